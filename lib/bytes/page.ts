@@ -1,0 +1,52 @@
+import type { Kernels } from './kernels.js';
+
+/** V8 copies a substring shorter than this. A longer one would keep its whole parent alive. */
+const COPIED_SUBSTRING = 13;
+const WINDOW = 4096;
+
+/** Bytes on loan. Slices point into a page, and the lender expires it before it reuses the memory. */
+export class Page {
+  live = true;
+  private window = '';
+  private windowStart = 0;
+  private windowEnd = 0;
+
+  /** `kernels` is given when the bytes are a whole heap. */
+  constructor(
+    readonly bytes: Buffer,
+    readonly kernels: Kernels | undefined = undefined,
+  ) {}
+
+  static of(text: string): Page {
+    return new Page(Buffer.from(text));
+  }
+
+  /** Short ASCII text is cut from a decoded window, at a third of the cost of a call into Buffer. */
+  text(start: number, end: number): string {
+    const { bytes } = this;
+    if (end - start >= COPIED_SUBSTRING) return bytes.toString(undefined, start, end);
+    let bits = 0;
+    for (let at = start; at < end; at++) bits |= bytes[at]!;
+    if (bits > 0x7f) return bytes.toString(undefined, start, end);
+    if (start < this.windowStart || end > this.windowEnd) {
+      this.windowStart = start;
+      this.windowEnd = Math.min(start + WINDOW, bytes.length);
+      this.window = bytes.toString('latin1', start, this.windowEnd);
+    }
+    return this.window.substring(start - this.windowStart, end - this.windowStart);
+  }
+
+  /** To be called when bytes that `text` may have seen have changed. */
+  forgetText(): void {
+    this.windowEnd = 0;
+  }
+
+  /** The position of the first `byte`, or `end`. */
+  find(start: number, end: number, byte: number): number {
+    if (this.kernels !== undefined) return this.kernels.find(start, end, byte);
+    const { bytes } = this;
+    let at = start;
+    while (at < end && bytes[at] !== byte) at++;
+    return at;
+  }
+}

@@ -1,0 +1,44 @@
+// Blocks, batches and output reuse their buffers. Left to the collector, dead ones pile up past the memory budget.
+
+const SMALLEST = 1024;
+const LARGEST_POOLED = 4 << 20;
+const MAX_IDLE_BYTES = 24 << 20;
+
+const idle = new Map<number, ArrayBuffer[]>();
+let idleBytes = 0;
+
+/** A buffer of at least `size` bytes with any contents. It owns its ArrayBuffer, which can move to another thread. */
+export function takeBuffer(size: number): Buffer {
+  if (size > LARGEST_POOLED) return Buffer.allocUnsafeSlow(size);
+  const capacity = size <= SMALLEST ? SMALLEST : 2 ** (32 - Math.clz32(size - 1));
+  const reused = idle.get(capacity)?.pop();
+  if (!reused) return Buffer.allocUnsafeSlow(capacity);
+  idleBytes -= capacity;
+  return Buffer.from(reused);
+}
+
+/** A pooled copy of `bytes[start, end)`. */
+export function takeCopy(bytes: Buffer, start: number, end: number): Buffer {
+  const copy = takeBuffer(end - start);
+  bytes.copy(copy, 0, start, end);
+  return copy.subarray(0, end - start);
+}
+
+/** Takes back the memory behind a buffer from `takeBuffer`. No view of it may be used afterwards. */
+export function recycle(buffer: ArrayBufferLike): void {
+  const capacity = buffer.byteLength;
+  if (capacity > LARGEST_POOLED || idleBytes + capacity > MAX_IDLE_BYTES) return;
+  const buffers = idle.get(capacity) ?? [];
+  idle.set(capacity, buffers);
+  buffers.push(buffer as ArrayBuffer);
+  idleBytes += capacity;
+}
+
+/** A Buffer over the same memory. A Buffer arrives from another thread as a bare Uint8Array. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}

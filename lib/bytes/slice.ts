@@ -1,0 +1,101 @@
+import { CR, FF, LF, SPACE, TAB } from './ascii.js';
+import { Page } from './page.js';
+
+function isWordEnd(byte: number): boolean {
+  return byte <= SPACE && (byte === SPACE || byte === TAB || byte === LF || byte === CR || byte === FF);
+}
+
+/** UTF-8 text that is not decoded yet. It is valid until the call that received it ends. */
+export class Slice {
+  /** @internal */
+  readonly page: Page;
+  /** @internal */
+  readonly start: number;
+  /** @internal */
+  readonly end: number;
+
+  /** @internal */
+  constructor(page: Page, start: number, end: number) {
+    this.page = page;
+    this.start = start;
+    this.end = end;
+  }
+
+  /** @internal */
+  static of(text: string): Slice {
+    const page = Page.of(text);
+    return new Slice(page, 0, page.bytes.length);
+  }
+
+  /** In bytes. */
+  get length(): number {
+    return this.end - this.start;
+  }
+
+  /** The stretches between spaces, tabs, CRs, LFs and FFs. */
+  words(): Slice[] {
+    const page = this.livePage();
+    const { bytes } = page;
+    const { end } = this;
+    const words: Slice[] = [];
+    for (let at = this.start; at < end; at++) {
+      const start = at;
+      while (at < end && !isWordEnd(bytes[at]!)) at++;
+      if (at > start) words.push(new Slice(page, start, at));
+    }
+    return words;
+  }
+
+  /** The stretches between separators, empty ones too. With a `limit`, the last field holds all the rest. */
+  fields(separator: string, limit = 0x3fffffff): Slice[] {
+    const page = this.livePage();
+    const byte = separator.charCodeAt(0);
+    if (separator.length !== 1 || byte > 0x7f) return this.splitAtText(separator, limit);
+    const { end } = this;
+    let at = limit > 1 ? page.find(this.start, end, byte) : end;
+    const fields = [new Slice(page, this.start, at)];
+    while (at < end) {
+      const start = at + 1;
+      at = fields.length + 1 < limit ? page.find(start, end, byte) : end;
+      fields.push(new Slice(page, start, at));
+    }
+    return fields;
+  }
+
+  toString(): string {
+    return this.livePage().text(this.start, this.end);
+  }
+
+  toJSON(): string {
+    return this.toString();
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.page.live ? `Slice(${JSON.stringify(this)})` : 'Slice(expired)';
+  }
+
+  /** @internal */
+  livePage(): Page {
+    if (this.page.live) return this.page;
+    throw new TypeError('a Slice was used after the call that received it ended; keep its toString() instead');
+  }
+
+  private splitAtText(separator: string, limit: number): Slice[] {
+    if (separator === '') throw new TypeError('fields() needs a separator');
+    const parts = this.toString().split(separator);
+    if (parts.length > limit) parts.push(parts.splice(limit - 1).join(separator));
+    return parts.map(Slice.of);
+  }
+}
+
+/** The value with each Slice in it as a string, so that it can outlive the current call. */
+export function detach(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (value instanceof Slice) return value.toString();
+  if (Array.isArray(value)) return value.map(detach);
+  if (Object.getPrototypeOf(value) !== Object.prototype) return value;
+  const copy: Record<string, unknown> = { ...value };
+  for (const name in copy) if (typeof copy[name] === 'object') copy[name] = detach(copy[name]);
+  return copy;
+}

@@ -1,0 +1,125 @@
+import { BadValue } from '../errors.js';
+import { CR } from './ascii.js';
+import { type Heap, SLACK } from './heap.js';
+import type { Kernels } from './kernels.js';
+import { takeCopy, viewOf } from './pool.js';
+import type { Slice } from './slice.js';
+
+/** Up to this length, a loop encodes a string faster than a call into Buffer. */
+const SHORT_STRING = 40;
+const CONTROL = /[\0-\r]/;
+const NOTHING = Buffer.alloc(0);
+
+/**
+ * Appends bytes to a region of a heap, where slices of the same heap are copied by a kernel.
+ * When the region is too small it moves to a buffer of its own, keeping positions as they were.
+ */
+export class Writer {
+  bytes: Buffer = NOTHING;
+  view: DataView = viewOf(NOTHING);
+  start = 0;
+  at = 0;
+  private limit = 0;
+  private kernels: Kernels | undefined = undefined;
+
+  get length(): number {
+    return this.at - this.start;
+  }
+
+  /** Starts afresh in `heap[start, limit)`. */
+  moveTo(heap: Heap, start: number, limit: number): void {
+    this.bytes = heap.bytes;
+    this.view = heap.view;
+    this.kernels = heap.kernels;
+    this.start = start;
+    this.at = start;
+    this.limit = limit;
+  }
+
+  /** Makes room for `size` more bytes. `bytes` and `view` may change. */
+  reserve(size: number): void {
+    if (this.at + size > this.limit) this.grow(size);
+  }
+
+  byte(byte: number): void {
+    this.reserve(1);
+    this.bytes[this.at++] = byte;
+  }
+
+  append(bytes: Buffer, start: number, end: number): void {
+    this.reserve(end - start);
+    if (bytes === this.bytes && this.kernels !== undefined) this.kernels.copy(this.at, start, end - start);
+    else bytes.copy(this.bytes, this.at, start, end);
+    this.at += end - start;
+  }
+
+  /** Appends the text, and says whether it holds a character up to CR. */
+  slice(slice: Slice): boolean {
+    const page = slice.livePage();
+    const length = slice.end - slice.start;
+    this.reserve(length);
+    const { at, kernels } = this;
+    this.at = at + length;
+    if (kernels !== undefined && page.kernels === kernels) return kernels.copyText(at, slice.start, length) !== 0;
+    return this.copyForeign(page.bytes, slice.start, at, length);
+  }
+
+  /** Appends the text, and says whether it holds a character up to CR. */
+  string(text: string): boolean {
+    const { length } = text;
+    if (length > SHORT_STRING) return this.encode(text);
+    this.reserve(length);
+    const { bytes, at } = this;
+    let hasControl = false;
+    for (let i = 0; i < length; i++) {
+      const code = text.charCodeAt(i);
+      if (code > 0x7f) return this.encode(text);
+      if (code <= CR) hasControl = true;
+      bytes[at + i] = code;
+    }
+    this.at = at + length;
+    return hasControl;
+  }
+
+  /** Takes back what was written from `start` on, as text. */
+  retract(start: number): string {
+    const text = this.bytes.toString(undefined, start, this.at);
+    this.at = start;
+    return text;
+  }
+
+  /** What was written, in a pooled buffer. The writer is empty afterwards. */
+  take(): Buffer {
+    const taken = takeCopy(this.bytes, this.start, this.at);
+    this.at = this.start;
+    return taken;
+  }
+
+  private copyForeign(from: Buffer, start: number, to: number, length: number): boolean {
+    const { bytes } = this;
+    let hasControl = false;
+    for (let i = 0; i < length; i++) {
+      const byte = from[start + i]!;
+      if (byte <= CR) hasControl = true;
+      bytes[to + i] = byte;
+    }
+    return hasControl;
+  }
+
+  private encode(text: string): boolean {
+    if (!text.isWellFormed()) throw new BadValue('the text holds half of a surrogate pair, which UTF-8 cannot store');
+    if (this.at + text.length * 3 > this.limit) this.reserve(Buffer.byteLength(text));
+    this.at += this.bytes.write(text, this.at);
+    return CONTROL.test(text);
+  }
+
+  private grow(size: number): void {
+    const limit = this.start + 2 * this.length + size + 256;
+    const bytes = Buffer.allocUnsafeSlow(limit + SLACK);
+    this.bytes.copy(bytes, this.start, this.start, this.at);
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
+    this.limit = limit;
+    this.kernels = undefined;
+  }
+}

@@ -1,0 +1,179 @@
+// Reads the head of a table: its delimiter, its titles and header, and which field each column is in.
+
+import { DataError, show, UsageError } from '../errors.js';
+import { type Columns, typedColumns } from '../types/t.js';
+import type { TableLayout } from './block.js';
+import { type HeadRow, headRows } from './head-rows.js';
+import { NOT_UTF8 } from './indexed-text.js';
+import type { ReadOptions } from './options.js';
+import { headerIndex, type Reading, readingOfWidth, steadiestReading } from './table-shape.js';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const SAMPLED_ROWS = 100;
+
+export interface TableHead {
+  table: TableLayout;
+  /** The header, and the number of rows above it. */
+  header: HeadRow | undefined;
+  titles: number;
+  sample: HeadRow[];
+}
+
+interface Found extends Reading {
+  /** The header's index in `rows`, or -1. */
+  at: number;
+}
+
+function folded(name: string): string {
+  return name.trim().normalize().toLowerCase();
+}
+
+function isColumnNumber(name: string): boolean {
+  return /^[1-9]\d*$/.test(name);
+}
+
+function positionOf(name: string, header: HeadRow): number {
+  const exact = header.cells.flatMap((cell, index) => (cell === name ? [index] : []));
+  const loose = header.cells.flatMap((cell, index) => (folded(cell) === folded(name) ? [index] : []));
+  const matches = exact.length > 0 ? exact : loose;
+  if (matches.length > 1) throw new DataError(`the header has ${show(name)} more than once`, { line: header.line + 1 });
+  return matches[0] ?? -1;
+}
+
+function distinctNames(cells: string[]): string[] {
+  const names = new Set<string>();
+  for (const [index, cell] of cells.entries()) {
+    let name = cell || String(index + 1);
+    for (let copy = 2; names.has(name); copy++) name = `${cell || index + 1}_${copy}`;
+    names.add(name);
+  }
+  return [...names];
+}
+
+class HeadReader {
+  private readonly names: string[];
+  private readonly quote: boolean;
+  private readonly delimiters: string[];
+
+  constructor(
+    private readonly head: Buffer,
+    private readonly columns: Columns | undefined,
+    private readonly options: ReadOptions,
+    private readonly usualDelimiter: string,
+  ) {
+    this.names = columns ? typedColumns(columns).map(([name]) => name) : [];
+    this.quote = options.quote ?? true;
+    this.delimiters = options.delimiter ? [options.delimiter] : [...new Set([usualDelimiter, ...DELIMITERS])];
+  }
+
+  read(): TableHead {
+    const named = this.options.header === false ? undefined : this.findByNames();
+    const found = named ?? this.findByShape();
+    const header = found.rows[found.at];
+    if (header?.raw.includes('\uFFFD') || found.rows[0]?.raw.includes('\0')) this.checkEncoding(header ?? found.rows[0]!);
+    const sample = found.rows.slice(found.at + 1);
+    const width = this.widthOf(header, sample);
+    const names = distinctNames(Array.from({ length: width }, (_, index) => header?.cells[index] ?? ''));
+    const trailing = sample.filter((row) => row.cells.length > width && row.filled <= width);
+    const first = header ?? sample[0];
+    const table: TableLayout = {
+      delimiter: found.delimiter,
+      quote: this.quote,
+      names,
+      fields: trailing.length * 2 > sample.length ? trailing[0]!.cells.length : width,
+      positions: named && header ? this.names.map((name) => positionOf(name, header)) : this.bindByPosition(names, header),
+      padded: first !== undefined && this.isPadded(first, found.delimiter),
+      header: header?.raw,
+      missing: named || this.options.header !== undefined ? [] : this.missingFrom(found.rows[0]),
+    };
+    return { table, header, titles: Math.max(found.at, 0), sample };
+  }
+
+  /** Of the delimiters that reveal a header, the one that finds it soonest and then splits it most. */
+  private findByNames(): Found | undefined {
+    const wanted = this.names.map(folded);
+    const text = folded(this.head.toString()).replaceAll('""', '"');
+    if (wanted.length === 0 || !wanted.every((name) => text.includes(name))) return undefined;
+    const isHeader = (row: HeadRow): boolean => {
+      const cells = new Set(row.cells.map(folded));
+      return wanted.every((name) => cells.has(name));
+    };
+    let best: Found | undefined;
+    for (const delimiter of this.delimiters) {
+      const bestHeader = best?.rows[best.at];
+      let at = -1;
+      const rows = headRows(this.head, { delimiter, quote: this.quote }, (read) => {
+        const last = read.at(-1);
+        if (at < 0 && last && isHeader(last)) at = read.length - 1;
+        return at < 0 ? (last?.line ?? -1) < (bestHeader?.line ?? Infinity) : read.length < at + SAMPLED_ROWS;
+      });
+      if (at < 0 && rows.length > 0 && isHeader(rows.at(-1)!)) at = rows.length - 1;
+      if (at >= 0 && (!bestHeader || rows[at]!.line < bestHeader.line)) best = { delimiter, rows, at };
+    }
+    return best;
+  }
+
+  private findByShape(): Found {
+    const readings = this.delimiters.map((delimiter) => ({
+      delimiter,
+      rows: headRows(this.head, { delimiter, quote: this.quote }, (read) => read.length < SAMPLED_ROWS),
+    }));
+    const reading = this.bindsInOrder()
+      ? readingOfWidth(readings, Object.keys(this.columns!).length)
+      : steadiestReading(readings, this.usualDelimiter === '\t');
+    const hasHeader = this.options.header ?? (!this.columns || this.options.requireNames === true);
+    return { ...reading, at: hasHeader && reading.rows.length > 0 ? headerIndex(reading.rows) : -1 };
+  }
+
+  /** Whether the declared columns are all of the table's, in order. Names that are numbers pick columns instead. */
+  private bindsInOrder(): boolean {
+    return this.columns !== undefined && !this.options.requireNames && !this.names.some(isColumnNumber);
+  }
+
+  private widthOf(header: HeadRow | undefined, sample: HeadRow[]): number {
+    if (!header) return this.bindsInOrder() ? Object.keys(this.columns!).length : (sample[0]?.cells.length ?? 0);
+    // A last column with data but no name is a column still.
+    const fullRows = sample.filter((row) => row.cells.length === header.cells.length);
+    return Math.max(header.filled, ...fullRows.map((row) => row.filled));
+  }
+
+  private bindByPosition(tableNames: string[], header: HeadRow | undefined): number[] {
+    if (!this.columns) return tableNames.map((_, index) => index);
+    if (tableNames.length === 0) return this.names.map(() => 0);
+    const declared = Object.keys(this.columns);
+    const inOrder = this.bindsInOrder() && declared.length === tableNames.length;
+    return this.names.map((name) => {
+      const named = header ? positionOf(name, header) : -1;
+      if (inOrder && (named < 0 || named === declared.indexOf(name))) return declared.indexOf(name);
+      if (!inOrder && named >= 0) return named;
+      if (!header && isColumnNumber(name) && Number(name) <= tableNames.length) return Number(name) - 1;
+      const absent = header ? this.missingFrom(header) : [name];
+      throw new UsageError(`there is no column ${absent.map(show).join(', ')}; the columns are ${tableNames.join(', ')}`);
+    });
+  }
+
+  private missingFrom(row: HeadRow | undefined): string[] {
+    return this.names.filter((name) => !row?.cells.some((cell) => folded(cell) === folded(name)));
+  }
+
+  /** Spaces beside every separator of the first row belong to the separator, and not to the text. */
+  private isPadded(row: HeadRow, delimiter: string): boolean {
+    const parts = row.raw.replace(/"[^"]*"/g, '""').split(delimiter);
+    const sides = parts.slice(1).filter((part) => part.trim() !== '').length;
+    return sides > 0 && parts.slice(1).every((part, index) => part === '' || part[0] === ' ' || parts[index]!.endsWith(' '));
+  }
+
+  private checkEncoding(row: HeadRow): void {
+    const isIntact = this.head.includes(row.raw) && !/^(?:.\0){2}|^(?:\0.){2}/.test(row.raw);
+    if (!isIntact) throw new DataError(NOT_UTF8, { line: row.line + 1 });
+  }
+}
+
+export function readTableHead(
+  head: Buffer,
+  columns: Columns | undefined,
+  options: ReadOptions,
+  usualDelimiter: string,
+): TableHead {
+  return new HeadReader(head, columns, options, usualDelimiter).read();
+}

@@ -1,0 +1,88 @@
+import { QUOTE } from '../bytes/ascii.js';
+import type { Page } from '../bytes/page.js';
+import { BadValue, DataError, show } from '../errors.js';
+import type { CellStyle } from '../types/cell-style.js';
+import type { AnyType } from '../types/type.js';
+import { NOT_A_ROW, type TableLayout } from './block.js';
+import type { IndexedText } from './indexed-text.js';
+import { rowBuilder, type TypedColumns } from './row-builder.js';
+import { TextRows } from './text-rows.js';
+
+export type TableRowBuilder = (
+  rows: TableRows,
+  page: Page,
+  ends: Int32Array,
+  first: number,
+  rowStart: number,
+  style: CellStyle,
+) => unknown;
+
+export function tableRowBuilder(columns: TypedColumns, { positions, padded }: TableLayout): TableRowBuilder {
+  // A quote or a space is the only start that a type cannot be left to read.
+  const isBare = padded ? 'false' : `(page.bytes[start] | 2) !== ${QUOTE}`;
+  return rowBuilder(columns, 'rows, page, ends, first, rowStart, style', (i) => {
+    const position = positions[i]!;
+    return `
+      start = ${position === 0 ? 'rowStart' : `ends[first + ${position - 1}] + 1`};
+      end = ends[first + ${position}];
+      value = (${isBare} ? base${i}.parse(page, start, end, style) : rows.wrappedCell(base${i}, start, end)) ?? type${i}.empty()`;
+  });
+}
+
+export class TableRows extends TextRows {
+  constructor(
+    text: IndexedText,
+    private readonly table: TableLayout,
+    private readonly style: CellStyle,
+    private readonly build: TableRowBuilder,
+    private readonly startsFile: boolean,
+  ) {
+    super(text);
+  }
+
+  next(): boolean {
+    const { text } = this;
+    while (text.next()) if (!text.isBlank()) return true;
+    if (text.endsInQuote) throw new DataError('a quote opens in this record and is never closed');
+    return false;
+  }
+
+  read(): unknown {
+    const { text, table } = this;
+    try {
+      text.check();
+      if (text.fieldCount !== table.fields || table.fields !== table.names.length) this.checkWidth();
+      return this.build(this, text.page, text.words, text.firstField, text.start, this.style);
+    } catch (error) {
+      return this.explain(error);
+    }
+  }
+
+  wrappedCell(type: AnyType, start: number, end: number): unknown {
+    const { text, table } = this;
+    const isPlainlyQuoted = table.quote && text.bytes[start] === QUOTE && text.page.find(start + 1, end, QUOTE) === end - 1;
+    if (isPlainlyQuoted) return type.parse(text.page, start + 1, end - 1, this.style);
+    return type.parseString(text.cell(start, end, table.padded), this.style);
+  }
+
+  /** A file whose rows end with a separator may have some that do not, but only if no field can be missing. */
+  private checkWidth(): void {
+    const { text, table } = this;
+    const width = table.names.length;
+    const isEmpty = (index: number): boolean => text.cell(text.fieldStart(index), text.fieldEnd(index), true) === '';
+    let count = text.fieldCount;
+    if (count === table.fields) while (count > width && isEmpty(count - 1)) count--;
+    else if (count === width && isEmpty(width - 1)) count--;
+    if (count !== width) throw new BadValue(`expected ${width} fields, got ${count}`);
+  }
+
+  private explain(error: unknown): unknown {
+    const { table } = this;
+    if (!(error instanceof BadValue)) throw error;
+    // Files joined by `cat` repeat their header.
+    if (this.raw().replace(/^\uFEFF/, '') === table.header) return NOT_A_ROW;
+    if (table.missing.length === 0 || !this.startsFile || this.offset() !== 0) throw error;
+    const hint = `columns are bound by position, because no header names ${table.missing.map(show).join(', ')}`;
+    throw new BadValue(`${error.reason} (${hint})`, error.column);
+  }
+}

@@ -1,0 +1,61 @@
+// Works out a table's delimiter and header from its first rows, where declared names cannot.
+
+import { DataError, show } from '../errors.js';
+import type { HeadRow } from './head-rows.js';
+
+/** The first rows as one delimiter splits them. */
+export interface Reading {
+  delimiter: string;
+  rows: HeadRow[];
+}
+
+function rowsOfWidth(rows: HeadRow[], width: number): number {
+  return rows.filter((row) => row.filled <= width && width <= row.cells.length).length;
+}
+
+function commonestWidth(rows: HeadRow[]): number {
+  const counts = new Map<number, number>();
+  for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? 0;
+}
+
+/** The reading in which the most rows have the declared number of fields. Earlier readings win ties. */
+export function readingOfWidth(readings: Reading[], width: number): Reading {
+  if (width === 1) return readings[0]!;
+  const score = ({ rows }: Reading): number => rowsOfWidth(rows, width) || Number(commonestWidth(rows) > 1) / 2;
+  return readings.reduce((best, reading) => (score(reading) > score(best) ? reading : best));
+}
+
+/** The reading in which the most rows agree on a number of fields. */
+export function steadiestReading(readings: Reading[], tiesToFirst: boolean): Reading {
+  const scores = readings.map(({ rows }) => {
+    const width = commonestWidth(rows);
+    const agreeing = width > 1 ? rowsOfWidth(rows, width) : 0;
+    // Rows with the wrong number of fields are for the reader to report, if the first is split at all.
+    return agreeing || Number((rows[0]?.cells.length ?? 0) > 1) / 2;
+  });
+  const best = Math.max(...scores);
+  const [first, rival] = readings.filter((_, index) => scores[index] === best);
+  if (rival && best >= 1 && !(tiesToFirst && first === readings[0])) {
+    const both = `${show(first!.delimiter)} or by ${show(rival.delimiter)}`;
+    throw new DataError(`the fields could be separated by ${both}; say which with --delimiter`, { line: 1 });
+  }
+  return first!;
+}
+
+function couldBeHeader(row: HeadRow, width: number): boolean {
+  const names = row.cells.filter(Boolean);
+  const isWideEnough = names.length > Math.min(1, width - 1) && row.cells.length >= width - 1;
+  return isWideEnough && names.some((name) => /\p{L}/u.test(name));
+}
+
+/** The index of the header. Titles above it have one cell, or a blank line sets them apart. */
+export function headerIndex(rows: HeadRow[]): number {
+  const width = commonestWidth(rows);
+  const isNarrow = (row: HeadRow): boolean => row.cells.filter(Boolean).length === 1 && row.cells[0] !== '';
+  const index = rows.findIndex((row, at) => {
+    const isSetApart = rows.slice(at + 1, at + 6).some((later) => later.followsBlank) && row.cells.length < width - 1;
+    return !(width > 1 && (isNarrow(row) || isSetApart));
+  });
+  return index > 0 && couldBeHeader(rows[index]!, width) ? index : 0;
+}

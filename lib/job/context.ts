@@ -1,0 +1,94 @@
+import { show } from '../errors.js';
+
+export const ENGINE_COUNTERS = [
+  'mapInputRecords',
+  'mapOutputRecords',
+  'combineInputRecords',
+  'combineOutputRecords',
+  'reduceInputGroups',
+  'reduceInputRecords',
+  'reduceOutputRecords',
+  'spilledRuns',
+  'spilledBytes',
+  'badRecords',
+  'titleLines',
+  'resumedTasks',
+] as const;
+export type EngineCounter = (typeof ENGINE_COUNTERS)[number];
+
+export interface Context<Side = unknown> {
+  /** The job's parameters, as `--set NAME=VALUE` gives them. */
+  readonly params: Readonly<Record<string, string | undefined>>;
+  /** Each side input's rows. */
+  readonly side: Side;
+  /** Adds to one of the job's own counters. */
+  count(name: string, n?: number): void;
+  /** Tells the user something once, at the end, with how often it was said. */
+  warn(message: string): void;
+}
+
+export interface MapContext<Side = unknown> extends Context<Side> {
+  /** The input's path; undefined for a stream. */
+  readonly file: string | undefined;
+  /** Where the row starts in its input: in bytes of UTF-8, or in objects. */
+  readonly offset: number;
+  /** The row as it was typed. */
+  readonly raw: string;
+  /** Makes the row a bad record, and undoes what it emits. */
+  reject(reason: string): void;
+}
+
+/** What a task has counted. Plain data, because it travels from workers. */
+export interface Tallies {
+  counters: Map<string, number>;
+  warnings: Map<string, number>;
+}
+
+const MAX_WARNINGS = 100;
+const RESERVED: ReadonlySet<string> = new Set(ENGINE_COUNTERS);
+
+export function noTallies(): Tallies {
+  return { counters: new Map(), warnings: new Map() };
+}
+
+export function tally(counts: Map<string, number>, name: string, n: number): void {
+  counts.set(name, (counts.get(name) ?? 0) + n);
+}
+
+function warn({ warnings }: Tallies, message: string, times: number): void {
+  tally(warnings, warnings.size < MAX_WARNINGS || warnings.has(message) ? message : 'other warnings', times);
+}
+
+export function addTallies(to: Tallies, more: Tallies): void {
+  for (const [name, n] of more.counters) tally(to.counters, name, n);
+  for (const [message, times] of more.warnings) warn(to, message, times);
+}
+
+/** @internal The context of one step in one thread. Its functions work unbound, so that jobs can destructure it. */
+export class TaskContext implements Context {
+  private tallies = noTallies();
+
+  constructor(
+    readonly params: Context['params'],
+    readonly side: unknown,
+  ) {}
+
+  readonly count = (name: string, n = 1): void => {
+    if (RESERVED.has(name)) throw new TypeError(`count: ${show(name)} is one of mrstream's own counters`);
+    if (!Number.isFinite(n)) throw new TypeError(`count: expected a number, got ${show(n)}`);
+    tally(this.tallies.counters, String(name), n);
+  };
+
+  readonly warn = (message: string): void => warn(this.tallies, String(message), 1);
+
+  record(name: EngineCounter, n: number): void {
+    tally(this.tallies.counters, name, n);
+  }
+
+  /** What was counted since the last call. */
+  takeTallies(): Tallies {
+    const { tallies } = this;
+    this.tallies = noTallies();
+    return tallies;
+  }
+}

@@ -1,0 +1,106 @@
+// What a job's author writes, and how types flow through it.
+
+import type { Slice } from '../bytes/slice.js';
+import type { Format } from '../formats/format.js';
+import type { Untyped } from '../types/t.js';
+import type { AnyType, Infer, InferInput } from '../types/type.js';
+import type { Context, MapContext } from './context.js';
+import type { Fold, Folded } from './folds/fold.js';
+
+export const PARTITIONERS = ['hash', 'total-order', 'letter-range', 'random'] as const;
+export type PartitionerName = (typeof PARTITIONERS)[number];
+
+/** A group's values in sorted order. They can be read any number of times until `reduce` ends. */
+export interface Values<Value, Key = unknown> extends Iterable<Value> {
+  readonly length: number;
+  first(): Value;
+  /** Each value with its full key. */
+  entries(): IterableIterator<[key: Key, value: Value]>;
+}
+
+export type Emit<K extends AnyType, V extends AnyType> = (key: InferInput<K>, value: InferInput<V>) => void;
+
+type MapFunction<Row, K extends AnyType, V extends AnyType, Side, Reducers> = (
+  row: Row,
+  emit: [Reducers] extends [0] ? (record: unknown) => void : Emit<K, V>,
+  context: MapContext<Side>,
+) => unknown;
+
+type SideRows<Side> = { readonly [N in keyof Side]: readonly Detached<Side[N]>[] };
+
+/** A value once its slices have become strings. */
+export type Detached<T> = 0 extends 1 & T
+  ? T
+  : T extends Slice
+    ? string
+    : T extends Date | Uint8Array | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+      ? T
+      : T extends object
+        ? { [N in keyof T]: Detached<T[N]> }
+        : T;
+
+/** Stands for a part of the definition that was left out. */
+export interface Absent {
+  readonly absent: true;
+}
+
+type Reduced<Key, Returned> = 0 extends 1 & Returned
+  ? [Key, Untyped]
+  : [Returned] extends [Generator<infer R, unknown, never> | AsyncGenerator<infer R, unknown, never>]
+    ? R
+    : [Key, Awaited<Returned>];
+
+type IsAbsent<T> = 0 extends 1 & T ? false : [T] extends [Absent] ? true : false;
+
+/** The records that a job gives. */
+export type RecordOf<K extends AnyType, V extends AnyType, FoldResult, Returned, Reducers> = [Reducers] extends [0]
+  ? Untyped
+  : Detached<
+      IsAbsent<FoldResult> extends false
+        ? [Infer<K>, Folded<FoldResult, Infer<V>>]
+        : IsAbsent<Returned> extends false
+          ? Reduced<Infer<K>, Returned>
+          : [Infer<K>, Infer<V>]
+    >;
+
+export interface JobDefinition<Row, K extends AnyType, V extends AnyType, Side, Rows, FoldResult, Returned, Reducers> {
+  /** `lines()` by default. */
+  input?: Format<Row>;
+  /** `t.any` by default. */
+  key?: K;
+  /** `t.any` by default. */
+  value?: V;
+  map?: MapFunction<Row, NoInfer<K>, NoInfer<V>, SideRows<NoInfer<Side>>, NoInfer<Reducers>>;
+  /** In place of `input` and `map`, for a join. Values with equal keys reach the reducer in this order. */
+  inputs?: {
+    [N in keyof Rows]: {
+      input?: Format<Rows[N]>;
+      map: MapFunction<unknown extends Rows[N] ? Untyped : Rows[N], NoInfer<K>, NoInfer<V>, SideRows<NoInfer<Side>>, NoInfer<Reducers>>;
+    };
+  };
+  /** Small tables, read whole. */
+  sideInputs?: { [N in keyof Side]: Format<Side[N]> };
+  /** A fold or a function gives `[key, result]`, and a generator what it yields. Left out, each pair is passed on. */
+  reduce?:
+    | Fold<NonNullable<Infer<NoInfer<V>>>, FoldResult>
+    | ((key: Infer<K>, values: Values<Infer<V>, Infer<K>>, context: Context<SideRows<Side>>) => Returned);
+  /** Replaces some values of one key by the value it returns, or by those it yields. It runs any number of times. */
+  combine?:
+    | Fold<NonNullable<Infer<NoInfer<V>>>>
+    | ((
+        key: Infer<K>,
+        values: Values<Infer<V>, Infer<K>>,
+        context: Context<SideRows<Side>>,
+      ) => InferInput<V> | Generator<InferInput<V>>);
+  /** How many of a tuple key's fields make a group. */
+  groupBy?: number;
+  compare?: (a: Infer<K>, b: Infer<K>, context: Context<SideRows<Side>>) => number;
+  sameGroup?: (a: Infer<K>, b: Infer<K>, context: Context<SideRows<Side>>) => boolean;
+  /** With `groupBy`, the key has only the fields that make the group. */
+  partition?: (groupKey: Infer<K>, reducers: number, context: Context<SideRows<Side>>) => number;
+  /** The partitioner to use unless the run names another. */
+  partitioner?: PartitionerName;
+  /** 0 makes a map-only job, whose `emit` takes a record. */
+  reducers?: Reducers;
+  output?: Format;
+}

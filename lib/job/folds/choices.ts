@@ -1,0 +1,123 @@
+// Folds that keep some of the values. Among equals they keep the earliest.
+
+import { detach } from '../../bytes/slice.js';
+import { show, UsageError } from '../../errors.js';
+import { valueAt } from '../../formats/object-rows.js';
+import { ExactType } from '../../types/exact.js';
+import { FloatType } from '../../types/float.js';
+import { readInteger, writeSafeInteger } from '../../types/integer-codec.js';
+import { compareValues } from '../../types/order.js';
+import { TimestampType } from '../../types/time.js';
+import { Fold, type Folding, type Many, type Same } from './fold.js';
+import { keeper, type Source } from './source.js';
+
+type Field = string | number;
+type Having<F extends Field> = { readonly [N in F]: unknown };
+
+function choosing(source: Source, replaces: (later: unknown, kept: unknown) => boolean, anyOrder = false): Folding {
+  const read = keeper(source);
+  const type = source.type.optional();
+  const choose = (kept: unknown, later: unknown): unknown =>
+    later !== null && (kept === null || replaces(later, kept)) ? later : kept;
+  return {
+    init: () => null,
+    step: (kept, from) => choose(kept, read(from)),
+    finish: (kept) => kept,
+    print: type.printer(false),
+    partials: {
+      merge: choose,
+      write: (out, kept) => type.write(out, kept, false),
+      read: (from) => (type.holdsSlices ? detach(type.read(from, false)) : type.read(from, false)),
+      anyOrder,
+      weight: anyOrder ? 24 : 96,
+      givesValue: true,
+    },
+  };
+}
+
+function extreme(sign: 1 | -1): Fold<unknown, Same> {
+  return new Fold((source) => {
+    const isNumber = [ExactType, FloatType, TimestampType].some((kind) => source.type instanceof kind);
+    return choosing(source, (later, kept) => sign * compareValues(later, kept) > 0, isNumber);
+  });
+}
+
+/** The source, with values whose field is null left out. */
+function having(source: Source, field: Field): Source {
+  source.field(field);
+  return {
+    ...source,
+    value(from) {
+      const value = source.value(from);
+      return (valueAt(value, String(field)) ?? null) === null ? null : value;
+    },
+  };
+}
+
+function byField(field: Field): (a: unknown, b: unknown) => number {
+  const path = String(field);
+  return (a, b) => compareValues(valueAt(a, path), valueAt(b, path));
+}
+
+function extremeBy<F extends Field>(field: F, sign: 1 | -1): Fold<Having<F>, Same> {
+  const compare = byField(field);
+  return new Fold((source) => choosing(having(source, field), (later, kept) => sign * compare(later, kept) > 0));
+}
+
+export const min: Fold<unknown, Same> = extreme(-1);
+export const max: Fold<unknown, Same> = extreme(1);
+/** The first value in the group's order, which for equal keys is the input's. */
+export const first: Fold<unknown, Same> = new Fold((source) => choosing(source, () => false));
+export const last: Fold<unknown, Same> = new Fold((source) => choosing(source, () => true));
+
+/** The whole value whose field is least. */
+export function minBy<F extends Field>(field: F): Fold<Having<F>, Same> {
+  return extremeBy(field, -1);
+}
+
+/** The whole value whose field is greatest. */
+export function maxBy<F extends Field>(field: F): Fold<Having<F>, Same> {
+  return extremeBy(field, 1);
+}
+
+/** The `n` greatest values, or those whose field is, greatest first. */
+export function top(n: number): Fold<unknown, Many>;
+export function top<F extends Field>(n: number, field: F): Fold<Having<F>, Many>;
+export function top(n: number, field?: Field): Fold<never, Many> {
+  if (!Number.isInteger(n) || n < 1) throw new UsageError(`top: expected a positive whole number, got ${show(n)}`);
+  const compare = field === undefined ? compareValues : byField(field);
+  const insert = (kept: unknown[], value: unknown): unknown[] => {
+    if (value === null || (kept.length === n && compare(value, kept[n - 1]) <= 0)) return kept;
+    let [low, high] = [0, kept.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (compare(value, kept[middle]) > 0) high = middle;
+      else low = middle + 1;
+    }
+    kept.splice(low, 0, value);
+    if (kept.length > n) kept.pop();
+    return kept;
+  };
+  return new Fold((source): Folding<unknown[]> => {
+    const { type } = source;
+    const print = type.printer(false);
+    const read = keeper(field === undefined ? source : having(source, field));
+    return {
+      init: () => [],
+      step: (kept, from) => insert(kept, read(from)),
+      finish: (kept) => kept,
+      print: print && ((kept: never[]) => kept.map(print)),
+      partials: {
+        merge: (earlier, later) => later.reduce(insert, earlier),
+        write(out, kept) {
+          writeSafeInteger(out, kept.length);
+          for (const value of kept) type.write(out, value, false);
+        },
+        read: (from) => Array.from({ length: readInteger(from) as number }, () => detach(type.read(from, false))),
+        anyOrder: false,
+        weight: 160,
+        givesValue: false,
+      },
+    };
+  });
+}

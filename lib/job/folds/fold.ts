@@ -1,0 +1,91 @@
+import type { Reader } from '../../bytes/reader.js';
+import type { Writer } from '../../bytes/writer.js';
+import type { AnyType } from '../../types/type.js';
+import type { Source } from './source.js';
+
+/** @internal What lets a fold be its own combiner. */
+export interface Partials<S> {
+  merge(earlier: S, later: S): S;
+  write(out: Writer, state: S): void;
+  read(from: Reader): S;
+  /** Whether states may gather from all over the input: they are small, and order does not matter. */
+  readonly anyOrder: boolean;
+  /** About how much memory a state takes. */
+  readonly weight: number;
+  /** Whether `finish` gives a value that can stand for those it came from. */
+  readonly givesValue: boolean;
+}
+
+/** @internal A fold at work on values of one type. */
+export interface Folding<S = unknown> {
+  init(): S;
+  /** `from` spans a stored value. */
+  step(state: S, from: Reader): S;
+  finish(state: S): unknown;
+  /** What turns a result into its printed form, if that is not the result. */
+  readonly print?: ((result: never) => unknown) | undefined;
+  readonly partials?: Partials<S> | undefined;
+}
+
+/** @internal Any number of values, to be read back once, in order. */
+export interface Bag {
+  readonly size: number;
+  add(value: unknown): void;
+  sorted(): Iterable<unknown>;
+}
+
+/** @internal */
+export type Binder = (source: Source, newBag: (type: AnyType) => Bag) => Folding;
+
+// A fold's result may depend on the job's value type. These stand for it until that is known.
+export interface Same {
+  readonly result: 'the value';
+}
+export interface Numeric {
+  readonly result: 'a number, or null if the value can be';
+}
+export interface Many {
+  readonly result: 'an array of values';
+}
+export interface Of<Field, R> {
+  readonly result: ['of', Field, R];
+}
+export interface Named<Results> {
+  readonly result: ['named', Results];
+}
+
+/** What a fold with result `R` gives for values of type `V`. */
+export type Folded<R, V> = 0 extends 1 & R
+  ? R
+  : R extends Same
+    ? V
+    : R extends Numeric
+      ? number | Extract<V, null>
+      : R extends Many
+        ? NonNullable<V>[]
+        : R extends Of<infer Field, infer Inner>
+          ? Folded<Inner, Field extends keyof NonNullable<V> ? NonNullable<V>[Field] : V>
+          : R extends Named<infer Results>
+            ? { [N in keyof Results]: Folded<Results[N], V> }
+            : R;
+
+/** A reducer that takes a group's values one at a time, and so never holds a group. It leaves out nulls. */
+export class Fold<in Value = never, out Result = unknown> {
+  /** Only for inference; it has no value. */
+  declare readonly types: (value: Value) => Result;
+  /** @internal */
+  readonly bind: Binder;
+
+  /** @internal */
+  constructor(bind: Binder) {
+    this.bind = bind;
+  }
+
+  /** The same fold over one field of each value. */
+  of<Field extends string | number>(field: Field): Fold<{ readonly [F in Field]: Value | null }, Of<Field, Result>> {
+    return new Fold((source, newBag) => {
+      const folding = this.bind(source.field(field), newBag);
+      return { ...folding, partials: folding.partials && { ...folding.partials, givesValue: false } };
+    });
+  }
+}

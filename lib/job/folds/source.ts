@@ -1,0 +1,79 @@
+import type { Reader } from '../../bytes/reader.js';
+import { detach } from '../../bytes/slice.js';
+import { show, UsageError } from '../../errors.js';
+import { valueAt } from '../../formats/object-rows.js';
+import { DynamicType } from '../../types/any.js';
+import { CompositeType } from '../../types/composite.js';
+import type { ExactType } from '../../types/exact.js';
+import { type Integer, readInteger } from '../../types/integer-codec.js';
+import { t } from '../../types/t.js';
+import { type AnyType, Filled, Optional, PRESENT } from '../../types/type.js';
+
+/** Moves a reader from the start of a stored value to some part of it. Gives false if that part is null. */
+type Seek = (from: Reader) => boolean;
+
+/** The part of each stored value that a fold looks at. Only that part is decoded. */
+export interface Source {
+  /** Without modifiers. */
+  readonly type: AnyType;
+  /** Gives null for none. */
+  value(from: Reader): unknown;
+  /** For an exact type: the stored integer, or null. */
+  units(from: Reader): Integer | null;
+  field(name: string | number): Source;
+}
+
+function fieldIndex(type: AnyType, name: string | number): number {
+  const names = type instanceof CompositeType ? (type.names ?? type.fields.map((_, index) => String(index))) : [];
+  const index = names.indexOf(String(name));
+  if (index >= 0) return index;
+  throw new UsageError(`the value has no field ${show(name)}${names.length > 0 ? `; it has ${names.join(', ')}` : ''}`);
+}
+
+function decodedSource(type: AnyType, value: (from: Reader) => unknown): Source {
+  return {
+    type,
+    value,
+    units(from) {
+      const read = value(from);
+      return read === null ? null : (type as ExactType<unknown>).toUnits(read);
+    },
+    field(name) {
+      const fieldType = type instanceof DynamicType ? t.any : (type as CompositeType).fields[fieldIndex(type, name)]!;
+      return decodedSource(fieldType.base, (from) => valueAt(value(from), String(name)) ?? null);
+    },
+  };
+}
+
+function storedSource(type: AnyType, seek: Seek | undefined, last: boolean): Source {
+  if (type instanceof Filled) return storedSource(type.inner, seek, last);
+  if (type instanceof Optional) {
+    return storedSource(type.inner, (from) => (!seek || seek(from)) && from.bytes[from.at++] === PRESENT, last);
+  }
+  const value = (from: Reader): unknown => (!seek || seek(from) ? type.read(from, last) : null);
+  if (type !== type.base || type instanceof DynamicType) return decodedSource(type.base, value);
+  return {
+    type,
+    value,
+    units: seek ? (from) => (seek(from) ? readInteger(from) : null) : readInteger,
+    field(name) {
+      const index = fieldIndex(type, name);
+      const { fields } = type as CompositeType;
+      const seekField: Seek = (from) => {
+        if (seek && !seek(from)) return false;
+        for (let i = 0; i < index; i++) fields[i]!.skip(from, false);
+        return true;
+      };
+      return storedSource(fields[index]!, index === 0 ? seek : seekField, last && index === fields.length - 1);
+    },
+  };
+}
+
+export function sourceOf(valueType: AnyType): Source {
+  return storedSource(valueType, undefined, true);
+}
+
+/** Reads values that a fold may keep. */
+export function keeper(source: Source): (from: Reader) => unknown {
+  return source.type.holdsSlices ? (from) => detach(source.value(from)) : source.value;
+}

@@ -1,0 +1,139 @@
+import type { Reader } from '../../bytes/reader.js';
+import { BadValue, mismatch, UsageError } from '../../errors.js';
+import { DynamicType } from '../../types/any.js';
+import { ExactType } from '../../types/exact.js';
+import { FloatType } from '../../types/float.js';
+import { addIntegers, type Integer, readInteger, writeInteger, writeSafeInteger } from '../../types/integer-codec.js';
+import { nearestFloat } from '../../types/numerals.js';
+import { FloatTotal } from './float-total.js';
+import { Fold, type Folding, type Numeric, type Same } from './fold.js';
+import type { Source } from './source.js';
+
+/** No values yet. Unlike null, it lets an array of totals hold them unboxed. */
+const NONE = Number.NaN;
+
+function addUnits(total: Integer, units: Integer): Integer {
+  if (Number.isNaN(total)) return units;
+  return Number.isNaN(units) ? total : addIntegers(total, units);
+}
+
+function exactSum({ units }: Source, type: ExactType<unknown>): Folding<Integer> {
+  return {
+    init: () => NONE,
+    step: (total, from) => addUnits(total, units(from) ?? NONE),
+    finish: (total) => (Number.isNaN(total) ? null : type.fromUnits(total)),
+    print: type.optional().printer(false),
+    partials: {
+      merge: addUnits,
+      write(out, total) {
+        out.byte(Number(!Number.isNaN(total)));
+        if (!Number.isNaN(total)) writeInteger(out, total);
+      },
+      read: (from) => (from.bytes[from.at++] === 1 ? readInteger(from) : NONE),
+      anyOrder: true,
+      weight: 8,
+      givesValue: true,
+    },
+  };
+}
+
+/** The float nearest to `units` × 10^-`scale` / `count`. */
+export function exactMean(units: Integer, scale: number, count: number): number {
+  const divisor = count * 10 ** scale;
+  if (typeof units === 'number' && Number.isSafeInteger(divisor)) return units / divisor;
+  return nearestFloat(BigInt(units), BigInt(count) * 10n ** BigInt(scale));
+}
+
+interface Tally {
+  total: Integer;
+  count: number;
+}
+
+function exactAverage({ units }: Source, { scale }: ExactType<unknown>): Folding<Tally> {
+  const add = (tally: Tally, total: Integer, count: number): Tally => {
+    tally.total = addIntegers(tally.total, total);
+    tally.count += count;
+    return tally;
+  };
+  return {
+    init: () => ({ total: 0, count: 0 }),
+    step(tally, from) {
+      const value = units(from);
+      return value === null ? tally : add(tally, value, 1);
+    },
+    finish: ({ total, count }) => (count === 0 ? null : exactMean(total, scale, count)),
+    partials: {
+      merge: (earlier, later) => add(earlier, later.total, later.count),
+      write(out, tally) {
+        writeInteger(out, tally.total);
+        writeSafeInteger(out, tally.count);
+      },
+      read: (from) => ({ total: readInteger(from), count: readInteger(from) as number }),
+      anyOrder: true,
+      weight: 64,
+      givesValue: false,
+    },
+  };
+}
+
+export function checkNumeric(source: Source, fold: string): void {
+  const { type } = source;
+  if (type instanceof ExactType || type instanceof FloatType || type instanceof DynamicType) return;
+  throw new UsageError(`${fold} needs numbers, but each value is ${type.expected}`);
+}
+
+function floatFolding(source: Source, finish: (total: FloatTotal) => number): Folding<FloatTotal> {
+  return {
+    init: () => new FloatTotal(),
+    step(total, from: Reader) {
+      const value = source.value(from);
+      if (typeof value === 'number') return total.add(value);
+      if (value === null) return total;
+      throw mismatch('a number to add', value);
+    },
+    finish: (total) => (total.count === 0 ? null : finish(total)),
+    partials: {
+      merge: (earlier, later) => earlier.merge(later),
+      write: (out, total) => total.write(out),
+      read: FloatTotal.read,
+      anyOrder: true,
+      weight: 160,
+      givesValue: false,
+    },
+  };
+}
+
+/** The exact total. For floats, the float nearest to it. */
+export const sum: Fold<number | bigint, Same> = new Fold((source) => {
+  checkNumeric(source, 'sum');
+  if (source.type instanceof ExactType) return exactSum(source, source.type);
+  return floatFolding(source, (total) => {
+    const result = total.over(1);
+    if (source.type instanceof FloatType || !total.allIntegers || Number.isSafeInteger(result)) return result;
+    throw new BadValue(`a total near ${result} is too large for a number to hold exactly; declare the value as t.bigint`);
+  });
+});
+
+/** The float nearest to the exact total over the count. */
+export const mean: Fold<number | bigint, Numeric> = new Fold((source) => {
+  checkNumeric(source, 'mean');
+  if (source.type instanceof ExactType) return exactAverage(source, source.type);
+  return floatFolding(source, (total) => total.over(total.count));
+});
+
+/** How many values are not null. */
+export const count: Fold<unknown, number> = new Fold(
+  ({ value }): Folding<number> => ({
+    init: () => 0,
+    step: (total, from) => (value(from) === null ? total : total + 1),
+    finish: (total) => total,
+    partials: {
+      merge: (earlier, later) => earlier + later,
+      write: writeSafeInteger,
+      read: (from) => readInteger(from) as number,
+      anyOrder: true,
+      weight: 8,
+      givesValue: false,
+    },
+  }),
+);

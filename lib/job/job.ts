@@ -1,0 +1,154 @@
+import { show, UsageError } from '../errors.js';
+import { type Format, lines } from '../formats/format.js';
+import { checkChoice } from '../formats/options.js';
+import { CompositeType } from '../types/composite.js';
+import { checkedType, t, type Untyped } from '../types/t.js';
+import type { AnyType, Type } from '../types/type.js';
+import type { Context, MapContext } from './context.js';
+import { type Absent, type JobDefinition, PARTITIONERS, type PartitionerName, type RecordOf, type Values } from './definition.js';
+import { Fold } from './folds/fold.js';
+
+export const MAX_REDUCERS = 10_000;
+
+/** @internal */
+export type Mapping = (row: unknown, emit: (key: unknown, value?: unknown) => void, context: MapContext) => unknown;
+/** @internal */
+export type Reducing = (key: unknown, values: Values<unknown>, context: Context) => unknown;
+
+/** @internal */
+export interface StepInput {
+  /** Only the inputs of a join have names. */
+  name: string | undefined;
+  format: Format;
+  map: Mapping;
+}
+
+/** @internal One map, shuffle and reduce: a definition that has been checked. */
+export interface Step {
+  inputs: StepInput[];
+  sideInputs: Record<string, Format>;
+  key: AnyType;
+  value: AnyType;
+  /** The leading fields of the key, where `groupBy` leaves some out. */
+  groupKey: AnyType | undefined;
+  reduce?: Fold | Reducing | undefined;
+  combine?: Fold | Reducing | undefined;
+  compare?: ((a: unknown, b: unknown, context: Context) => number) | undefined;
+  sameGroup?: ((a: unknown, b: unknown, context: Context) => boolean) | undefined;
+  partition?: ((groupKey: unknown, reducers: number, context: Context) => number) | undefined;
+  partitioner?: PartitionerName | undefined;
+  reducers?: number | undefined;
+  output?: Format | undefined;
+}
+
+/** Made by `defineJob` or `steps`. It takes rows and gives records. */
+export class Job<in Row = never, out Result = Untyped> {
+  /** Only for inference; it has no value. */
+  declare readonly types: (row: Row) => Result;
+  /** @internal Only the last can be map-only. */
+  readonly steps: readonly Step[];
+
+  /** @internal */
+  constructor(steps: readonly Step[]) {
+    this.steps = steps;
+  }
+}
+
+const FUNCTIONS = ['compare', 'sameGroup', 'partition'];
+const FIELDS = [
+  ...['input', 'key', 'value', 'map', 'inputs', 'sideInputs', 'reduce', 'combine'],
+  ...['groupBy', ...FUNCTIONS, 'partitioner', 'reducers', 'output'],
+];
+
+export function checkWhole(value: unknown, least: number, most: number, option: string): number | undefined {
+  if (value === undefined || (Number.isInteger(value) && Number(value) >= least && Number(value) <= most)) {
+    return value as number | undefined;
+  }
+  const range = `from ${least} to ${most.toLocaleString('en-US')}`;
+  throw new UsageError(`${option}: expected a whole number ${range}, got ${show(value)}`);
+}
+
+function checkFormat(format: unknown, field: string): Format {
+  if (typeof format === 'object' && format !== null && 'options' in format) return format as Format;
+  throw new UsageError(`${field}: expected a format such as lines() or csv({ … }), got ${show(format)}`);
+}
+
+function checkInput(name: string | undefined, { input, map }: Untyped): StepInput {
+  const of = name === undefined ? '' : `inputs.${name}.`;
+  if (typeof map !== 'function') throw new UsageError(`${of}map: expected a function, got ${show(map)}`);
+  if (/Generator/.test(map.constructor.name)) throw new UsageError(`${of}map: call emit(key, value) instead of yielding`);
+  return { name, format: checkFormat(input ?? lines(), `${of}input`), map };
+}
+
+function checkInputs(definition: Untyped): StepInput[] {
+  if (definition.inputs === undefined) return [checkInput(undefined, definition)];
+  const named = Object.entries(definition.inputs);
+  if (definition.input || definition.map || named.length === 0) {
+    throw new UsageError('inputs: expected named inputs, each with its own input and map, and none beside them');
+  }
+  return named.map(([name, input]) => checkInput(name, input));
+}
+
+function groupKeyOf(key: AnyType, groupBy: unknown): AnyType | undefined {
+  if (groupBy === undefined) return undefined;
+  if (!(key instanceof CompositeType)) throw new UsageError('groupBy: the key must be a t.tuple or a t.record');
+  const count = checkWhole(groupBy, 0, key.fields.length, 'groupBy')!;
+  return count < key.fields.length ? key.prefix(count) : undefined;
+}
+
+function checkFields(definition: Untyped): void {
+  if (typeof definition !== 'object' || definition === null) {
+    throw new UsageError(`expected a job made by defineJob, got ${show(definition)}`);
+  }
+  for (const [field, value] of Object.entries(definition)) {
+    if (!FIELDS.includes(field)) throw new UsageError(`a job has no field ${show(field)}; it has ${FIELDS.join(', ')}`);
+    if (value === undefined) continue;
+    const takesFold = field === 'reduce' || field === 'combine';
+    if ((FUNCTIONS.includes(field) || takesFold) && typeof value !== 'function' && !(takesFold && value instanceof Fold)) {
+      throw new UsageError(`${field}: expected a function${takesFold ? ' or a fold' : ''}, got ${show(value)}`);
+    }
+    if (definition.reducers === 0 && (takesFold || FUNCTIONS.includes(field) || field === 'groupBy')) {
+      throw new UsageError(`${field}: a job with reducers: 0 only maps`);
+    }
+  }
+  if (definition.groupBy !== undefined && definition.sameGroup) throw new UsageError('give groupBy or sameGroup, not both');
+}
+
+export function defineJob<
+  Row = string,
+  K extends AnyType = Type<Untyped>,
+  V extends AnyType = Type<Untyped>,
+  Side = unknown,
+  Rows = unknown,
+  FoldResult = Absent,
+  const Returned = Absent,
+  Reducers extends number = number,
+>(
+  definition: JobDefinition<Row, K, V, Side, Rows, FoldResult, Returned, Reducers>,
+): Job<Row, RecordOf<K, V, FoldResult, Returned, Reducers>> {
+  checkFields(definition);
+  const { reduce, combine, compare, sameGroup, partition, sideInputs = {}, output } = definition as Untyped;
+  const key = checkedType(definition.key ?? t.any, 'key').forKey();
+  const step: Step = {
+    inputs: checkInputs(definition),
+    sideInputs,
+    key,
+    value: checkedType(definition.value ?? t.any, 'value'),
+    groupKey: groupKeyOf(key, definition.groupBy),
+    reduce,
+    combine,
+    compare,
+    sameGroup,
+    partition,
+    partitioner: checkChoice(definition.partitioner, PARTITIONERS, 'partitioner'),
+    reducers: checkWhole(definition.reducers, 0, MAX_REDUCERS, 'reducers'),
+    output: output && checkFormat(output, 'output'),
+  };
+  for (const [name, format] of Object.entries(sideInputs)) checkFormat(format, `sideInputs.${name}`);
+  return new Job([step]);
+}
+
+/** A job, from a job or from the bare definition that a job file may export. */
+export function asJob(value: unknown): Job {
+  return value instanceof Job ? value : defineJob(value as Untyped);
+}

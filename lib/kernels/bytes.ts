@@ -1,0 +1,58 @@
+// Byte-range primitives. All may read, and the copies may write, up to 15 bytes past a range:
+// every heap and every region in it ends with that much slack.
+
+export function copy(to: usize, from: usize, length: usize): void {
+  let done: usize = 0;
+  do {
+    v128.store(to + done, v128.load(from + done));
+    done += 16;
+  } while (done < length);
+}
+
+/** Copies text, and says whether it holds a byte up to CR, which callers may have to escape. */
+export function copyText(to: usize, from: usize, length: usize): bool {
+  const limit = i8x16.splat(14);
+  let done: usize = 0;
+  let control = 0;
+  for (; done + 16 < length; done += 16) {
+    const chunk = v128.load(from + done);
+    v128.store(to + done, chunk);
+    control |= i8x16.bitmask(i8x16.lt_u(chunk, limit));
+  }
+  const tail = v128.load(from + done);
+  v128.store(to + done, tail);
+  return (control | (i8x16.bitmask(i8x16.lt_u(tail, limit)) & ((1 << i32(length - done)) - 1))) !== 0;
+}
+
+/** The position of the first `byte`, or `end`. */
+export function find(start: usize, end: usize, byte: i32): usize {
+  const wanted = i8x16.splat(i8(byte));
+  for (let at = start; at < end; at += 16) {
+    const hits = i8x16.bitmask(i8x16.eq(v128.load(at), wanted));
+    if (hits !== 0) return min(at + ctz(hits), end);
+  }
+  return end;
+}
+
+export function compareBytes(a: usize, aLength: u32, b: usize, bLength: u32): i32 {
+  const shared = min(aLength, bLength);
+  for (let done: u32 = 0; done < shared; done += 16) {
+    const differing = i8x16.bitmask(i8x16.ne(v128.load(a + done), v128.load(b + done)));
+    if (differing !== 0) {
+      const at = done + ctz(differing);
+      if (at >= shared) break;
+      return i32(load<u8>(a + at)) - i32(load<u8>(b + at));
+    }
+  }
+  return i32(aLength) - i32(bLength);
+}
+
+/** 0xff in each of the first `length` lanes. */
+export function firstLanes(length: u32): v128 {
+  return i8x16.lt_u(i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), i8x16.splat(i8(min<u32>(length, 16))));
+}
+
+/** Turns each half into a number whose order is the order of its bytes. */
+export function bigEndianHalves(bytes: v128): v128 {
+  return i8x16.shuffle(bytes, bytes, 7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8);
+}

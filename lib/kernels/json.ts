@@ -1,0 +1,176 @@
+// Validates one line of JSON and finds the declared fields in it, building no values.
+// The fields are a tree of nodes, which lib/formats/json-fields.ts lays out. A line break must follow the line.
+
+import { compareBytes } from './bytes';
+
+const NODE_NAME = 0;
+const NODE_NAME_LENGTH = 4;
+const NODE_INDEX = 8;
+const NODE_SLOT = 12;
+const NODE_CHILD = 16;
+const NODE_SIBLING = 20;
+
+const MAX_DEPTH = 1000;
+const VALID = 0;
+const INVALID = 1;
+const TOO_DEEP = 2;
+const ESCAPED_NAME = 3;
+
+const QUOTE: u32 = 0x22;
+const COMMA: u32 = 0x2c;
+const BACKSLASH: u32 = 0x5c;
+
+let failure = INVALID;
+let escapes = 0;
+let escapedName = false;
+
+// Each function below returns the position after what it read, or 0 when the text is not JSON.
+
+function skipSpace(from: usize): usize {
+  let at = from;
+  while (load<u8>(at) === 0x20 || load<u8>(at) === 9) at++;
+  return at;
+}
+
+function isDigit(at: usize): bool {
+  return u32(load<u8>(at)) - 0x30 < 10;
+}
+
+function skipEscape(at: usize): usize {
+  escapes++;
+  const kind = u32(load<u8>(at));
+  if (kind === 0x75) {
+    for (let i: usize = 1; i <= 4; i++) if (!isDigit(at + i) && (u32(load<u8>(at + i)) | 0x20) - 0x61 >= 6) return 0;
+    return at + 5;
+  }
+  const isLetter = kind === 0x62 || kind === 0x66 || kind === 0x6e || kind === 0x72 || kind === 0x74;
+  return isLetter || kind === QUOTE || kind === BACKSLASH || kind === 0x2f ? at + 1 : 0;
+}
+
+function skipString(quote: usize): usize {
+  let at = quote + 1;
+  while (at !== 0) {
+    const chunk = v128.load(at);
+    const marks = v128.or(i8x16.eq(chunk, i8x16.splat(0x22)), i8x16.eq(chunk, i8x16.splat(0x5c)));
+    const stops = i8x16.bitmask(v128.or(marks, i8x16.lt_u(chunk, i8x16.splat(0x20))));
+    if (stops === 0) {
+      at += 16;
+      continue;
+    }
+    at += ctz(stops);
+    if (load<u8>(at) === QUOTE) return at + 1;
+    at = load<u8>(at) === BACKSLASH ? skipEscape(at + 1) : 0;
+  }
+  return 0;
+}
+
+function skipDigits(from: usize): usize {
+  let at = from;
+  let digits = 16;
+  while (digits === 16) {
+    digits = ctz(~i8x16.bitmask(i8x16.lt_u(i8x16.sub(v128.load(at), i8x16.splat(0x30)), i8x16.splat(10))));
+    at += digits;
+  }
+  return at === from ? 0 : at;
+}
+
+function skipNumber(from: usize): usize {
+  let at = from + usize(load<u8>(from) === 0x2d);
+  at = load<u8>(at) === 0x30 ? at + 1 : inline.always(skipDigits(at));
+  if (at !== 0 && load<u8>(at) === 0x2e) at = skipDigits(at + 1);
+  if (at !== 0 && (load<u8>(at) | 0x20) === 0x65) {
+    const sign = load<u8>(at + 1);
+    at = skipDigits(at + 1 + usize(sign === 0x2b || sign === 0x2d));
+  }
+  return at;
+}
+
+function childNamed(first: usize, name: usize, length: u32): usize {
+  let node = first;
+  for (; node !== 0; node = load<u32>(node, NODE_SIBLING)) {
+    if (load<u32>(node, NODE_NAME_LENGTH) !== length) continue;
+    if (inline.always(compareBytes(load<u32>(node, NODE_NAME), length, name, length)) === 0) break;
+  }
+  return node;
+}
+
+function childAt(first: usize, index: i32): usize {
+  let node = first;
+  while (node !== 0 && load<i32>(node, NODE_INDEX) !== index) node = load<u32>(node, NODE_SIBLING);
+  return node;
+}
+
+function scanObject(open: usize, children: usize, depth: i32): usize {
+  let at = inline.always(skipSpace(open + 1));
+  if (load<u8>(at) === 0x7d) return at + 1;
+  while (load<u8>(at) === QUOTE) {
+    const escapesBefore = escapes;
+    const nameEnd = inline.always(skipString(at));
+    if (nameEnd === 0) return 0;
+    if (escapes !== escapesBefore && children !== 0) escapedName = true;
+    const node = inline.always(childNamed(children, at + 1, u32(nameEnd - at - 2)));
+    at = inline.always(skipSpace(nameEnd));
+    if (load<u8>(at) !== 0x3a) return 0;
+    at = inline.always(scanValue(inline.always(skipSpace(at + 1)), node, depth));
+    if (at === 0) return 0;
+    at = inline.always(skipSpace(at));
+    if (load<u8>(at) !== COMMA) return load<u8>(at) === 0x7d ? at + 1 : 0;
+    at = inline.always(skipSpace(at + 1));
+  }
+  return 0;
+}
+
+function scanArray(open: usize, children: usize, depth: i32): usize {
+  let at = skipSpace(open + 1);
+  if (load<u8>(at) === 0x5d) return at + 1;
+  let index = 0;
+  while (true) {
+    at = scanValue(at, childAt(children, index++), depth);
+    if (at === 0) return 0;
+    at = skipSpace(at);
+    if (load<u8>(at) !== COMMA) return load<u8>(at) === 0x5d ? at + 1 : 0;
+    at = skipSpace(at + 1);
+  }
+}
+
+function scanOther(at: usize, node: usize, depth: i32): usize {
+  const first = load<u8>(at);
+  if (first !== 0x7b && first !== 0x5b) {
+    const word = load<u32>(at);
+    const isTrueOrNull = word === 0x65757274 || word === 0x6c6c756e;
+    if (isTrueOrNull) return at + 4;
+    const isFalse = word === 0x736c6166 && load<u8>(at + 4) === 0x65;
+    return isFalse ? at + 5 : 0;
+  }
+  if (depth === MAX_DEPTH) {
+    failure = TOO_DEEP;
+    return 0;
+  }
+  const children: usize = node === 0 ? 0 : load<u32>(node, NODE_CHILD);
+  return first === 0x7b ? scanObject(at, children, depth + 1) : scanArray(at, children, depth + 1);
+}
+
+function scanValue(at: usize, node: usize, depth: i32): usize {
+  const first = u32(load<u8>(at));
+  const escapesBefore = escapes;
+  let end: usize;
+  if (first === QUOTE) end = inline.always(skipString(at));
+  else if (first <= 0x39) end = inline.always(skipNumber(at));
+  else end = scanOther(at, node, depth);
+  if (node !== 0) {
+    const slot = load<u32>(node, NODE_SLOT);
+    store<u32>(slot, at);
+    store<u32>(slot, end, 4);
+    store<u32>(slot, escapes - escapesBefore, 8);
+  }
+  return end;
+}
+
+/** Fills the slot of each node that it meets with the value's start, its end and the number of escapes in it. */
+export function scanJson(start: usize, end: usize, root: usize): i32 {
+  failure = INVALID;
+  escapedName = false;
+  const after = scanValue(skipSpace(start), root, 0);
+  if (after === 0 || skipSpace(after) !== end) return failure;
+  return escapedName ? ESCAPED_NAME : VALID;
+}

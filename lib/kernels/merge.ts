@@ -1,0 +1,143 @@
+// A loser tree over cursors, each of which stands in a frame of sorted records.
+// A cursor caches 15 bytes of its key and the key's length as two numbers, which settle most matches.
+
+import { bigEndianHalves, compareBytes, copy, firstLanes } from './bytes';
+import { blockOf, recordSize, SORT_KEY, sortKeyLength } from './record';
+
+const CURSOR: u32 = 32;
+const LOW = 8;
+const RECORD = 16;
+const FRAME_END = 20;
+const CACHED_BYTES: u32 = 15;
+const MORE: u64 = 16;
+
+const OUTPUT_FULL = -1;
+const FINISHED = -2;
+
+let cursors: usize = 0;
+let tree: usize = 0;
+let cursorCount: u32 = 0;
+/** How many leading bytes all keys in the merge are known to share. */
+let shared: u32 = 0;
+let written: usize = 0;
+
+function compareRecords(a: usize, b: usize, depth: u32): i32 {
+  const from = SORT_KEY + depth;
+  return inline.always(compareBytes(a + from, sortKeyLength(a) - depth, b + from, sortKeyLength(b) - depth));
+}
+
+function cacheKey(cursor: usize, record: usize): void {
+  const remaining = sortKeyLength(record) - shared;
+  const bytes = v128.and(v128.load(record + SORT_KEY + shared), inline.always(firstLanes(min(remaining, CACHED_BYTES))));
+  v128.store(cursor, i8x16.replace_lane(inline.always(bigEndianHalves(bytes)), 8, i8(min(u64(remaining), MORE))));
+  store<u32>(cursor, record, RECORD);
+}
+
+function retire(cursor: usize): void {
+  v128.store(cursor, i8x16.splat(-1));
+  store<u32>(cursor, 0, RECORD);
+}
+
+/** Settles a match between equal cached keys: by the rest of the key, then the input block, then the run. */
+function winsTie(a: usize, b: usize): bool {
+  const first = load<u32>(a, RECORD);
+  const second = load<u32>(b, RECORD);
+  if (first === 0) return false;
+  if ((load<u64>(a, LOW) & 0xff) === MORE) {
+    const order = compareRecords(first, second, shared + CACHED_BYTES);
+    if (order !== 0) return order < 0;
+  }
+  return blockOf(first) === blockOf(second) ? a < b : blockOf(first) < blockOf(second);
+}
+
+function wins(a: usize, b: usize): bool {
+  const aHigh = load<u64>(a);
+  const bHigh = load<u64>(b);
+  const aLow = load<u64>(a, LOW);
+  const bLow = load<u64>(b, LOW);
+  if (((aHigh ^ bHigh) | (aLow ^ bLow)) === 0) return winsTie(a, b);
+  return bool(i32(aHigh < bHigh) | (i32(aHigh === bHigh) & i32(aLow < bLow)));
+}
+
+function replay(cursor: usize): usize {
+  let winner = cursor;
+  for (let node = (u32(cursor - cursors) / CURSOR + cursorCount) >> 1; node !== 0; node >>= 1) {
+    const rival = load<u32>(tree + (node << 2));
+    // A mask in place of a branch: who wins is a coin toss.
+    const swap = (rival ^ u32(winner)) & -u32(inline.always(wins(rival, winner)));
+    store<u32>(tree + (node << 2), rival ^ swap);
+    winner ^= swap;
+  }
+  return winner;
+}
+
+function playBelow(node: u32): usize {
+  if (node >= cursorCount) return cursors + (node - cursorCount) * CURSOR;
+  const left = playBelow(node * 2);
+  const right = playBelow(node * 2 + 1);
+  const leftWins = wins(left, right);
+  store<u32>(tree + (node << 2), leftWins ? right : left);
+  return leftWins ? left : right;
+}
+
+/** `at` needs 36 bytes a cursor. */
+export function openMerge(at: usize, count: u32, sharedBytes: u32): void {
+  cursors = at;
+  cursorCount = count;
+  tree = at + count * CURSOR;
+  shared = sharedBytes;
+}
+
+/** The first record of a frame that is not below `key`, or the frame's end. */
+export function skipBelow(start: usize, end: usize, key: usize): usize {
+  let record = start;
+  while (record < end && compareRecords(record, key, 0) < 0) record += recordSize(record);
+  return record;
+}
+
+/** Gives a cursor its next records. None retires it. */
+export function loadCursor(index: u32, start: usize, end: usize): void {
+  const cursor = cursors + index * CURSOR;
+  store<u32>(cursor, end, FRAME_END);
+  if (start === end) retire(cursor);
+  else cacheKey(cursor, start);
+}
+
+export function startMerge(): void {
+  store<u32>(tree, playBelow(1));
+}
+
+/** To be called once the cursor that `merge` asked for is loaded. */
+export function resumeMerge(): void {
+  store<u32>(tree, replay(load<u32>(tree)));
+}
+
+/** Copies records to `to` until they pass `limit`, none are left, or a cursor needs a frame: then returns its index. */
+export function merge(to: usize, limit: usize): i32 {
+  let at = to;
+  let winner: usize = load<u32>(tree);
+  let status = OUTPUT_FULL;
+  while (at < limit) {
+    const record = load<u32>(winner, RECORD);
+    if (record === 0) {
+      status = FINISHED;
+      break;
+    }
+    const size = recordSize(record);
+    inline.always(copy(at, record, size));
+    at += size;
+    if (record + size === load<u32>(winner, FRAME_END)) {
+      status = i32((winner - cursors) / CURSOR);
+      break;
+    }
+    inline.always(cacheKey(winner, record + size));
+    winner = inline.always(replay(winner));
+  }
+  store<u32>(tree, winner);
+  written = at;
+  return status;
+}
+
+export function mergedEnd(): usize {
+  return written;
+}

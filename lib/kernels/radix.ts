@@ -1,0 +1,159 @@
+// A stable most-significant-digit radix sort of records by their sort keys.
+// It moves 16-byte entries: a prefix (seven key bytes from some depth, then how many remain, 8 for "more")
+// and the record's address.
+
+import { bigEndianHalves, compareBytes, copy, firstLanes } from './bytes';
+import { recordSize, SORT_KEY, sortKeyLength } from './record';
+
+const ENTRY: u32 = 16;
+const ADDRESS = 8;
+const PREFIX_BYTES: u32 = 7;
+const MORE: u64 = 8;
+const SMALL_RANGE: u32 = 24 * ENTRY;
+const BUCKETS: u32 = 256;
+const RANGE: u32 = 12;
+
+let gathered: usize = 0;
+
+function prefixAt(record: usize, depth: u32): u64 {
+  const remaining = sortKeyLength(record) - depth;
+  const bytes = v128.and(v128.load(record + SORT_KEY + depth), inline.always(firstLanes(min(remaining, PREFIX_BYTES))));
+  return u64(i64x2.extract_lane(inline.always(bigEndianHalves(bytes)), 0)) | min(u64(remaining), MORE);
+}
+
+function sortsAfter(a: usize, b: usize, depth: u32): bool {
+  const from = SORT_KEY + depth;
+  return compareBytes(a + from, sortKeyLength(a) - depth, b + from, sortKeyLength(b) - depth) > 0;
+}
+
+function insertionSort(start: usize, end: usize, depth: u32): void {
+  for (let next = start + ENTRY; next < end; next += ENTRY) {
+    const entry = v128.load(next);
+    const prefix = load<u64>(next);
+    const record = load<u32>(next, ADDRESS);
+    let at = next;
+    for (; at > start; at -= ENTRY) {
+      const before = load<u64>(at - ENTRY);
+      if (before < prefix) break;
+      if (before === prefix) {
+        if ((prefix & 0xff) !== MORE) break;
+        if (!sortsAfter(load<u32>(at - ENTRY, ADDRESS), record, depth + PREFIX_BYTES)) break;
+      }
+      v128.store(at, v128.load(at - ENTRY));
+    }
+    v128.store(at, entry);
+  }
+}
+
+function differingBits(start: usize, end: usize): u64 {
+  const first = load<u64>(start);
+  let bits: u64 = 0;
+  for (let at = start; at < end; at += ENTRY) bits |= load<u64>(at) ^ first;
+  return bits;
+}
+
+/** How many bytes from `depth` on all the keys share, so that a long common prefix costs one pass. */
+function sharedBytes(start: usize, end: usize, depth: u32): u32 {
+  const first = load<u32>(start, ADDRESS);
+  let shared = sortKeyLength(first) - depth;
+  for (let at = start + ENTRY; at < end && shared !== 0; at += ENTRY) {
+    const record = load<u32>(at, ADDRESS);
+    shared = min(shared, sortKeyLength(record) - depth);
+    for (let done: u32 = 0; done < shared; done += 16) {
+      const offset = SORT_KEY + depth + done;
+      const differing = i8x16.bitmask(i8x16.ne(v128.load(first + offset), v128.load(record + offset)));
+      if (differing !== 0) shared = min(shared, done + ctz(differing));
+    }
+  }
+  return shared;
+}
+
+function loadPrefixes(start: usize, end: usize, depth: u32): void {
+  for (let at = start; at < end; at += ENTRY) store<u64>(at, inline.always(prefixAt(load<u32>(at, ADDRESS), depth)));
+}
+
+/** Orders a range by the eight bits at `shift`. Leaves each bucket's end, relative to `start`, in `counts`. */
+function distribute(start: usize, end: usize, shift: u64, spare: usize, counts: usize): void {
+  memory.fill(counts, 0, BUCKETS * 4);
+  for (let at = start; at < end; at += ENTRY) {
+    const count = counts + (usize((load<u64>(at) >> shift) & 0xff) << 2);
+    store<u32>(count, load<u32>(count) + ENTRY);
+  }
+  let total: u32 = 0;
+  for (let count = counts; count < counts + BUCKETS * 4; count += 4) {
+    const size = load<u32>(count);
+    store<u32>(count, total);
+    total += size;
+  }
+  for (let at = start; at < end; at += ENTRY) {
+    const count = counts + (usize((load<u64>(at) >> shift) & 0xff) << 2);
+    const to = load<u32>(count);
+    v128.store(spare + to, v128.load(at));
+    store<u32>(count, to + ENTRY);
+  }
+  memory.copy(start, spare, end - start);
+}
+
+function pushRange(top: usize, start: usize, end: usize, depth: u32): usize {
+  store<u32>(top, start);
+  store<u32>(top, end, 4);
+  store<u32>(top, depth, 8);
+  return top + RANGE;
+}
+
+/** Fills `entries` in key order. It needs 33 bytes a record from there on, and 2 KB more. */
+export function sortRecords(firstRecord: usize, count: u32, entries: usize): void {
+  const spare = entries + count * ENTRY;
+  const counts = spare + count * ENTRY;
+  const stack = counts + BUCKETS * 4;
+  let record = firstRecord;
+  for (let at = entries; at < spare; at += ENTRY) {
+    store<u64>(at, inline.always(prefixAt(record, 0)));
+    store<u32>(at, record, ADDRESS);
+    record += recordSize(record);
+  }
+
+  let top = pushRange(stack, entries, spare, 0);
+  while (top > stack) {
+    top -= RANGE;
+    const start = load<u32>(top);
+    const end = load<u32>(top, 4);
+    const depth = load<u32>(top, 8);
+    const differing = differingBits(start, end);
+    if (differing === 0) {
+      if ((load<u64>(start) & 0xff) !== MORE) continue;
+      const deeper = depth + PREFIX_BYTES + sharedBytes(start, end, depth + PREFIX_BYTES);
+      loadPrefixes(start, end, deeper);
+      top = pushRange(top, start, end, deeper);
+      continue;
+    }
+    distribute(start, end, u64(max<i64>(56 - i64(clz(differing)), 0)), spare, counts);
+    let bucket = start;
+    for (let bucketEnd = counts; bucket < end; bucketEnd += 4) {
+      const next = start + load<u32>(bucketEnd);
+      if (next - bucket > SMALL_RANGE) top = pushRange(top, bucket, next, depth);
+      else if (next - bucket > ENTRY) insertionSort(bucket, next, depth);
+      bucket = next;
+    }
+  }
+}
+
+/** Copies the entries' records to `to` until they pass `limit`. Returns the first entry not copied. */
+export function gather(firstEntry: usize, end: usize, to: usize, limit: usize): usize {
+  // Reading the sizes in a loop of their own lets the cache misses overlap.
+  let stop = firstEntry;
+  for (let filled = to; stop < end && filled < limit; stop += ENTRY) filled += recordSize(load<u32>(stop, ADDRESS));
+  let at = to;
+  for (let entry = firstEntry; entry < stop; entry += ENTRY) {
+    const record = load<u32>(entry, ADDRESS);
+    const size = recordSize(record);
+    inline.always(copy(at, record, size));
+    at += size;
+  }
+  gathered = at;
+  return stop;
+}
+
+export function gatheredEnd(): usize {
+  return gathered;
+}

@@ -1,0 +1,45 @@
+// How one memory budget is shared out. Each figure is in bytes, and is for one thread unless it says otherwise.
+
+import { totalmem } from 'node:os';
+import { KB, MB } from '../bytes/size.js';
+
+export interface Budget {
+  /** A block of input. A few are in flight for each thread. */
+  block: number;
+  /** A batch between two stages, and a piece of output. */
+  batch: number;
+  /** The combiner's keys and states. */
+  table: number;
+  /** Records being sorted and, later, the windows of runs being merged. */
+  sort: number;
+  /** The unit that runs are written, checked and indexed in. */
+  frame: number;
+  /** The records of one reduce task. Output that waits for its turn may take as much. */
+  range: number;
+  /** A group kept in memory for its reducer. */
+  group: number;
+  /** Sorted runs kept in memory, for all threads together. Only runs past it go to disk. */
+  runs: number;
+}
+
+function within(size: number, least: number, most: number): number {
+  return Math.floor(Math.min(Math.max(size, least), most));
+}
+
+function powerOfTwo(size: number): number {
+  return 2 ** Math.floor(Math.log2(size));
+}
+
+export function divideMemory(memory: number, threads: number): Budget {
+  const share = memory / threads;
+  return {
+    block: powerOfTwo(within(share / 64, 2 * KB, MB)),
+    batch: powerOfTwo(within(share / 128, 2 * KB, 256 * KB)),
+    table: within(share / 8, 8 * KB, 64 * MB),
+    sort: within(share / 4, 16 * KB, 256 * MB),
+    frame: powerOfTwo(within(share / 4096, 512, 16 * KB)),
+    range: within(share / 12, 16 * KB, 16 * MB),
+    group: within(share / 32, 4 * KB, 64 * MB),
+    runs: Math.floor(Math.min(memory * 0.4, totalmem() / 2)),
+  };
+}

@@ -1,0 +1,111 @@
+// A k-way merge of runs. Among equal keys the earlier input block wins, and then the earlier run.
+
+import { aligned, Heap, SLACK } from '../bytes/heap.js';
+import { KB } from '../bytes/size.js';
+import type { Budget } from './budget.js';
+import { Cursor, leastWindow, type RunPart, wholeRun } from './cursor.js';
+import { type CustomOrder, PARTITION } from './record.js';
+import type { Run, RunStore } from './run-store.js';
+import { RunWriter, type Stretch } from './run-writer.js';
+import { CustomTournament, KernelTournament, TOURNAMENT_BYTES_PER_CURSOR } from './tournament.js';
+
+/** Larger windows fall out of the cache, and gain nothing. */
+const BEST_WINDOW = 64 * KB;
+const MAX_FAN_IN = 512;
+/** A merge holds its input and its output on disk at once, so it takes few runs. */
+const MAX_PASS_FAN_IN = 64;
+
+/** What sorting and merging need. */
+export interface SortTools {
+  store: RunStore;
+  budget: Budget;
+  order?: CustomOrder | undefined;
+}
+
+/** The records of some runs with sort keys from `from` up to but not including `to`. Plain data. */
+export interface Range {
+  parts: RunPart[];
+  /** A partition's two bytes and a key. Undefined is no bound. */
+  from?: Uint8Array | undefined;
+  to?: Uint8Array | undefined;
+}
+
+function sharedPrefix({ from, to }: Range): number {
+  let length = 0;
+  if (from && to) while (length < from.length && from[length] === to[length]) length++;
+  return length;
+}
+
+/** Yields the range's records in order, about `size` bytes at a time. Each stretch is valid until the next. */
+export function* merge(range: Range, size: number, { store, budget, order }: SortTools): Generator<Stretch> {
+  const { parts } = range;
+  if (parts.length === 0) return;
+  let free = SLACK;
+  const claim = (bytes: number): number => {
+    const start = free;
+    free = aligned(start + bytes + SLACK);
+    return start;
+  };
+  const output = claim(size + Math.max(...parts.map(({ run }) => run.largestFrame)));
+  const state = claim(parts.length * TOURNAMENT_BYTES_PER_CURSOR);
+  const [from = 0, to = 0] = [range.from, range.to].map((key) => (key ? claim(PARTITION + key.length) : 0));
+  const evenWindow = Math.min(Math.floor(budget.sort / 2 / parts.length), BEST_WINDOW);
+  const windows = parts.map(({ run }) => {
+    const windowSize = Math.max(leastWindow(run), evenWindow);
+    return { start: claim(windowSize), size: windowSize };
+  });
+
+  const heap = Heap.lease('sort', Math.max(free, budget.sort));
+  try {
+    for (const [record, key] of [[from, range.from], [to, range.to]] as const) {
+      if (!key) continue;
+      heap.view.setInt32(record, key.length - 2, true);
+      heap.bytes.set(key, record + PARTITION);
+    }
+    const cursors = parts.map((part, index) => new Cursor(store, part, heap, windows[index]!));
+    const tournament = order
+      ? new CustomTournament(heap, cursors, order)
+      : new KernelTournament(heap, cursors, state, { from, to, shared: sharedPrefix(range) });
+    for (let end = tournament.play(output, output + size); end > output; end = tournament.play(output, output + size)) {
+      yield { heap, start: output, end };
+    }
+  } finally {
+    heap.release();
+  }
+}
+
+/** Merges runs that are neighbours in their list into one. It pauses often, so that the caller can breathe. */
+export function* mergeIntoRun(runs: readonly Run[], tools: SortTools): Generator<undefined, Run> {
+  const size = runs.reduce((total, run) => total + run.size, 0);
+  const writer = new RunWriter(tools.store, size, tools.budget.frame);
+  for (const frame of merge({ parts: runs.map(wholeRun) }, tools.budget.frame, tools)) {
+    writer.addFrame(frame);
+    yield;
+  }
+  return writer.finish();
+}
+
+/**
+ * Divides runs into neighbouring groups, of which those with several runs are to be merged in one pass.
+ * Undefined when the runs can all be merged at once. `ways` is how many merges can run side by side.
+ */
+export function planPass(runs: readonly Run[], budget: Budget, ways: number): Run[][] | undefined {
+  const room = budget.sort / 2;
+  const cost = (run: Run): number => Math.max(leastWindow(run), room / MAX_FAN_IN);
+  let excess = runs.reduce((total, run) => total + cost(run), 0) - room;
+  if (excess <= 0 || runs.length <= 2) return undefined;
+  const share = excess / ways;
+  const groups: Run[][] = [];
+  for (let next = 0; next < runs.length; ) {
+    const group = [runs[next++]!];
+    let [total, saved] = [cost(group[0]!), 0];
+    while (next < runs.length && excess > 0 && saved < share && group.length < MAX_PASS_FAN_IN) {
+      const added = cost(runs[next]!);
+      if (group.length >= 2 && total + added > room) break;
+      group.push(runs[next++]!);
+      [total, saved, excess] = [total + added, saved + added, excess - added];
+    }
+    groups.push(group);
+  }
+  return groups;
+}

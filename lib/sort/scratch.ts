@@ -1,0 +1,97 @@
+// A private directory for one run's files, which any of its threads may use. It is made when it is first needed.
+
+import { randomBytes } from 'node:crypto';
+import { closeSync, mkdirSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { codeOf, fileFailure, RunError } from '../errors.js';
+
+const UNMADE = 0;
+const MADE = 1;
+const REMOVED = 2;
+
+/** Plain data, because it travels to workers. */
+export interface ScratchPlace {
+  path: string;
+  state: Int32Array;
+}
+
+export function scratchPlace(path: string): ScratchPlace {
+  return { path, state: new Int32Array(new SharedArrayBuffer(4)) };
+}
+
+/** Removes the directory. Threads that are still running cannot make it again. */
+export function removeScratch({ path, state }: ScratchPlace): void {
+  if (Atomics.exchange(state, 0, REMOVED) !== UNMADE) rmSync(path, { recursive: true, force: true, maxRetries: 5, retryDelay: 10 });
+}
+
+export function writeFully(descriptor: number, bytes: Uint8Array): void {
+  for (let at = 0; at < bytes.length; ) at += writeSync(descriptor, bytes, at);
+}
+
+export function damaged(path: string): RunError {
+  return new RunError(`the scratch file ${path} is cut short or corrupted`);
+}
+
+/** Files are open only during a call, so that any number of them needs one descriptor. */
+export class Scratch {
+  constructor(private readonly place: ScratchPlace) {}
+
+  newPath(): string {
+    return join(this.place.path, randomBytes(8).toString('hex'));
+  }
+
+  append(path: string, bytes: Uint8Array): void {
+    try {
+      this.ensureDirectory();
+      withDescriptor(openSync(path, 'a', 0o600), (descriptor) => writeFully(descriptor, bytes));
+    } catch (error) {
+      throw fileFailure(`write scratch files in ${dirname(this.place.path)}`, error, 'Choose another place with --tmp-dir');
+    }
+  }
+
+  /** Fills `into` from `position` on. */
+  read(path: string, position: number, into: Uint8Array): void {
+    try {
+      withDescriptor(openSync(path, 'r'), (descriptor) => {
+        for (let at = 0; at < into.length; ) {
+          const count = readSync(descriptor, into, at, into.length - at, position + at);
+          if (count === 0) throw damaged(path);
+          at += count;
+        }
+      });
+    } catch (error) {
+      throw fileFailure(`read the scratch file ${path}`, error);
+    }
+  }
+
+  remove(path: string): void {
+    try {
+      rmSync(path, { force: true });
+    } catch (error) {
+      throw fileFailure(`remove the scratch file ${path}`, error);
+    }
+  }
+
+  private ensureDirectory(): void {
+    const { path, state } = this.place;
+    if (Atomics.compareExchange(state, 0, UNMADE, MADE) === REMOVED) throw new RunError('the run has ended');
+    if (this.isMade) return;
+    try {
+      mkdirSync(path, { mode: 0o700 });
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error;
+    }
+    this.isMade = true;
+    if (Atomics.load(state, 0) === REMOVED) removeScratch(this.place);
+  }
+
+  private isMade = false;
+}
+
+export function withDescriptor<T>(descriptor: number, work: (descriptor: number) => T): T {
+  try {
+    return work(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}

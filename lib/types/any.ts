@@ -1,0 +1,146 @@
+// A tag byte, in the order that kinds of value sort, and then the value.
+
+import { deserialize, serialize } from 'node:v8';
+import type { Reader } from '../bytes/reader.js';
+import { detach, Slice } from '../bytes/slice.js';
+import type { Writer } from '../bytes/writer.js';
+import { BadValue, messageOf, mismatch } from '../errors.js';
+import { floatHalves, readFloat, writeFloat } from './float.js';
+import { readInteger, writeSafeInteger } from './integer-codec.js';
+import { MAX_NESTING, TOO_DEEP } from './json.js';
+import { hashText, readText, writeText } from './text.js';
+import { Type } from './type.js';
+
+const END_OF_ARRAY = 0;
+const NULL = 1;
+const FALSE = 2;
+const TRUE = 3;
+const NUMBER = 4;
+const STRING = 5;
+const ARRAY = 6;
+// These have no order, and so never occur in a key.
+const INTEGER = 7;
+const JSON_TEXT = 8;
+const CLONE = 9;
+
+/** Whether JSON would give the value back as it is. */
+function isJson(value: unknown, depth: number): boolean {
+  if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0);
+  if (typeof value !== 'object') return typeof value === 'string' || typeof value === 'boolean';
+  if (value === null || value instanceof Slice) return true;
+  if (depth >= MAX_NESTING) throw new BadValue(TOO_DEEP);
+  if (Array.isArray(value)) {
+    for (const item of value) if (!isJson(item, depth + 1)) return false;
+    return true;
+  }
+  if (Object.getPrototypeOf(value) !== Object.prototype) return false;
+  for (const name in value) if (!isJson((value as Record<string, unknown>)[name], depth + 1)) return false;
+  return true;
+}
+
+function writeUnordered(out: Writer, value: unknown, last: boolean): void {
+  if (isJson(value, 0)) {
+    out.byte(JSON_TEXT);
+    writeText(out, JSON.stringify(value), last);
+    return;
+  }
+  let clone: Buffer;
+  try {
+    clone = serialize(detach(value));
+  } catch (error) {
+    throw new BadValue(`the value cannot be stored: ${messageOf(error)}`);
+  }
+  out.byte(CLONE);
+  writeSafeInteger(out, clone.length);
+  out.append(clone, 0, clone.length);
+}
+
+function readClone(from: Reader): unknown {
+  const length = readInteger(from) as number;
+  from.at += length;
+  // A copy, because the Buffers in the result point into what they were read from.
+  return deserialize(Buffer.from(from.bytes.subarray(from.at - length, from.at)));
+}
+
+export class DynamicType extends Type<unknown> {
+  readonly expected: string;
+
+  constructor(private readonly isKey = false) {
+    super();
+    this.expected = isKey ? 'null, a boolean, a number, text or an array of those' : 'a value';
+  }
+
+  write(out: Writer, value: unknown, last: boolean, depth = 0): void {
+    if (typeof value === 'string' || value instanceof Slice) {
+      out.byte(STRING);
+      writeText(out, value, last);
+    } else if (typeof value === 'number') {
+      const isCompact = !this.isKey && Number.isSafeInteger(value);
+      out.byte(isCompact ? INTEGER : NUMBER);
+      if (isCompact) writeSafeInteger(out, value);
+      else writeFloat(out, value);
+    } else if (value === null || typeof value === 'boolean') {
+      out.byte(value === null ? NULL : FALSE + Number(value));
+    } else if (value !== undefined && !this.isKey) {
+      writeUnordered(out, value, last);
+    } else if (Array.isArray(value)) {
+      if (depth >= MAX_NESTING) throw new BadValue(TOO_DEEP);
+      out.byte(ARRAY);
+      for (const item of value) this.write(out, item, false, depth + 1);
+      out.byte(END_OF_ARRAY);
+    } else {
+      throw mismatch(this.expected, value);
+    }
+  }
+
+  read(from: Reader, last: boolean): unknown {
+    const tag = from.bytes[from.at++];
+    if (tag === INTEGER) return readInteger(from);
+    if (tag === STRING) return readText(from, last);
+    if (tag === NUMBER) return readFloat(from);
+    if (tag === JSON_TEXT) return JSON.parse(readText(from, last));
+    if (tag === CLONE) return readClone(from);
+    if (tag !== ARRAY) return tag === NULL ? null : tag === TRUE;
+    const items: unknown[] = [];
+    while (from.bytes[from.at] !== END_OF_ARRAY) items.push(this.read(from, false));
+    from.at++;
+    return items;
+  }
+
+  /** Text hashes as `t.text` does and an integer as `t.int` does, so that adding those types moves no key. */
+  hash(from: Reader, last: boolean): number {
+    const tag = from.bytes[from.at];
+    if (tag !== STRING && tag !== ARRAY) {
+      const value = this.read(from, last);
+      if (typeof value !== 'number' || Number.isSafeInteger(value)) return typeof value === 'object' ? 0 : Number(value) | 0;
+      const [high, low] = floatHalves(value);
+      return high ^ low;
+    }
+    from.at++;
+    if (tag === STRING) return hashText(from, last);
+    let hash = 0;
+    while (from.bytes[from.at] !== END_OF_ARRAY) hash = (Math.imul(hash, 31) + this.hash(from, false)) | 0;
+    from.at++;
+    return hash;
+  }
+
+  override parseString(cell: string): string | null {
+    return cell === '' ? null : cell;
+  }
+
+  parseText(text: string): string {
+    return text;
+  }
+
+  override acceptPresent(value: unknown): unknown {
+    return value;
+  }
+
+  override empty(): null {
+    return null;
+  }
+
+  override forKey(): Type<unknown> {
+    return new DynamicType(true);
+  }
+}

@@ -1,0 +1,92 @@
+// Dates and times as people write them. Nothing here depends on the locale or the time zone.
+
+import { BadValue, show } from '../errors.js';
+import type { DateOrder } from './cell-style.js';
+
+const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +/i;
+const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)$|^(\d{4})(\d\d)(\d\d)$/;
+const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)$/;
+const DAY_THEN_NAME = /^(\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?([a-z]{3,9})\.?,?[-/ ]?(\d{4}|\d\d)$/i;
+const NAME_THEN_DAY = /^([a-z]{3,9})\.?[-/ ](\d\d?)(?:st|nd|rd|th)?,?[-/ ](\d{4}|\d\d)$/i;
+const YEAR_THEN_NAME = /^(\d{4})[-/ ]([a-z]{3,9})[-/ ](\d\d?)$/i;
+const WITH_TIME =
+  /^(.*?\d)(?:T|,? +|:)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([ap])m)? ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)?$/i;
+const MAX_LENGTH = 80;
+const MINUTE = 60_000;
+
+/** A day as the number YYYYMMDD, or undefined when the calendar has none such. */
+export function dayNumber(year: number, month: number, day: number): number | undefined {
+  const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+  const days = month === 2 ? 28 + Number(isLeap) : 30 + ((month + (month >> 3)) & 1);
+  return month >= 1 && month <= 12 && day >= 1 && day <= days ? year * 10000 + month * 100 + day : undefined;
+}
+
+export function formatDay(day: number): string {
+  const digits = String(day).padStart(8, '0');
+  return `${digits.slice(0, 4)}-${digits.slice(4, 6)}-${digits.slice(6)}`;
+}
+
+function monthNamed(name: string): number {
+  return MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())) + 1;
+}
+
+function fullYear(year: string, text: string): number {
+  if (year.length === 2) throw new BadValue(`${show(text)} has a two-digit year, so its century is unknown`);
+  return Number(year);
+}
+
+function parseYearLast(match: RegExpExecArray, order: DateOrder | undefined): number | undefined {
+  const [text, first, separator, second, yearDigits = ''] = match;
+  const year = fullYear(yearDigits, text);
+  const dayFirst = dayNumber(year, Number(second), Number(first));
+  const monthFirst = dayNumber(year, Number(first), Number(second));
+  if (order === 'mdy') return monthFirst;
+  // Everyone who writes dates with dots puts the day first.
+  if (order === 'dmy' || separator === '.') return dayFirst;
+  if (dayFirst === undefined || monthFirst === undefined || dayFirst === monthFirst) return dayFirst ?? monthFirst;
+  throw new BadValue(`${show(text)} could be day first or month first; say which with --date-order dmy or mdy`);
+}
+
+/** A date as YYYYMMDD, or undefined if the text is none. Throws where it could be two. */
+export function parseDay(spelled: string, order: DateOrder | undefined): number | undefined {
+  let match = YEAR_FIRST.exec(spelled);
+  if (match) return dayNumber(Number(match[1] ?? match[5]), Number(match[3] ?? match[6]), Number(match[4] ?? match[7]));
+  const text = spelled.replace(WEEKDAY, '');
+  match = YEAR_LAST.exec(text);
+  if (match) return parseYearLast(match, order);
+  match = DAY_THEN_NAME.exec(text);
+  if (match) return dayNumber(fullYear(match[3]!, text), monthNamed(match[2]!), Number(match[1]));
+  match = NAME_THEN_DAY.exec(text);
+  if (match) return dayNumber(fullYear(match[3]!, text), monthNamed(match[1]!), Number(match[2]));
+  match = YEAR_THEN_NAME.exec(text);
+  return match ? dayNumber(Number(match[1]), monthNamed(match[2]!), Number(match[3])) : undefined;
+}
+
+export interface Moment {
+  day: number;
+  /** Milliseconds since that day's midnight, on the clock that the text shows. */
+  time: number;
+  /** Milliseconds that the clock is ahead of UTC. */
+  zone: number;
+}
+
+/** A date with an optional time and zone. Digits past the millisecond are dropped. */
+export function parseMoment(text: string, order: DateOrder | undefined): Moment | undefined {
+  if (text.length > MAX_LENGTH) return undefined;
+  const match = text.includes(':') ? WITH_TIME.exec(text) : null;
+  const day = parseDay(match?.[1] ?? text, order);
+  if (day === undefined) return undefined;
+  if (!match) return { day, time: 0, zone: 0 };
+  const [, , hours, minutes, seconds = 0, fraction = '', half, sign, zoneHours = 0, zoneMinutes = 0] = match;
+  if (Number(hours) > (half ? 12 : 23) || Number(minutes) > 59 || Number(seconds) > 59) return undefined;
+  if (Number(zoneHours) > 23 || Number(zoneMinutes) > 59) return undefined;
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hours);
+  const time = (hour * 60 + Number(minutes)) * MINUTE + Number(seconds) * 1000 + Number(`${fraction}000`.slice(0, 3));
+  return { day, time, zone: (sign === '-' ? -1 : 1) * (Number(zoneHours) * 60 + Number(zoneMinutes)) * MINUTE };
+}
+
+export function epochMilliseconds({ day, time, zone }: Moment): number {
+  const midnight = new Date(0).setUTCFullYear(Math.floor(day / 10000), (Math.floor(day / 100) % 100) - 1, day % 100);
+  return midnight + time - zone;
+}

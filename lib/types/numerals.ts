@@ -1,0 +1,93 @@
+// Decimal numbers as people write them, read and printed without rounding.
+
+import { BadValue, show } from '../errors.js';
+import type { CellStyle } from './cell-style.js';
+
+/** `units` × 10^`exponent`. */
+export interface Numeral {
+  units: bigint;
+  exponent: number;
+}
+
+/** A number that is printed digit for digit: unquoted in JSON, and with the output's decimal mark in a table. */
+export class Digits {
+  constructor(readonly text: string) {}
+
+  toString(): string {
+    return this.text;
+  }
+}
+
+const MAX_EXPONENT = 400;
+const MAX_LENGTH = 1000;
+const PLAIN = /^(-?)(\d*)\.?(\d*)(?:e([+-]?\d+))?$/i;
+const SPELLED = /^([+\-−]?)([\d.,'’ \u00a0\u202f]*\d[.,]?)(e[+-]?\d+)?$/i;
+const ONE_GROUP = /^[1-9]\d{0,2}[.,]\d{3}$/;
+const GROUPED = /^[1-9]\d{0,2}(\D)(?:\d{3}\1)*\d{3}$|^[1-9]\d?,(?:\d\d,)+\d{3}$/;
+
+function decimalMarkOf(digits: string, cell: string, style: CellStyle): string {
+  if (style.decimal) return style.decimal;
+  const last = digits.lastIndexOf(',') > digits.lastIndexOf('.') ? ',' : '.';
+  if (digits.indexOf(last) !== digits.lastIndexOf(last)) return last === ',' ? '.' : ',';
+  if (ONE_GROUP.test(digits) && (last === ',' || style.mayGroupWithPoints)) {
+    throw new BadValue(
+      `${show(cell)} could be a decimal or have a thousands separator; name the decimal mark with --decimal . or --decimal ,`,
+    );
+  }
+  return last;
+}
+
+/** The cell as JavaScript would spell it, or undefined if it is no number. Throws where it could be two. */
+export function plainNumber(cell: string, style: CellStyle): string | undefined {
+  const match = cell.length <= MAX_LENGTH && SPELLED.exec(cell);
+  if (!match) return undefined;
+  const [, sign, digits = '', exponent = ''] = match;
+  const [whole = '', fraction = '', extra] = digits.split(decimalMarkOf(digits, cell, style));
+  if (extra !== undefined || /\D/.test(fraction) || (/\D/.test(whole) && !GROUPED.test(whole))) return undefined;
+  return `${sign && sign !== '+' ? '-' : ''}${whole.replace(/\D/g, '') || 0}${fraction && `.${fraction}`}${exponent}`;
+}
+
+/** Reads a finite number as JavaScript spells it. */
+export function toNumeral(plain: string): Numeral {
+  const [, sign, whole, fraction = '', exponent = 0] = PLAIN.exec(plain) ?? [];
+  if (whole === undefined || Math.abs(Number(exponent)) > MAX_EXPONENT) {
+    throw new BadValue(`${show(plain)} is out of range`);
+  }
+  return { units: BigInt(`${sign}${whole}${fraction}`), exponent: Number(exponent) - fraction.length };
+}
+
+/** The numeral in units of 10^-`scale`, rounded half to even, and whether that changed nothing. */
+export function rescale({ units, exponent }: Numeral, scale: number): { units: bigint; exact: boolean } {
+  const shift = exponent + scale;
+  if (shift >= 0) return { units: units * 10n ** BigInt(shift), exact: true };
+  const divisor = 10n ** BigInt(-shift);
+  const size = units < 0n ? -units : units;
+  const twiceRest = (size % divisor) * 2n;
+  let rounded = size / divisor;
+  if (twiceRest > divisor || (twiceRest === divisor && rounded % 2n === 1n)) rounded++;
+  return { units: units < 0n ? -rounded : rounded, exact: twiceRest === 0n };
+}
+
+/** `units` × 10^-`scale` with no exponent, and with trailing zeros only if asked for. */
+export function formatUnits(units: number | bigint, scale: number, keepZeros = false): string {
+  const digits = String(units < 0 ? -units : units).padStart(scale + 1, '0');
+  const point = digits.length - scale;
+  const fraction = keepZeros ? digits.slice(point) : digits.slice(point).replace(/0+$/, '');
+  return `${units < 0 ? '-' : ''}${digits.slice(0, point)}${fraction && `.${fraction}`}`;
+}
+
+/** The float nearest to a ratio of integers, whose denominator is positive. */
+export function nearestFloat(numerator: bigint, denominator: bigint): number {
+  if (numerator === 0n) return 0;
+  if (numerator < 0n) return -nearestFloat(-numerator, denominator);
+  const magnitude = numerator.toString(2).length - denominator.toString(2).length;
+  const inUnitsOf = (exponent: number): [bigint, bigint] =>
+    exponent < 0 ? [numerator << BigInt(-exponent), denominator] : [numerator, denominator << BigInt(exponent)];
+  let exponent = Math.max(magnitude - 53, -1074);
+  let [top, bottom] = inUnitsOf(exponent);
+  if (top / bottom >= 2n ** 53n) [top, bottom] = inUnitsOf(++exponent);
+  const twiceRest = (top % bottom) * 2n;
+  let significand = top / bottom;
+  if (twiceRest > bottom || (twiceRest === bottom && significand % 2n === 1n)) significand++;
+  return Number(significand) * 2 ** exponent;
+}

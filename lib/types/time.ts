@@ -1,0 +1,67 @@
+import type { Reader } from '../bytes/reader.js';
+import type { Writer } from '../bytes/writer.js';
+import { mismatch } from '../errors.js';
+import { epochMilliseconds, formatDay, parseDay, parseMoment } from './calendar.js';
+import type { CellStyle } from './cell-style.js';
+import { hashInteger, readInteger, writeSafeInteger } from './integer-codec.js';
+import { Type } from './type.js';
+
+const LATEST_INSTANT = 8.64e15;
+
+export class DateType extends Type<string> {
+  readonly expected = 'a date';
+
+  write(out: Writer, value: unknown): void {
+    const day = typeof value === 'string' && /^\d{4}-\d\d-\d\d$/.test(value) ? parseDay(value, 'ymd') : undefined;
+    if (day === undefined) throw mismatch('a date as YYYY-MM-DD', value);
+    writeSafeInteger(out, day);
+  }
+
+  read(from: Reader): string {
+    return formatDay(readInteger(from) as number);
+  }
+
+  hash(from: Reader): number {
+    return hashInteger(readInteger(from));
+  }
+
+  /** Exports often add a time of midnight to a date. Any other time would be lost, so it is refused. */
+  parseText(text: string, style: CellStyle): string {
+    const moment = parseMoment(text, style.dateOrder);
+    if (moment?.time !== 0) throw mismatch(moment ? 'a date with no time of day' : this.expected, text);
+    return formatDay(moment.day);
+  }
+}
+
+export class TimestampType extends Type<number, number | Date> {
+  readonly expected = 'a timestamp';
+
+  write(out: Writer, value: unknown): void {
+    writeSafeInteger(out, this.checked(value));
+  }
+
+  read(from: Reader): number {
+    return readInteger(from) as number;
+  }
+
+  hash(from: Reader): number {
+    return hashInteger(readInteger(from));
+  }
+
+  parseText(text: string, style: CellStyle): number {
+    if (/^-?\d+$/.test(text)) return this.checked(Number(text));
+    const moment = parseMoment(text, style.dateOrder);
+    if (!moment) throw mismatch(this.expected, text);
+    return epochMilliseconds(moment);
+  }
+
+  override printer(): (value: number | Date) => string {
+    return (value) => new Date(this.checked(value)).toISOString();
+  }
+
+  private checked(value: unknown): number {
+    const time = value instanceof Date ? value.getTime() : value;
+    if (Number.isInteger(time) && Math.abs(time as number) <= LATEST_INSTANT) return time as number;
+    throw mismatch('a timestamp in whole milliseconds', value);
+  }
+}

@@ -1,0 +1,73 @@
+// Builds dist/: the kernels, then one bundle with an entry for each kind of thread, then the declarations.
+// It installs the dependencies if they are missing, and does nothing when dist/ is up to date.
+import { execFileSync, execSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const GENERATED = join('lib', 'bytes', 'kernels.generated.ts');
+const STAMP = join('dist', '.stamp');
+const TO_STDERR = { stdio: ['ignore', 2, 2] };
+
+function filesUnder(directory) {
+  return readdirSync(directory, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name))
+    .filter((path) => path !== GENERATED)
+    .sort();
+}
+
+function digest(paths) {
+  return paths.reduce((hash, path) => hash.update(path).update(readFileSync(path)), createHash('sha256')).digest('hex');
+}
+
+async function buildKernels() {
+  const header = `// Generated from lib/kernels (${digest(filesUnder('lib/kernels'))}).\n`;
+  if (existsSync(GENERATED) && readFileSync(GENERATED, 'utf8').startsWith(header)) return;
+  const { main } = await import('assemblyscript/asc');
+  const flags = '-O3 --noAssert --runtime stub --importMemory --noExportMemory --enable simd --use abort= -o k.wasm';
+  let binary;
+  const { error } = await main(['lib/kernels/index.ts', ...flags.split(' ')], {
+    stderr: process.stderr,
+    writeFile: (_name, contents) => {
+      binary = Buffer.from(contents);
+    },
+  });
+  if (error) throw error;
+  writeFileSync(GENERATED, `${header}export const KERNELS_BASE64: string = '${binary.toString('base64')}';\n`);
+}
+
+async function bundle() {
+  const { build } = await import('esbuild');
+  await build({
+    entryPoints: {
+      index: 'lib/index.ts',
+      testing: 'lib/testing.ts',
+      jobs: 'lib/jobs/index.ts',
+      cli: 'lib/cli/main.ts',
+      worker: 'lib/run/worker.ts',
+    },
+    outdir: 'dist',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    packages: 'external',
+    logLevel: 'warning',
+  });
+}
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+if (!['assemblyscript', 'esbuild', 'typescript', 'vitest'].every((name) => existsSync(join('node_modules', name)))) {
+  execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund --global=false', TO_STDERR);
+}
+const stamp = digest([...filesUnder('lib'), 'package.json', 'tsconfig.json', 'scripts/build.mjs']);
+if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) {
+  await buildKernels();
+  rmSync('dist', { recursive: true, force: true });
+  await bundle();
+  execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], TO_STDERR);
+  writeFileSync(STAMP, stamp);
+}

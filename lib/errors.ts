@@ -46,6 +46,9 @@ export class JobError extends RunError {
   override name = 'JobError';
 }
 
+/** A scratch file does not hold what was written to it. */
+export class DamageError extends RunError {}
+
 /** A value does not fit its type. Not an Error: a file may hold millions, and stack traces are slow. */
 export class BadValue {
   constructor(

@@ -18,6 +18,8 @@ export class Heap {
   readonly bytes: Buffer;
   readonly view: DataView;
   readonly words: Int32Array;
+  /** Until then it is all zeros. */
+  isUsed = false;
 
   private constructor(
     private readonly purpose: Purpose,
@@ -46,6 +48,7 @@ export class Heap {
 
   /** The caller must not touch the heap afterwards. */
   release(): void {
+    this.isUsed = true;
     const candidates = idle.get(this.purpose) ?? [];
     idle.set(this.purpose, candidates);
     candidates.push(new WeakRef(this));

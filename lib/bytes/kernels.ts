@@ -6,7 +6,13 @@ export interface Kernels {
   copyText(to: number, from: number, length: number): number;
   find(start: number, end: number, byte: number): number;
   checksum(start: number, length: number): number;
-  scanTable(start: number, end: number, delimiter: number, quoting: number, ...outputs: [number, number, number]): number;
+  scanTable(
+    start: number,
+    end: number,
+    delimiter: number,
+    quoting: number,
+    ...outputs: [number, number, number]
+  ): number;
   scannedLines(): number;
   scanJson(start: number, end: number, root: number): number;
   sortRecords(firstRecord: number, count: number, entries: number): void;

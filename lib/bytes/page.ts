@@ -10,8 +10,9 @@ export class Page {
   private window = '';
   private windowStart = 0;
   private windowEnd = 0;
+  private twin: Page | undefined = undefined;
 
-  /** `kernels` is given when the bytes are a whole heap. */
+  /** `kernels` is given when the bytes are a whole heap. Only such a page remembers text that it has decoded. */
   constructor(
     readonly bytes: Buffer,
     readonly kernels: Kernels | undefined = undefined,
@@ -24,7 +25,7 @@ export class Page {
   /** Short ASCII text is cut from a decoded window, at a third of the cost of a call into Buffer. */
   text(start: number, end: number): string {
     const { bytes } = this;
-    if (end - start >= COPIED_SUBSTRING) return bytes.toString(undefined, start, end);
+    if (end - start >= COPIED_SUBSTRING || this.kernels === undefined) return bytes.toString(undefined, start, end);
     let bits = 0;
     for (let at = start; at < end; at++) bits |= bytes[at]!;
     if (bits > 0x7f) return bytes.toString(undefined, start, end);
@@ -34,6 +35,12 @@ export class Page {
       this.window = bytes.toString('latin1', start, this.windowEnd);
     }
     return this.window.substring(start - this.windowStart, end - this.windowStart);
+  }
+
+  /** The same bytes, for reading while they are changed for a moment. */
+  get forgetful(): Page {
+    this.twin ??= new Page(this.bytes);
+    return this.twin;
   }
 
   /** To be called when bytes that `text` may have seen have changed. */

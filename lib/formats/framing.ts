@@ -18,10 +18,16 @@ export class Framing {
   /** The pieces to write for some formatted records, whose columns have `names`. */
   around(records: Buffer, names: readonly string[] | undefined): Buffer[] {
     this.names ??= names;
-    if (names && this.names && String(names) !== String(this.names)) throw new JobError(differentColumns(this.names, names));
+    if (names && this.names && String(names) !== String(this.names))
+      throw new JobError(differentColumns(this.names, names));
     if (this.started) return [records];
     this.started = true;
     return [this.opening(), this.spec.format === 'json' ? records.subarray(1) : records];
+  }
+
+  /** For a file that has its opening and some records already. */
+  continue(): void {
+    this.started = true;
   }
 
   /** The last piece, which for an empty output includes the first. */

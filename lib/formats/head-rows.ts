@@ -26,7 +26,9 @@ export function headRows(head: Buffer, separators: Separators, wanted: (rows: He
       more = text.next();
       continue;
     }
-    const cells = Array.from({ length: text.fieldCount }, (_, i) => text.cell(text.fieldStart(i), text.fieldEnd(i), true));
+    const cells = Array.from({ length: text.fieldCount }, (_, i) =>
+      text.cell(text.fieldStart(i), text.fieldEnd(i), true),
+    );
     const row = { cells, filled: cells.findLastIndex(Boolean) + 1, raw: text.raw(), line: text.line(), followsBlank };
     more = text.next();
     rows.push({ ...row, nextOffset: Math.min(text.offset(), head.length), nextLine: text.line() });

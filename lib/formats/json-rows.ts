@@ -4,6 +4,7 @@ import { BadValue, mismatch } from '../errors.js';
 import { DynamicType } from '../types/any.js';
 import { type CellStyle, PLAIN_STYLE } from '../types/cell-style.js';
 import { parseJson, TOO_DEEP } from '../types/json.js';
+import { Readings } from '../types/readings.js';
 import { TextualType } from '../types/text.js';
 import type { AnyType } from '../types/type.js';
 import type { IndexedText } from './indexed-text.js';
@@ -23,7 +24,14 @@ const STRINGS = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 /** What reading JSON rows needs that does not change from block to block. */
 export interface JsonPlan {
   fields: JsonFields;
-  build?: (rows: JsonRows, page: Page, words: Int32Array, slots: number, numberStyle: CellStyle, style: CellStyle) => unknown;
+  build?: (
+    rows: JsonRows,
+    page: Page,
+    words: Int32Array,
+    slots: number,
+    numberStyle: CellStyle,
+    style: CellStyle,
+  ) => unknown;
 }
 
 export function jsonPlan(columns: TypedColumns | undefined): JsonPlan {
@@ -33,7 +41,12 @@ export function jsonPlan(columns: TypedColumns | undefined): JsonPlan {
     const slot = `slots + ${i * SLOT_WORDS}`;
     const take = `start = words[${slot}]; end = words[${slot} + 1]; words[${slot}] = 0;`;
     const slowly = `value = rows.cell(type${i}, start, end)`;
-    if (columns[i]![1].base instanceof DynamicType) return `${take} ${slowly}`;
+    if (columns[i]![1] instanceof Readings) return `${take} ${slowly}`;
+    if (columns[i]![1].base instanceof DynamicType) {
+      return `${take}
+        if (start !== 0 && page.bytes[start] === ${QUOTE} && words[${slot} + 2] === 0) value = page.text(start + 1, end - 1);
+        else ${slowly}`;
+    }
     return `${take}
       if (start === 0 || page.bytes[start] > ${NINE}) ${slowly};
       else if (page.bytes[start] !== ${QUOTE}) value = base${i}.parse(page, start, end, numberStyle);
@@ -82,7 +95,13 @@ export class JsonRows extends TextRows {
 
   cell(type: AnyType, start: number, end: number): unknown {
     if (start === 0) return type.empty();
-    const value = parseJson(this.text.page.text(start, end));
+    if (type instanceof Readings) return type.fields.map((each) => this.cell(each, start, end));
+    const { page } = this.text;
+    // A number goes to its type as digits, which parsing it as JSON could round.
+    if (page.bytes[start] !== QUOTE && page.bytes[start]! <= NINE && !(type.base instanceof DynamicType)) {
+      return type.base.parse(page, start, end, PLAIN_STYLE);
+    }
+    const value = parseJson(page.text(start, end));
     // JSON can tell empty text from none.
     if (value === '' && type.base instanceof TextualType) return type.base.parseText('');
     return type.accept(value, this.style);

@@ -40,7 +40,10 @@ export function chooseFormat(format: Format, file: string, head: Buffer, flag?: 
   if (format.name === 'lines' || format.name === 'verbatim') return 'lines';
   const extension = /\.(\w+)(?:\.gz)?$/.exec(file.toLowerCase())?.[1] ?? '';
   const name = flag ?? BY_EXTENSION.get(extension) ?? format.name;
-  const [first = '', second] = head.toString().trimStart().split(/\s*[\r\n]\s*/, 2);
+  const [first = '', second] = head
+    .toString()
+    .trimStart()
+    .split(/\s*[\r\n]\s*/, 2);
   if (name === 'jsonl') return first === '[' ? 'json' : name;
   if (name !== 'json') return name;
   // Files named .json hold JSON Lines as often as arrays.
@@ -54,12 +57,18 @@ function pathsOf(value: unknown, prefix = ''): string[] {
 
 /** The JSON rows that the head holds whole. */
 export function jsonSample(head: Buffer): unknown[] {
-  return head.toString().split(/[\r\n]+/).map(tryJson).filter(Boolean);
+  return head
+    .toString()
+    .split(/[\r\n]+/)
+    .map(tryJson)
+    .filter(Boolean);
 }
 
 function checkJsonNames(head: Buffer, format: Format): void {
   const rows = jsonSample(head);
-  const absent = typedColumns(format.columns ?? {}).find(([path]) => rows.every((row) => valueAt(row, path) === undefined));
+  const absent = typedColumns(format.columns ?? {}).find(([path]) =>
+    rows.every((row) => valueAt(row, path) === undefined),
+  );
   if (!absent || rows.length === 0) return;
   const paths = [...new Set(rows.flatMap((row) => pathsOf(row)))];
   throw new UsageError(`there is no column ${show(absent[0])}; the columns are ${paths.join(', ')}`);
@@ -68,7 +77,12 @@ function checkJsonNames(head: Buffer, format: Format): void {
 /** `head` is whole lines of UTF-8 with no byte order mark. */
 export function readHead(head: Buffer, name: InputFormatName, format: Format, options: ReadOptions): Head {
   const { decimal, dateOrder, maxRecordSize } = options;
-  const layout: Layout = { format: name, style: { decimal, dateOrder, mayGroupWithPoints: false }, maxRecordSize, decimal };
+  const layout: Layout = {
+    format: name,
+    style: { decimal, dateOrder, mayGroupWithPoints: false },
+    maxRecordSize,
+    decimal,
+  };
   if (name !== 'csv' && name !== 'tsv') {
     if (name !== 'lines' && options.requireNames) checkJsonNames(head, format);
     return { layout, size: 0, lines: 0, titles: 0 };
@@ -82,7 +96,12 @@ export function readHead(head: Buffer, name: InputFormatName, format: Format, op
   const skipped = isAnnounced ? sepLine.length : 0;
   const delimiter = options.delimiter ?? (isAnnounced ? announced : undefined);
   const usual = name === 'tsv' ? '\t' : ',';
-  const { table, header, titles, sample } = readTableHead(head.subarray(skipped), format.columns, { ...options, delimiter }, usual);
+  const { table, header, titles, sample } = readTableHead(
+    head.subarray(skipped),
+    format.columns,
+    { ...options, delimiter },
+    usual,
+  );
   const hasDecimalCommas = sample.some((row) => row.cells.some((cell) => DECIMAL_COMMA.test(cell)));
   const mayGroupWithPoints = decimal === undefined && (table.delimiter === ';' || hasDecimalCommas);
   return {

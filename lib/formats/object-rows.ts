@@ -31,7 +31,8 @@ export function objectCheck(format: Format, style: CellStyle): ObjectCheck {
     (i) => `value = type${i}.accept(at(object, names[${i}]), style)`,
   );
   const names = Object.keys(columns);
-  const itemAt: typeof valueAt = (array, name) => (/^\d/.test(name) ? valueAt(array, name) : (array as unknown[])[names.indexOf(name)]);
+  const itemAt: typeof valueAt = (array, name) =>
+    /^\d/.test(name) ? valueAt(array, name) : (array as unknown[])[names.indexOf(name)];
   return (object) => {
     if (typeof object !== 'object' || object === null) throw mismatch('an object', object);
     return build(object, Array.isArray(object) ? itemAt : valueAt, style);

@@ -26,8 +26,11 @@ export function checkChoice<T>(value: T | undefined, choices: readonly T[], opti
 export function checkDelimiter(spelled: string | undefined, option: string): string | undefined {
   if (spelled === undefined) return undefined;
   const delimiter = DELIMITER_NAMES.get(spelled) ?? spelled;
-  if (delimiter.length === 1 && delimiter > '\0' && delimiter < '\x80' && !'"\r\n'.includes(delimiter)) return delimiter;
-  throw new UsageError(`${option}: expected one ASCII character other than a quote or line break, got ${show(spelled)}`);
+  if (delimiter.length === 1 && delimiter > '\0' && delimiter < '\x80' && !'"\r\n'.includes(delimiter))
+    return delimiter;
+  throw new UsageError(
+    `${option}: expected one ASCII character other than a quote or line break, got ${show(spelled)}`,
+  );
 }
 
 function checkEncoding(label: string | undefined): string | undefined {

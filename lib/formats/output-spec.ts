@@ -37,7 +37,10 @@ export function checkOutputOptions(options: OutputOptions): OutputOptions {
 /** `input` is the layout of the first input, once that is known. */
 export function outputSpec(output: Format | undefined, options: OutputOptions, input: Layout | undefined): OutputSpec {
   const declared = output?.name === 'lines' ? undefined : output?.name;
-  const format = (options.outputFormat === 'text' && declared === 'verbatim' ? declared : options.outputFormat) ?? declared ?? 'text';
+  const format =
+    (options.outputFormat === 'text' && declared === 'verbatim' ? declared : options.outputFormat) ??
+    declared ??
+    'text';
   const own = output?.options ?? {};
   const by = options.outputBy ?? [];
   if (format === 'verbatim') return { format, delimiter: own.delimiter ?? '\t', decimal: '.', header: false, by };

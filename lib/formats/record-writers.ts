@@ -35,7 +35,8 @@ function writeInt32(out: Writer, value: number): void {
 export function itemText(item: unknown): string {
   if (item === null || item === undefined) return '';
   if (item instanceof Date) return item.toISOString();
-  const isPlain = item instanceof Slice || item instanceof Digits || (typeof item !== 'object' && typeof item !== 'function');
+  const isPlain =
+    item instanceof Slice || item instanceof Digits || (typeof item !== 'object' && typeof item !== 'function');
   return isPlain ? String(item) : toJson(item);
 }
 

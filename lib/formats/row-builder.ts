@@ -16,7 +16,12 @@ function inColumn(error: unknown, name: string): unknown {
 export function rowBuilder<F>(columns: TypedColumns, parameters: string, cell: (index: number) => string): F {
   const types = columns.map(([, type]) => type);
   const bases = types.map((type) => type.base);
-  const scope = { ...numbered('type', types), ...numbered('base', bases), names: columns.map(([name]) => name), inColumn };
+  const scope = {
+    ...numbered('type', types),
+    ...numbered('base', bases),
+    names: columns.map(([name]) => name),
+    inColumn,
+  };
   const cells = columns.map((_, i) => `column = ${i}; ${cell(i)}; const value${i} = value;`);
   const members = columns.map(([name], i) => `${propertyName(name)}: value${i}`);
   return generate(

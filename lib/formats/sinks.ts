@@ -39,6 +39,7 @@ export abstract class Sink {
   private spanned = 0;
   private partition = 0;
   private folder = '';
+  private readonly marked = { count: 0, position: 0, spans: 0, spanned: 0, folder: '' };
 
   constructor(protected readonly limit: number) {}
 
@@ -48,6 +49,7 @@ export abstract class Sink {
   /** Lets an empty sink work in `heap[0, limit)`, where slices of that heap copy fastest. */
   abstract moveTo(heap: Heap, limit: number): void;
   protected abstract get position(): number;
+  protected abstract truncate(position: number): void;
   protected abstract takeContents(): Omit<Output, 'spans'>;
 
   /** Directs the records that follow. */
@@ -56,6 +58,25 @@ export abstract class Sink {
     this.endSpan();
     this.partition = partition;
     this.folder = folder;
+  }
+
+  /** Remembers the place that `rewind` goes back to. Nothing may be taken in between. */
+  mark(): void {
+    const { marked } = this;
+    marked.count = this.count;
+    marked.position = this.position;
+    marked.spans = this.spans.length;
+    marked.spanned = this.spanned;
+    marked.folder = this.folder;
+  }
+
+  rewind(): void {
+    const { marked } = this;
+    this.count = marked.count;
+    this.truncate(marked.position);
+    this.spans.length = marked.spans;
+    this.spanned = marked.spanned;
+    this.folder = marked.folder;
   }
 
   take(): Output | undefined {
@@ -83,7 +104,7 @@ export class ByteSink extends Sink {
   private readonly shape: RecordShape;
   private readonly isPlain: boolean;
 
-  /** `print` readies a record for printing where no columns are declared. */
+  /** `print` readies a record for printing or, where columns are declared, makes it an item for each. */
   constructor(
     limit: number,
     private readonly spec: OutputSpec,
@@ -93,7 +114,6 @@ export class ByteSink extends Sink {
     super(limit);
     this.writer = recordWriter(this.out, spec);
     this.shape = new RecordShape(columns, spec);
-    if (columns) this.print = undefined;
     this.isPlain = !this.shape.matters && !this.print && spec.by.length === 0;
   }
 
@@ -113,6 +133,10 @@ export class ByteSink extends Sink {
 
   protected get position(): number {
     return this.out.length;
+  }
+
+  protected truncate(position: number): void {
+    this.out.at = this.out.start + position;
   }
 
   protected takeContents(): Omit<Output, 'spans'> {
@@ -149,6 +173,10 @@ export class ObjectSink extends Sink {
 
   protected get position(): number {
     return this.objects.length;
+  }
+
+  protected truncate(position: number): void {
+    this.objects.length = position;
   }
 
   protected takeContents(): Omit<Output, 'spans'> {

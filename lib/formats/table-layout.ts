@@ -70,7 +70,8 @@ class HeadReader {
     const named = this.options.header === false ? undefined : this.findByNames();
     const found = named ?? this.findByShape();
     const header = found.rows[found.at];
-    if (header?.raw.includes('\uFFFD') || found.rows[0]?.raw.includes('\0')) this.checkEncoding(header ?? found.rows[0]!);
+    if (header?.raw.includes('\uFFFD') || found.rows[0]?.raw.includes('\0'))
+      this.checkEncoding(header ?? found.rows[0]!);
     const sample = found.rows.slice(found.at + 1);
     const width = this.widthOf(header, sample);
     const names = distinctNames(Array.from({ length: width }, (_, index) => header?.cells[index] ?? ''));
@@ -81,7 +82,8 @@ class HeadReader {
       quote: this.quote,
       names,
       fields: trailing.length * 2 > sample.length ? trailing[0]!.cells.length : width,
-      positions: named && header ? this.names.map((name) => positionOf(name, header)) : this.bindByPosition(names, header),
+      positions:
+        named && header ? this.names.map((name) => positionOf(name, header)) : this.bindByPosition(names, header),
       padded: first !== undefined && this.isPadded(first, found.delimiter),
       header: header?.raw,
       missing: named || this.options.header !== undefined ? [] : this.missingFrom(found.rows[0]),
@@ -148,7 +150,9 @@ class HeadReader {
       if (!inOrder && named >= 0) return named;
       if (!header && isColumnNumber(name) && Number(name) <= tableNames.length) return Number(name) - 1;
       const absent = header ? this.missingFrom(header) : [name];
-      throw new UsageError(`there is no column ${absent.map(show).join(', ')}; the columns are ${tableNames.join(', ')}`);
+      throw new UsageError(
+        `there is no column ${absent.map(show).join(', ')}; the columns are ${tableNames.join(', ')}`,
+      );
     });
   }
 
@@ -160,7 +164,9 @@ class HeadReader {
   private isPadded(row: HeadRow, delimiter: string): boolean {
     const parts = row.raw.replace(/"[^"]*"/g, '""').split(delimiter);
     const sides = parts.slice(1).filter((part) => part.trim() !== '').length;
-    return sides > 0 && parts.slice(1).every((part, index) => part === '' || part[0] === ' ' || parts[index]!.endsWith(' '));
+    return (
+      sides > 0 && parts.slice(1).every((part, index) => part === '' || part[0] === ' ' || parts[index]!.endsWith(' '))
+    );
   }
 
   private checkEncoding(row: HeadRow): void {

@@ -60,7 +60,8 @@ export class TableRows extends TextRows {
 
   wrappedCell(type: AnyType, start: number, end: number): unknown {
     const { text, table } = this;
-    const isPlainlyQuoted = table.quote && text.bytes[start] === QUOTE && text.page.find(start + 1, end, QUOTE) === end - 1;
+    const isPlainlyQuoted =
+      table.quote && text.bytes[start] === QUOTE && text.page.find(start + 1, end, QUOTE) === end - 1;
     if (isPlainlyQuoted) return type.parse(text.page, start + 1, end - 1, this.style);
     return type.parseString(text.cell(start, end, table.padded), this.style);
   }

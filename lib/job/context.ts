@@ -51,7 +51,7 @@ export function noTallies(): Tallies {
   return { counters: new Map(), warnings: new Map() };
 }
 
-export function tally(counts: Map<string, number>, name: string, n: number): void {
+export function tally<Name>(counts: Map<Name, number>, name: Name, n: number): void {
   counts.set(name, (counts.get(name) ?? 0) + n);
 }
 

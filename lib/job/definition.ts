@@ -75,7 +75,13 @@ export interface JobDefinition<Row, K extends AnyType, V extends AnyType, Side, 
   inputs?: {
     [N in keyof Rows]: {
       input?: Format<Rows[N]>;
-      map: MapFunction<unknown extends Rows[N] ? Untyped : Rows[N], NoInfer<K>, NoInfer<V>, SideRows<NoInfer<Side>>, NoInfer<Reducers>>;
+      map: MapFunction<
+        unknown extends Rows[N] ? Untyped : Rows[N],
+        NoInfer<K>,
+        NoInfer<V>,
+        SideRows<NoInfer<Side>>,
+        NoInfer<Reducers>
+      >;
     };
   };
   /** Small tables, read whole. */

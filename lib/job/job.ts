@@ -5,7 +5,14 @@ import { CompositeType } from '../types/composite.js';
 import { checkedType, t, type Untyped } from '../types/t.js';
 import type { AnyType, Type } from '../types/type.js';
 import type { Context, MapContext } from './context.js';
-import { type Absent, type JobDefinition, PARTITIONERS, type PartitionerName, type RecordOf, type Values } from './definition.js';
+import {
+  type Absent,
+  type JobDefinition,
+  PARTITIONERS,
+  type PartitionerName,
+  type RecordOf,
+  type Values,
+} from './definition.js';
 import { Fold } from './folds/fold.js';
 
 export const MAX_REDUCERS = 10_000;
@@ -76,7 +83,8 @@ function checkFormat(format: unknown, field: string): Format {
 function checkInput(name: string | undefined, { input, map }: Untyped): StepInput {
   const of = name === undefined ? '' : `inputs.${name}.`;
   if (typeof map !== 'function') throw new UsageError(`${of}map: expected a function, got ${show(map)}`);
-  if (/Generator/.test(map.constructor.name)) throw new UsageError(`${of}map: call emit(key, value) instead of yielding`);
+  if (/Generator/.test(map.constructor.name))
+    throw new UsageError(`${of}map: call emit(key, value) instead of yielding`);
   return { name, format: checkFormat(input ?? lines(), `${of}input`), map };
 }
 
@@ -104,14 +112,19 @@ function checkFields(definition: Untyped): void {
     if (!FIELDS.includes(field)) throw new UsageError(`a job has no field ${show(field)}; it has ${FIELDS.join(', ')}`);
     if (value === undefined) continue;
     const takesFold = field === 'reduce' || field === 'combine';
-    if ((FUNCTIONS.includes(field) || takesFold) && typeof value !== 'function' && !(takesFold && value instanceof Fold)) {
+    if (
+      (FUNCTIONS.includes(field) || takesFold) &&
+      typeof value !== 'function' &&
+      !(takesFold && value instanceof Fold)
+    ) {
       throw new UsageError(`${field}: expected a function${takesFold ? ' or a fold' : ''}, got ${show(value)}`);
     }
     if (definition.reducers === 0 && (takesFold || FUNCTIONS.includes(field) || field === 'groupBy')) {
       throw new UsageError(`${field}: a job with reducers: 0 only maps`);
     }
   }
-  if (definition.groupBy !== undefined && definition.sameGroup) throw new UsageError('give groupBy or sameGroup, not both');
+  if (definition.groupBy !== undefined && definition.sameGroup)
+    throw new UsageError('give groupBy or sameGroup, not both');
 }
 
 export function defineJob<

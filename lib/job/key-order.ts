@@ -70,6 +70,8 @@ export class KeyOrder {
 
   readonly comparePoints = (a: Buffer, b: Buffer): number => {
     const { comparator } = this;
-    return comparator ? comparator.compare(this.decode(Reader.over(a)), this.decode(Reader.over(b))) : Buffer.compare(a, b);
+    return comparator
+      ? comparator.compare(this.decode(Reader.over(a)), this.decode(Reader.over(b)))
+      : Buffer.compare(a, b);
   };
 }

@@ -19,7 +19,9 @@ function parsePoint(line: string, order: KeyOrder): Buffer {
 
 function formatPoint(point: Buffer, order: KeyOrder): string {
   const key = order.decodePoint(point);
-  const text = (order.pointType instanceof CompositeType ? Object.values(key as object) : [key]).map(itemText).join('\t');
+  const text = (order.pointType instanceof CompositeType ? Object.values(key as object) : [key])
+    .map(itemText)
+    .join('\t');
   try {
     if (!/^[\t\uFEFF]|[\r\n]/.test(text) && parsePoint(text, order).equals(point)) return text;
   } catch (error) {
@@ -39,7 +41,8 @@ export function parsePoints(lines: readonly string[], order: KeyOrder, file: str
   for (const [index, line] of used.entries()) {
     try {
       const point = parsePoint(index === 0 ? line.replace(/^\uFEFF/, '') : line, order);
-      if (index > 0 && order.comparePoints(points[index - 1]!, point) > 0) throw new BadValue('the split points are out of order');
+      if (index > 0 && order.comparePoints(points[index - 1]!, point) > 0)
+        throw new BadValue('the split points are out of order');
       points.push(point);
     } catch (error) {
       throw error instanceof BadValue ? new UsageError(`${file}:${index + 1}: ${messageOf(error)}`) : error;

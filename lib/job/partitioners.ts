@@ -41,13 +41,17 @@ export function rangeOfIndex(index: number, indexes: number, reducers: number): 
   const short = Math.floor(indexes / reducers);
   const longRanges = indexes % reducers;
   const inLongRanges = longRanges * (short + 1);
-  return index < inLongRanges ? Math.floor(index / (short + 1)) : longRanges + Math.floor((index - inLongRanges) / short);
+  return index < inLongRanges
+    ? Math.floor(index / (short + 1))
+    : longRanges + Math.floor((index - inLongRanges) / short);
 }
 
 function letterIndexes(params: Context['params'], reducers: number): number {
   const spelled = params['key.indexrange'] ?? '676';
-  if (spelled !== '26' && spelled !== '676') throw new UsageError(`key.indexrange: expected 26 or 676, got ${show(spelled)}`);
-  if (reducers > Number(spelled)) throw new UsageError(`letter-range has ${spelled} indexes, too few for ${reducers} reducers`);
+  if (spelled !== '26' && spelled !== '676')
+    throw new UsageError(`key.indexrange: expected 26 or 676, got ${show(spelled)}`);
+  if (reducers > Number(spelled))
+    throw new UsageError(`letter-range has ${spelled} indexes, too few for ${reducers} reducers`);
   return Number(spelled);
 }
 
@@ -60,24 +64,32 @@ function leadingText(key: unknown): string {
 /** Settles a step's partitioning, given what the run asks for. */
 export function choosePartitioning(step: Step, asked: Partial<Partitioning>, params: Context['params']): Partitioning {
   if (step.reducers === 0) {
-    if (asked.reducers || asked.partitioner) throw new UsageError('this job only maps, so it has no reducers to partition for');
+    if (asked.reducers || asked.partitioner)
+      throw new UsageError('this job only maps, so it has no reducers to partition for');
     return { reducers: 0, partitioner: 'hash' };
   }
   const reducers = asked.reducers ?? step.reducers ?? 1;
   const partitioner = asked.partitioner ?? (step.partition ? 'custom' : step.partitioner) ?? 'hash';
-  if (reducers === 0) throw new UsageError('--reducers: this job needs at least 1; only a job with reducers: 0 is map-only');
+  if (reducers === 0)
+    throw new UsageError('--reducers: this job needs at least 1; only a job with reducers: 0 is map-only');
   if (partitioner === 'random' && (step.reduce || step.combine || step.groupKey || step.sameGroup)) {
     throw new UsageError('--partitioner random would split the groups of this job; it is for jobs with no reduce');
   }
   if (step.sameGroup && reducers > 1 && partitioner !== 'custom') {
-    throw new UsageError("sameGroup with several reducers needs the job's own partition function, so that no group is split");
+    throw new UsageError(
+      "sameGroup with several reducers needs the job's own partition function, so that no group is split",
+    );
   }
   if (partitioner === 'letter-range') letterIndexes(params, reducers);
   return { reducers, partitioner };
 }
 
 /** Undefined where the key alone decides nothing: one reducer, a random deal, or a total order, which is cut later. */
-export function keyPartitioner(step: Step, { reducers, partitioner }: Partitioning, context: Context): Partitioner | undefined {
+export function keyPartitioner(
+  step: Step,
+  { reducers, partitioner }: Partitioning,
+  context: Context,
+): Partitioner | undefined {
   const type = step.groupKey ?? step.key;
   const isWholeKey = step.groupKey === undefined;
   if (partitioner === 'custom') {

@@ -112,7 +112,8 @@ class RandomSampler extends Sampler {
   private sortAndCount(kept: [number, Key][]): number {
     kept.sort((a, b) => a[0] - b[0]);
     let [count, bytes] = [0, 0];
-    while (count < Math.min(kept.length, this.settings.samples) && bytes < SAMPLE_BYTES) bytes += kept[count++]![1].length + KEY_OVERHEAD;
+    while (count < Math.min(kept.length, this.settings.samples) && bytes < SAMPLE_BYTES)
+      bytes += kept[count++]![1].length + KEY_OVERHEAD;
     return count;
   }
 }
@@ -206,6 +207,7 @@ export function splitPoints(sample: Buffer[], reducers: number, compare: (a: Buf
   if (sample.length === 0) return [];
   const sorted = sample.toSorted(compare);
   const step = Math.fround(sorted.length / reducers);
-  const pointAt = (index: number): Buffer => sorted[Math.min(Math.round(Math.fround(step * (index + 1))), sorted.length - 1)]!;
+  const pointAt = (index: number): Buffer =>
+    sorted[Math.min(Math.round(Math.fround(step * (index + 1))), sorted.length - 1)]!;
   return Array.from({ length: reducers - 1 }, (_, index) => pointAt(index));
 }

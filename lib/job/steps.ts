@@ -44,7 +44,8 @@ export function steps(...jobs: Job[]): Job {
   const all: Step[] = [];
   for (const step of jobs.flatMap((job) => asJob(job).steps)) {
     const previous = all.at(-1);
-    if (previous && step.inputs[0]!.name !== undefined) throw new UsageError('steps: only the first job can have named inputs');
+    if (previous && step.inputs[0]!.name !== undefined)
+      throw new UsageError('steps: only the first job can have named inputs');
     all.push(previous?.reducers === 0 ? fuse(all.pop()!, step) : step);
   }
   return new Job(all);

@@ -28,7 +28,10 @@ function compareRecords(a: usize, b: usize, depth: u32): i32 {
 
 function cacheKey(cursor: usize, record: usize): void {
   const remaining = sortKeyLength(record) - shared;
-  const bytes = v128.and(v128.load(record + SORT_KEY + shared), inline.always(firstLanes(min(remaining, CACHED_BYTES))));
+  const bytes = v128.and(
+    v128.load(record + SORT_KEY + shared),
+    inline.always(firstLanes(min(remaining, CACHED_BYTES))),
+  );
   v128.store(cursor, i8x16.replace_lane(inline.always(bigEndianHalves(bytes)), 8, i8(min(u64(remaining), MORE))));
   store<u32>(cursor, record, RECORD);
 }

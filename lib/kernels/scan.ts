@@ -88,7 +88,9 @@ export function scanTable(
   for (let at = start; at < end; at += 64) {
     let breaks = inline.always(matches(at, i8x16.splat(LF)));
     let ends = inline.always(matches(at, delimiters)) | breaks;
-    if (i32(inline.always(holdsEither(at, quoteBytes, i8x16.splat(CR)))) | i32((afterCr | afterClose | inQuotes) !== 0)) {
+    if (
+      i32(inline.always(holdsEither(at, quoteBytes, i8x16.splat(CR)))) | i32((afterCr | afterClose | inQuotes) !== 0)
+    ) {
       const crs = inline.always(matches(at, i8x16.splat(CR)));
       const separators = ends | crs;
       const secondHalves = breaks & ((crs << 1) | afterCr);

@@ -30,7 +30,8 @@ function mix(hash: u64, word: u64): u64 {
 
 function hashLong(key: usize, length: u32): u64 {
   let hash = u64(length) * seedB;
-  for (let done: u32 = 0; done + 8 < length; done += 8) hash = inline.always(mix(rotl<u64>(hash, 29), load<u64>(key + done)));
+  for (let done: u32 = 0; done + 8 < length; done += 8)
+    hash = inline.always(mix(rotl<u64>(hash, 29), load<u64>(key + done)));
   return inline.always(mix(rotl<u64>(hash, 29), load<u64>(key + length - 8)));
 }
 

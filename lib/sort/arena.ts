@@ -72,7 +72,11 @@ export class Arena {
   private sortBy(order: CustomOrder, { bytes, view }: Heap, entries: number): void {
     const records: { at: number; partition: number; key: unknown }[] = [];
     for (let at = 0; at < this.size; at = recordEnd(view, at)) {
-      records.push({ at, partition: view.getUint16(at + PARTITION), key: order.read(bytes, at + HEADER, keyEnd(view, at)) });
+      records.push({
+        at,
+        partition: view.getUint16(at + PARTITION),
+        key: order.read(bytes, at + HEADER, keyEnd(view, at)),
+      });
     }
     records.sort((a, b) => a.partition - b.partition || order.compare(a.key, b.key));
     for (const [index, { at }] of records.entries()) view.setInt32(entries + index * ENTRY + ENTRY_ADDRESS, at, true);

@@ -70,7 +70,11 @@ export class Cursor {
       if (position + size > end) throw this.damage();
       const kept = Math.max(this.heldTo - position, 0);
       const keptAt = bufferStart + position - this.heldFrom;
-      const length = Math.min(this.bufferSize, end - position, Math.max(likelyEnd - position, 0) + run.largestFrame + FRAME_HEADER);
+      const length = Math.min(
+        this.bufferSize,
+        end - position,
+        Math.max(likelyEnd - position, 0) + run.largestFrame + FRAME_HEADER,
+      );
       this.heap.bytes.copyWithin(bufferStart, keptAt, keptAt + kept);
       this.store.read(run.place, position + kept, this.heap.bytes.subarray(bufferStart + kept, bufferStart + length));
       this.heldFrom = position;
@@ -85,7 +89,10 @@ export class Cursor {
     this.start = this.window.start;
     try {
       const { largestFrame } = this.part.run;
-      return inflateRawSync(stored, { maxOutputLength: largestFrame, chunkSize: Math.max(largestFrame + 1, 64) }).copy(bytes, this.start);
+      return inflateRawSync(stored, { maxOutputLength: largestFrame, chunkSize: Math.max(largestFrame + 1, 64) }).copy(
+        bytes,
+        this.start,
+      );
     } catch {
       throw this.damage();
     }

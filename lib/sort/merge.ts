@@ -57,7 +57,10 @@ export function* merge(range: Range, size: number, { store, budget, order }: Sor
 
   const heap = Heap.lease('sort', Math.max(free, budget.sort));
   try {
-    for (const [record, key] of [[from, range.from], [to, range.to]] as const) {
+    for (const [record, key] of [
+      [from, range.from],
+      [to, range.to],
+    ] as const) {
       if (!key) continue;
       heap.view.setInt32(record, key.length - 2, true);
       heap.bytes.set(key, record + PARTITION);

@@ -14,7 +14,12 @@ export function wholeRange(runs: readonly Run[]): Range {
 }
 
 /** Yields ranges of about `size` bytes, in order. No group is divided. Keys must sort as their bytes do. */
-export function* planRanges(runs: readonly Run[], size: number, groupEnd: GroupEnd, tools: SortTools): Generator<Range> {
+export function* planRanges(
+  runs: readonly Run[],
+  size: number,
+  groupEnd: GroupEnd,
+  tools: SortTools,
+): Generator<Range> {
   const indexes = runs.map((run) => ({ run, start: run.recordsEnd, end: run.end, likelyEnd: run.end }));
   /** For each run, its last indexed frame that starts below the key in hand. */
   const positions = new Map(runs.map((run) => [run.id, 0]));
@@ -36,7 +41,8 @@ export function* planRanges(runs: readonly Run[], size: number, groupEnd: GroupE
   let lastGroup: Buffer | undefined;
   for (const { heap, start, end } of merge({ parts: indexes }, tools.budget.frame, tools)) {
     const { bytes, view } = heap;
-    const groupAt = (entry: number): Buffer => bytes.subarray(entry + PARTITION, groupEnd(bytes, entry + HEADER, keyEnd(view, entry)));
+    const groupAt = (entry: number): Buffer =>
+      bytes.subarray(entry + PARTITION, groupEnd(bytes, entry + HEADER, keyEnd(view, entry)));
     for (let entry = start; entry < end; entry = recordEnd(view, entry)) {
       if (lastGroup && !lastGroup.equals(groupAt(entry))) {
         const to = Buffer.from(new Uint8Array(groupAt(entry)).buffer);

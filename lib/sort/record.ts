@@ -30,7 +30,13 @@ export function blockOf(view: DataView, record: number): number {
 }
 
 /** Fills in the header at `record`, in partition 0, once the key and the value are written. */
-export function writeHeader(view: DataView, record: number, afterKey: number, afterValue: number, origin: number): void {
+export function writeHeader(
+  view: DataView,
+  record: number,
+  afterKey: number,
+  afterValue: number,
+  origin: number,
+): void {
   view.setInt32(record, afterKey - record - HEADER, true);
   view.setInt32(record + VALUE_LENGTH, afterValue - afterKey, true);
   view.setInt32(record + ORIGIN, origin, true);

@@ -62,6 +62,10 @@ export class RunStore {
     readonly compress: boolean,
   ) {}
 
+  onDisk(): RunStore {
+    return new RunStore(this.scratch, undefined, this.compress);
+  }
+
   /** A place for a run of at most `size` bytes. */
   allocate(size: number): Run['place'] {
     const { region } = this;

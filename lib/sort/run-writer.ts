@@ -53,7 +53,8 @@ export class RunWriter {
     const { run, index } = this;
     const afterKey = keyEnd(frame.heap.view, frame.start);
     const entrySize = afterKey - frame.start + ENTRY_VALUE;
-    if (entrySize <= this.frameSize && index.at + entrySize <= run.size * this.indexShare) this.addEntry(frame, afterKey);
+    if (entrySize <= this.frameSize && index.at + entrySize <= run.size * this.indexShare)
+      this.addEntry(frame, afterKey);
     this.writeFrame(frame);
     run.size += frame.end - frame.start;
   }
@@ -107,7 +108,8 @@ export class RunWriter {
   }
 
   private flush(): void {
-    if (this.staged > 0) this.store.write(this.run.place, this.run.end - this.staged, this.staging.subarray(0, this.staged));
+    if (this.staged > 0)
+      this.store.write(this.run.place, this.run.end - this.staged, this.staging.subarray(0, this.staged));
     this.staged = 0;
   }
 }

@@ -3,7 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { closeSync, mkdirSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { codeOf, fileFailure, RunError } from '../errors.js';
+import { codeOf, DamageError, fileFailure, RunError } from '../errors.js';
 
 const UNMADE = 0;
 const MADE = 1;
@@ -21,7 +21,8 @@ export function scratchPlace(path: string): ScratchPlace {
 
 /** Removes the directory. Threads that are still running cannot make it again. */
 export function removeScratch({ path, state }: ScratchPlace): void {
-  if (Atomics.exchange(state, 0, REMOVED) !== UNMADE) rmSync(path, { recursive: true, force: true, maxRetries: 5, retryDelay: 10 });
+  if (Atomics.exchange(state, 0, REMOVED) !== UNMADE)
+    rmSync(path, { recursive: true, force: true, maxRetries: 5, retryDelay: 10 });
 }
 
 export function writeFully(descriptor: number, bytes: Uint8Array): void {
@@ -29,12 +30,18 @@ export function writeFully(descriptor: number, bytes: Uint8Array): void {
 }
 
 export function damaged(path: string): RunError {
-  return new RunError(`the scratch file ${path} is cut short or corrupted`);
+  return new DamageError(`the scratch file ${path} is cut short or corrupted`);
 }
 
 /** Files are open only during a call, so that any number of them needs one descriptor. */
 export class Scratch {
-  constructor(private readonly place: ScratchPlace) {}
+  private isMade = false;
+
+  /** `beforeUse` is called before this thread first touches the disk. */
+  constructor(
+    private readonly place: ScratchPlace,
+    private readonly beforeUse: () => void = () => {},
+  ) {}
 
   newPath(): string {
     return join(this.place.path, randomBytes(8).toString('hex'));
@@ -45,7 +52,11 @@ export class Scratch {
       this.ensureDirectory();
       withDescriptor(openSync(path, 'a', 0o600), (descriptor) => writeFully(descriptor, bytes));
     } catch (error) {
-      throw fileFailure(`write scratch files in ${dirname(this.place.path)}`, error, 'Choose another place with --tmp-dir');
+      throw fileFailure(
+        `write scratch files in ${dirname(this.place.path)}`,
+        error,
+        'Choose another place with --tmp-dir',
+      );
     }
   }
 
@@ -76,6 +87,7 @@ export class Scratch {
     const { path, state } = this.place;
     if (Atomics.compareExchange(state, 0, UNMADE, MADE) === REMOVED) throw new RunError('the run has ended');
     if (this.isMade) return;
+    this.beforeUse();
     try {
       mkdirSync(path, { mode: 0o700 });
     } catch (error) {
@@ -84,8 +96,6 @@ export class Scratch {
     this.isMade = true;
     if (Atomics.load(state, 0) === REMOVED) removeScratch(this.place);
   }
-
-  private isMade = false;
 }
 
 export function withDescriptor<T>(descriptor: number, work: (descriptor: number) => T): T {

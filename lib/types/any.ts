@@ -6,7 +6,7 @@ import { detach, Slice } from '../bytes/slice.js';
 import type { Writer } from '../bytes/writer.js';
 import { BadValue, messageOf, mismatch } from '../errors.js';
 import { floatHalves, readFloat, writeFloat } from './float.js';
-import { readInteger, writeSafeInteger } from './integer-codec.js';
+import { hashInteger, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { MAX_NESTING, TOO_DEEP } from './json.js';
 import { hashText, readText, writeText } from './text.js';
 import { Type } from './type.js';
@@ -55,6 +55,27 @@ function writeUnordered(out: Writer, value: unknown, last: boolean): void {
   out.append(clone, 0, clone.length);
 }
 
+function isPastIntegers(value: number): boolean {
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER && Number.isFinite(value);
+}
+
+/** Where floats no longer hold every integer, the float is followed by what it leaves out of a bigint. */
+function writeNumber(out: Writer, value: number | bigint): void {
+  const nearest = Number(value);
+  if (typeof value === 'bigint' && !Number.isFinite(nearest)) throw new BadValue('the number is too large to be a key');
+  writeFloat(out, nearest);
+  if (!isPastIntegers(nearest)) return;
+  writeInteger(out, BigInt(value) - BigInt(nearest));
+  out.byte(Number(typeof value === 'bigint'));
+}
+
+function readNumber(from: Reader): number | bigint {
+  const nearest = readFloat(from);
+  if (!isPastIntegers(nearest)) return nearest;
+  const rest = readInteger(from);
+  return from.bytes[from.at++] === 1 ? BigInt(nearest) + BigInt(rest) : nearest;
+}
+
 function readClone(from: Reader): unknown {
   const length = readInteger(from) as number;
   from.at += length;
@@ -78,7 +99,10 @@ export class DynamicType extends Type<unknown> {
       const isCompact = !this.isKey && Number.isSafeInteger(value);
       out.byte(isCompact ? INTEGER : NUMBER);
       if (isCompact) writeSafeInteger(out, value);
-      else writeFloat(out, value);
+      else writeNumber(out, value);
+    } else if (typeof value === 'bigint' && this.isKey) {
+      out.byte(NUMBER);
+      writeNumber(out, value);
     } else if (value === null || typeof value === 'boolean') {
       out.byte(value === null ? NULL : FALSE + Number(value));
     } else if (value !== undefined && !this.isKey) {
@@ -97,7 +121,7 @@ export class DynamicType extends Type<unknown> {
     const tag = from.bytes[from.at++];
     if (tag === INTEGER) return readInteger(from);
     if (tag === STRING) return readText(from, last);
-    if (tag === NUMBER) return readFloat(from);
+    if (tag === NUMBER) return readNumber(from);
     if (tag === JSON_TEXT) return JSON.parse(readText(from, last));
     if (tag === CLONE) return readClone(from);
     if (tag !== ARRAY) return tag === NULL ? null : tag === TRUE;
@@ -112,7 +136,9 @@ export class DynamicType extends Type<unknown> {
     const tag = from.bytes[from.at];
     if (tag !== STRING && tag !== ARRAY) {
       const value = this.read(from, last);
-      if (typeof value !== 'number' || Number.isSafeInteger(value)) return typeof value === 'object' ? 0 : Number(value) | 0;
+      if (typeof value === 'bigint') return hashInteger(value);
+      if (typeof value !== 'number' || Number.isSafeInteger(value))
+        return typeof value === 'object' ? 0 : Number(value) | 0;
       const [high, low] = floatHalves(value);
       return high ^ low;
     }

@@ -41,7 +41,9 @@ export class CompositeType extends Type<unknown> {
         try { ${writes.join(' ')} } catch (error) { throw inField(error, names?.[field]); }
       }`,
     );
-    const reads = fields.map((_, i) => `${names ? `${propertyName(names[i]!)}: ` : ''}type${i}.read(from, ${lastFlag(i)})`);
+    const reads = fields.map(
+      (_, i) => `${names ? `${propertyName(names[i]!)}: ` : ''}type${i}.read(from, ${lastFlag(i)})`,
+    );
     this.read = generate(scope, `(from, last) => (${names ? `{ ${reads} }` : `[${reads}]`})`);
   }
 
@@ -82,7 +84,8 @@ export class CompositeType extends Type<unknown> {
   override printer(inColumn: boolean): ((value: Fields) => unknown) | undefined {
     const printers = this.fields.map((field) => field.printer(inColumn));
     if (!printers.some(Boolean)) return undefined;
-    return (value) => this.mapFields(value, (field, index) => (printers[index] ? printers[index](field as never) : field));
+    return (value) =>
+      this.mapFields(value, (field, index) => (printers[index] ? printers[index](field as never) : field));
   }
 
   override forKey(): CompositeType {

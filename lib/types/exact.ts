@@ -130,7 +130,9 @@ export class DecimalType extends ExactType<number> {
 
   override printer(inColumn: boolean): (value: number) => unknown {
     return (value) =>
-      Number.isSafeInteger(value) && !inColumn ? value : new Digits(formatUnits(this.toUnits(value), this.scale, inColumn));
+      Number.isSafeInteger(value) && !inColumn
+        ? value
+        : new Digits(formatUnits(this.toUnits(value), this.scale, inColumn));
   }
 
   private nearest(units: Integer): number {

@@ -69,7 +69,8 @@ export function writeInteger(out: Writer, value: Integer): void {
 function writeBig(out: Writer, value: bigint): void {
   const hex = (value < 0n ? -value : value).toString(16);
   const magnitude = Buffer.from(hex.length % 2 ? `0${hex}` : hex, 'hex');
-  if (magnitude.length > MAX_BYTES) throw new BadValue(`the number is too large to store: the limit is 2^${MAX_BYTES * 8}`);
+  if (magnitude.length > MAX_BYTES)
+    throw new BadValue(`the number is too large to store: the limit is 2^${MAX_BYTES * 8}`);
   out.byte(value < 0n ? SMALL - magnitude.length : POSITIVE + magnitude.length);
   for (const byte of magnitude) out.byte(value < 0n ? ~byte : byte);
 }

@@ -5,6 +5,9 @@ import { Digits } from './numerals.js';
 export const MAX_NESTING = 1000;
 export const TOO_DEEP = 'values are nested more than 1,000 deep';
 
+/** JSON that is written as it was typed. */
+export class JsonText extends Digits {}
+
 const LONG_DIGITS = /\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 

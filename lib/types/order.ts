@@ -1,6 +1,8 @@
 // The order of stored bytes, for values that are already decoded.
 
 import { mismatch } from '../errors.js';
+import { Digits } from './numerals.js';
+import { Scaled } from './scaled.js';
 
 const FIRST_SURROGATE = 0xd800;
 const PAST_SURROGATES = 0xe000;
@@ -22,7 +24,7 @@ export function compareText(a: string, b: string): number {
 
 function kindRank(value: unknown): number {
   if (typeof value === 'boolean') return 0;
-  if (typeof value === 'number' || typeof value === 'bigint') return 1;
+  if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Digits) return 1;
   if (typeof value === 'string') return 2;
   if (value === null) return 4;
   if (Array.isArray(value) || Object.getPrototypeOf(value ?? 0) === Object.prototype) return 3;
@@ -40,6 +42,7 @@ export function compareValues(a: unknown, b: unknown): number {
   if (typeof a === 'string' && typeof b === 'string') return compareText(a, b);
   const difference = kindRank(a) - kindRank(b);
   if (difference !== 0 || a === null) return difference;
+  if (a instanceof Digits || b instanceof Digits) return new Scaled().add(a).add(b, -1).sign;
   if (typeof a !== 'object') return compareNumbers(a as number, b as number);
   const [first, second] = [Object.values(a), Object.values(b as object)];
   for (let i = 0; i < first.length && i < second.length; i++) {

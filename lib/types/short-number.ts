@@ -9,7 +9,13 @@ export const POWERS_OF_TEN: readonly number[] = Array.from({ length: 23 }, (_, p
  * The common cell, such as `-12` or `3.25`, with at most `maxDecimals` after the point.
  * Gives NaN for everything else, which the caller then reads the slow way.
  */
-export function parseShortNumber(bytes: Buffer, start: number, end: number, maxDecimals: number, style: CellStyle): number {
+export function parseShortNumber(
+  bytes: Buffer,
+  start: number,
+  end: number,
+  maxDecimals: number,
+  style: CellStyle,
+): number {
   const first = bytes[start] === MINUS ? start + 1 : start;
   if (first >= end || end - first > EXACT_DIGITS) return Number.NaN;
   let units = 0;

@@ -5,6 +5,8 @@ import { BoolType } from './bool.js';
 import { CompositeType } from './composite.js';
 import { BigIntType, DecimalType, IntType } from './exact.js';
 import { FloatType } from './float.js';
+import { NumeralType } from './numeral-type.js';
+import type { Digits } from './numerals.js';
 import { BytesType, TextType } from './text.js';
 import { DateType, TimestampType } from './time.js';
 import { type AnyType, type Infer, type InferInput, Type } from './type.js';
@@ -36,6 +38,8 @@ export interface Types {
   readonly int: Type<number>;
   readonly bigint: Type<bigint, bigint | number>;
   readonly float: Type<number>;
+  /** A decimal of any length, held exactly. It is `Digits` only where a number would lose some. */
+  readonly numeral: Type<number | Digits, number | bigint | Digits>;
   readonly bool: Type<boolean>;
   /** `'YYYY-MM-DD'`. */
   readonly date: Type<string>;
@@ -70,6 +74,7 @@ export const t: Types = {
   int: new IntType(),
   bigint: new BigIntType(),
   float: new FloatType(),
+  numeral: new NumeralType(),
   bool: new BoolType(),
   date: new DateType(),
   timestamp: new TimestampType(),

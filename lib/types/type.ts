@@ -222,17 +222,22 @@ class Descending<Out, In> extends Modified<Out, In> {
       from.at += copy.at;
       return value as Out;
     }
+    const { page } = from;
+    from.page = page.forgetful;
     invert(from.bytes, at, end);
     const value = this.inner.read(from, false);
     invert(from.bytes, at, end);
+    from.page = page;
     return value as Out;
   }
 
   override hash(from: Reader): number {
-    const { at, end } = from;
+    const { at, end, page } = from;
+    from.page = page.forgetful;
     invert(from.bytes, at, end);
     const hash = this.inner.hash(from, false);
     invert(from.bytes, at, end);
+    from.page = page;
     return hash;
   }
 

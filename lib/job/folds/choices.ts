@@ -6,6 +6,7 @@ import { valueAt } from '../../formats/object-rows.js';
 import { ExactType } from '../../types/exact.js';
 import { FloatType } from '../../types/float.js';
 import { readInteger, writeSafeInteger } from '../../types/integer-codec.js';
+import { NumeralType } from '../../types/numeral-type.js';
 import { compareValues } from '../../types/order.js';
 import { TimestampType } from '../../types/time.js';
 import { Fold, type Folding, type Many, type Same } from './fold.js';
@@ -37,7 +38,7 @@ function choosing(source: Source, replaces: (later: unknown, kept: unknown) => b
 
 function extreme(sign: 1 | -1): Fold<unknown, Same> {
   return new Fold((source) => {
-    const isNumber = [ExactType, FloatType, TimestampType].some((kind) => source.type instanceof kind);
+    const isNumber = [ExactType, FloatType, NumeralType, TimestampType].some((kind) => source.type instanceof kind);
     return choosing(source, (later, kept) => sign * compareValues(later, kept) > 0, isNumber);
   });
 }

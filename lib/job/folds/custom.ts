@@ -23,11 +23,16 @@ function returned<State>(state: State, name: string): State {
   return state;
 }
 
-export function fold<State, Value = Untyped, Result = State>(definition: FoldDefinition<Value, State, Result>): Fold<Value, Result> {
+export function fold<State, Value = Untyped, Result = State>(
+  definition: FoldDefinition<Value, State, Result>,
+): Fold<Value, Result> {
   const { init, step, merge, finish, commutative = false } = definition;
   if (init === undefined || typeof step !== 'function') throw new UsageError('fold: expected init and a step function');
   const type = checkedType(definition.state ?? t.any, 'fold: state');
-  const fresh = typeof init === 'function' ? (init as () => State) : () => (typeof init === 'object' ? structuredClone(init) : init);
+  const fresh =
+    typeof init === 'function'
+      ? (init as () => State)
+      : () => (typeof init === 'object' ? structuredClone(init) : init);
   return new Fold(
     (source): Folding<State> => ({
       init: fresh,

@@ -1,5 +1,6 @@
 import type { Reader } from '../../bytes/reader.js';
 import type { Writer } from '../../bytes/writer.js';
+import type { Untyped } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
 import type { Source } from './source.js';
 
@@ -24,6 +25,8 @@ export interface Folding<S = unknown> {
   finish(state: S): unknown;
   /** What turns a result into its printed form, if that is not the result. */
   readonly print?: ((result: never) => unknown) | undefined;
+  /** Where the result is an object of several folds' results, their names. */
+  readonly names?: readonly string[] | undefined;
   readonly partials?: Partials<S> | undefined;
 }
 
@@ -79,6 +82,19 @@ export class Fold<in Value = never, out Result = unknown> {
   /** @internal */
   constructor(bind: Binder) {
     this.bind = bind;
+  }
+
+  /** The same fold, with `change` applied to each result. */
+  map<Changed>(change: (result: Untyped) => Changed): Fold<Value, Changed> {
+    return new Fold((source, newBag) => {
+      const { init, step, finish, partials } = this.bind(source, newBag);
+      return {
+        init,
+        step,
+        finish: (state) => change(finish(state)),
+        partials: partials && { ...partials, givesValue: false },
+      };
+    });
   }
 
   /** The same fold over one field of each value. */

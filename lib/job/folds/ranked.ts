@@ -3,7 +3,10 @@
 import { mismatch } from '../../errors.js';
 import { ExactType } from '../../types/exact.js';
 import { addIntegers } from '../../types/integer-codec.js';
+import { NumeralType } from '../../types/numeral-type.js';
+import type { Digits } from '../../types/numerals.js';
 import { compareValues } from '../../types/order.js';
+import { Scaled } from '../../types/scaled.js';
 import { t } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
 import { FloatTotal } from './float-total.js';
@@ -25,13 +28,17 @@ function bagged(source: Source, newBag: (type: AnyType) => Bag, finish: (bag: Ba
   };
 }
 
-function halfway(type: AnyType, low: unknown, high: unknown): number {
+function halfway(type: AnyType, low: unknown, high: unknown): unknown {
+  if (type instanceof NumeralType) return new Scaled().add(low).add(high).halved().value;
   if (type instanceof ExactType) return exactMean(addIntegers(type.toUnits(low), type.toUnits(high)), type.scale, 2);
-  return new FloatTotal().add(low as number).add(high as number).over(2);
+  return new FloatTotal()
+    .add(low as number)
+    .add(high as number)
+    .over(2);
 }
 
 /** The middle value, or the mean of the middle two. */
-export const median: Fold<number | bigint, Numeric> = new Fold((source, newBag) => {
+export const median: Fold<number | bigint | Digits, Numeric> = new Fold((source, newBag) => {
   checkNumeric(source, 'median');
   return bagged(source, newBag, (bag) => {
     let [low, high, rank]: [unknown, unknown, number] = [null, null, 0];

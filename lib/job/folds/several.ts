@@ -3,15 +3,19 @@ import { generate, numbered, propertyName } from '../../types/generate.js';
 import { Fold, type Folding, type Named, type Partials } from './fold.js';
 
 type Folds = Record<string, Fold>;
-type ValueOfAll<F extends Folds> = { [N in keyof F]: F[N]['types'] }[keyof F] extends (value: infer V) => unknown ? V : never;
+type ValueOfAll<F extends Folds> = { [N in keyof F]: F[N]['types'] }[keyof F] extends (value: infer V) => unknown
+  ? V
+  : never;
 type Results<F extends Folds> = { [N in keyof F]: ReturnType<F[N]['types']> };
 
 function together(names: string[], parts: Folding[]): Folding<unknown[]> {
-  const each = (source: (i: number) => string, separator = ' '): string => parts.map((_, i) => source(i)).join(separator);
+  const each = (source: (i: number) => string, separator = ' '): string =>
+    parts.map((_, i) => source(i)).join(separator);
   const partials = parts.map((part) => part.partials);
   const printers = parts.map((part) => part.print);
   const scope = { ...numbered('part', parts), ...numbered('partial', partials), ...numbered('print', printers) };
-  const object = (value: (i: number) => string): string => `({ ${each((i) => `${propertyName(names[i]!)}: ${value(i)}`, ', ')} })`;
+  const object = (value: (i: number) => string): string =>
+    `({ ${each((i) => `${propertyName(names[i]!)}: ${value(i)}`, ', ')} })`;
   const field = (i: number): string => `result[${JSON.stringify(names[i])}]`;
   const mergeable = (all: Partials<unknown>[]): Partials<unknown[]> => ({
     merge: generate(scope, `(a, b) => { ${each((i) => `a[${i}] = partial${i}.merge(a[${i}], b[${i}]);`)} return a; }`),
@@ -22,6 +26,7 @@ function together(names: string[], parts: Folding[]): Folding<unknown[]> {
     givesValue: false,
   });
   return {
+    names,
     init: generate(scope, `() => [${each((i) => `part${i}.init()`, ', ')}]`),
     step: generate(
       scope,
@@ -33,7 +38,10 @@ function together(names: string[], parts: Folding[]): Folding<unknown[]> {
     ),
     finish: generate(scope, `(states) => ${object((i) => `part${i}.finish(states[${i}])`)}`),
     print: printers.some(Boolean)
-      ? generate<(result: never) => unknown>(scope, `(result) => ${object((i) => (printers[i] ? `print${i}(${field(i)})` : field(i)))}`)
+      ? generate<(result: never) => unknown>(
+          scope,
+          `(result) => ${object((i) => (printers[i] ? `print${i}(${field(i)})` : field(i)))}`,
+        )
       : undefined,
     partials: partials.every((partial) => partial !== undefined) ? mergeable(partials) : undefined,
   };

@@ -4,7 +4,9 @@ import { DynamicType } from '../../types/any.js';
 import { ExactType } from '../../types/exact.js';
 import { FloatType } from '../../types/float.js';
 import { addIntegers, type Integer, readInteger, writeInteger, writeSafeInteger } from '../../types/integer-codec.js';
-import { nearestFloat } from '../../types/numerals.js';
+import { NumeralType } from '../../types/numeral-type.js';
+import { type Digits, nearestFloat } from '../../types/numerals.js';
+import { Scaled } from '../../types/scaled.js';
 import { FloatTotal } from './float-total.js';
 import { Fold, type Folding, type Numeric, type Same } from './fold.js';
 import type { Source } from './source.js';
@@ -76,9 +78,29 @@ function exactAverage({ units }: Source, { scale }: ExactType<unknown>): Folding
   };
 }
 
+function numeralFolding(source: Source, finish: (total: Scaled) => unknown, print?: Folding['print']): Folding<Scaled> {
+  return {
+    init: () => new Scaled(),
+    step(total, from) {
+      const value = source.value(from);
+      return value === null ? total : total.add(value);
+    },
+    finish: (total) => (total.count === 0 ? null : finish(total)),
+    print,
+    partials: {
+      merge: (earlier, later) => earlier.merge(later),
+      write: (out, total) => total.write(out),
+      read: Scaled.read,
+      anyOrder: true,
+      weight: 56,
+      givesValue: false,
+    },
+  };
+}
+
 export function checkNumeric(source: Source, fold: string): void {
   const { type } = source;
-  if (type instanceof ExactType || type instanceof FloatType || type instanceof DynamicType) return;
+  if ([ExactType, FloatType, NumeralType, DynamicType].some((kind) => type instanceof kind)) return;
   throw new UsageError(`${fold} needs numbers, but each value is ${type.expected}`);
 }
 
@@ -104,20 +126,26 @@ function floatFolding(source: Source, finish: (total: FloatTotal) => number): Fo
 }
 
 /** The exact total. For floats, the float nearest to it. */
-export const sum: Fold<number | bigint, Same> = new Fold((source) => {
+export const sum: Fold<number | bigint | Digits, Same> = new Fold((source) => {
   checkNumeric(source, 'sum');
   if (source.type instanceof ExactType) return exactSum(source, source.type);
+  if (source.type instanceof NumeralType)
+    return numeralFolding(source, (total) => total.value, source.type.optional().printer(false));
   return floatFolding(source, (total) => {
     const result = total.over(1);
     if (source.type instanceof FloatType || !total.allIntegers || Number.isSafeInteger(result)) return result;
-    throw new BadValue(`a total near ${result} is too large for a number to hold exactly; declare the value as t.bigint`);
+    throw new BadValue(
+      `a total near ${result} is too large for a number to hold exactly; declare the value as t.bigint`,
+    );
   });
 });
 
 /** The float nearest to the exact total over the count. */
-export const mean: Fold<number | bigint, Numeric> = new Fold((source) => {
+export const mean: Fold<number | bigint | Digits, Numeric> = new Fold((source) => {
   checkNumeric(source, 'mean');
   if (source.type instanceof ExactType) return exactAverage(source, source.type);
+  if (source.type instanceof NumeralType)
+    return numeralFolding(source, ({ units, scale, count }) => exactMean(units, scale, count));
   return floatFolding(source, (total) => total.over(total.count));
 });
 

@@ -1,0 +1,86 @@
+import { show, UsageError } from '../errors.js';
+import { outputSpec } from '../formats/output-spec.js';
+import { ByteSink, type Output } from '../formats/sinks.js';
+import { AGGREGATES, type Aggregate, aggregateName, type GroupRequest } from '../jobs/group-table.js';
+import type { Reading } from '../jobs/table-columns.js';
+import type { Wrapping } from '../run/batch-run.js';
+import { loadOwnJob } from '../run/load-job.js';
+import type { Scope } from '../stages/scope.js';
+import { t } from '../types/t.js';
+import type { AnyType } from '../types/type.js';
+import { execute } from './execute.js';
+import type { FlagValues } from './flags.js';
+import type { Invocation } from './parse.js';
+import { commaList, runOptions } from './run-options.js';
+import { emptyTable, parseColumn, readTableHead, type TableHead, tableFiles } from './table-head.js';
+
+const NUMERIC = ['sum', 'mean', 'median'];
+
+function parseAggregate(spelled: string): Aggregate {
+  const [, kind = '', column] = /^([^:]*)(?::(.*))?$/s.exec(spelled)!;
+  if (!Object.hasOwn(AGGREGATES, kind))
+    throw new UsageError(`--agg: expected one of ${Object.keys(AGGREGATES).join(', ')}, got ${show(kind)}`);
+  if (column === undefined && kind !== 'count')
+    throw new UsageError(`--agg: ${kind} needs a column, as in ${kind}:NAME`);
+  const use = column === undefined ? undefined : parseColumn(column, '--agg');
+  return {
+    kind: kind as Aggregate['kind'],
+    column: use && NUMERIC.includes(kind) ? { ...use, reading: 'number' } : use,
+  };
+}
+
+/** How the cells of a column compare. The first rows decide, and a later cell of another kind is a bad record. */
+function orderOf(name: string, head: TableHead | undefined): Reading {
+  const cells = head?.rows.map((row) => row[name]!.trim()).filter((cell) => !/^(?:|NULL|null|\\N)$/.test(cell)) ?? [];
+  const fits = (type: AnyType, cell: string): boolean => {
+    try {
+      return type.parseString(cell, { decimal: undefined, mayGroupWithPoints: false, dateOrder: undefined }) !== null;
+    } catch (error) {
+      // A cell that could be two numbers, or two dates, is one of them.
+      return /--decimal|--date-order|two-digit year/.test((error as { reason: string }).reason);
+    }
+  };
+  if (cells.length === 0 || cells.some((cell) => fits(t.numeral, cell))) return 'number';
+  if (!cells.some((cell) => fits(t.timestamp, cell))) return 'word';
+  return cells.some((cell) => cell.includes(':')) ? 'instant' : 'date';
+}
+
+/** With no --by there is a row even when there is no input to make a group of. */
+function withRowForNothing({ aggregates }: GroupRequest, flags: FlagValues): Wrapping {
+  return {
+    async *outputs(outputs, state, { job }): AsyncGenerator<Output> {
+      yield* outputs;
+      if (state.books.partitions.some(({ records }) => records > 0)) return;
+      const { output } = job.steps[0]!;
+      const sink = new ByteSink(0, outputSpec(output, runOptions(flags), state.layout), output!.columns, undefined);
+      sink.write(aggregates.map(({ kind }) => (kind === 'count' ? 0 : null)));
+      yield sink.take()!;
+    },
+  };
+}
+
+export async function groupCommand({ flags, inputs }: Invocation, scope: Scope): Promise<void> {
+  const by = commaList(flags.by).map((spelled) => parseColumn(spelled, '--by'));
+  const aggregates = commaList(flags.agg ?? ['count']).map(parseAggregate);
+  const titles = [...by.map(({ name }) => name), ...aggregates.map(aggregateName)];
+  const repeated = titles.find((title, index) => titles.indexOf(title) !== index);
+  if (repeated !== undefined) throw new UsageError(`the result would have two columns named ${show(repeated)}`);
+
+  const files = tableFiles(inputs);
+  const names = [...by, ...aggregates.flatMap(({ column }) => column ?? [])].map(({ name }) => name);
+  let head: TableHead | undefined;
+  for (const file of files) head ??= await readTableHead(file, names, flags, scope);
+  for (const { kind, column } of aggregates) {
+    if (column?.reading === 'cell' && (kind === 'min' || kind === 'max')) column.reading = orderOf(column.name, head);
+  }
+  for (const use of by) if (use.reading === 'instant' && orderOf(use.name, head) === 'date') use.reading = 'date';
+
+  const { format, hasHeader } = head ?? emptyTable(flags);
+  const request: GroupRequest = { format, hasHeader, by, aggregates };
+  const loaded = await loadOwnJob('groupJob', request);
+  await execute(
+    { loaded, files, sidePaths: {}, wrapping: by.length === 0 ? withRowForNothing(request, flags) : undefined },
+    flags,
+    scope,
+  );
+}

@@ -1,0 +1,72 @@
+import { constants } from 'node:os';
+import { JobError, messageOf, UsageError } from '../errors.js';
+import { ownVersion } from '../run/entries.js';
+import { onGuard } from '../run/guard.js';
+import { isJobFile } from '../run/load-job.js';
+import { logToStderr } from '../run/stderr-console.js';
+import { type Scope, scoped } from '../stages/scope.js';
+import { explain } from './failure.js';
+import type { CommandName } from './flags.js';
+import { jobCommand } from './job-command.js';
+import { type Invocation, parseArguments } from './parse.js';
+import { stdoutOutlet } from './stdout.js';
+import { say } from './wording.js';
+
+type Command = (invocation: Invocation, scope: Scope) => Promise<void>;
+
+const COMMANDS: Record<CommandName, () => Promise<Command>> = {
+  job: async () => jobCommand,
+  group: async () => (await import('./group-command.js')).groupCommand,
+  sort: async () => (await import('./sort-command.js')).sortCommand,
+  mapper: async () => (await import('./mapper-command.js')).mapperCommand,
+  check: async () => (await import('./check-command.js')).checkCommand,
+};
+
+let isEnding = false;
+
+/** Whatever is guarded cleans up on the way out. */
+function end(code: number): never {
+  isEnding = true;
+  process.exit(code);
+}
+
+function endOnSignals(): void {
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    if (process.listenerCount(signal) === 0) process.on(signal, () => end(128 + constants.signals[signal]));
+  }
+}
+
+/** A job that runs in this thread can end the process, which must not pass for success. */
+function watchForEarlyExit(): void {
+  process.on('uncaughtException', (error) =>
+    end(explain(new JobError(`the job failed outside its calls: ${messageOf(error)}`, { cause: error }))),
+  );
+  process.on('beforeExit', () =>
+    end(explain(new JobError('the job is waiting for a promise that nothing can settle'))),
+  );
+  process.on('exit', (code) => {
+    if (isEnding) return;
+    say(`the job exited with code ${code} before its work was done`);
+    process.exitCode = 1;
+  });
+}
+
+async function run(args: string[], scope: Scope): Promise<unknown> {
+  const invocation = parseArguments(args);
+  const { command, flags, wantsHelp, wantsVersion } = invocation;
+  const print = (text: string): unknown => stdoutOutlet(scope)(Buffer.from(text));
+  if (wantsHelp) return print(await (await import('./help.js')).helpText(command));
+  if (wantsVersion) return print(`${ownVersion()}\n`);
+  if (!command) throw new UsageError('say what to run, as in `mrstream --job salary emp.csv`; --help has the rest');
+  // Listening would leave a job that loops for ever deaf to Ctrl-C.
+  if (flags.job !== undefined && isJobFile(flags.job)) onGuard(endOnSignals);
+  else endOnSignals();
+  return (await COMMANDS[command]())(invocation, scope);
+}
+
+logToStderr();
+watchForEarlyExit();
+// The job may have left a timer or a connection open.
+scoped(undefined, (scope) => run(process.argv.slice(2), scope))
+  .then(() => 0, explain)
+  .then(end);

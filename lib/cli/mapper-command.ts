@@ -1,0 +1,64 @@
+import { UsageError } from '../errors.js';
+import { checkWhole } from '../job/job.js';
+import type { KeyFieldRequest } from '../jobs/key-fields.js';
+import { parseKeySpec } from '../jobs/key-spec.js';
+import { STDIN } from '../run/file-source.js';
+import { listFiles } from '../run/inputs.js';
+import { loadOwnJob } from '../run/load-job.js';
+import { checkSettings } from '../run/settings.js';
+import type { Scope } from '../stages/scope.js';
+import { CommandWrapping } from '../streaming/commands.js';
+import { execute, openDisplay } from './execute.js';
+import type { FlagValues } from './flags.js';
+import type { Invocation } from './parse.js';
+import { runOptions } from './run-options.js';
+import { say } from './wording.js';
+
+function keyFieldRequest(flags: FlagValues): KeyFieldRequest {
+  const specsOf = (name: 'partition-keys' | 'sort-keys'): KeyFieldRequest['sortKeys'] =>
+    (flags[name] ?? []).flatMap((given) => given.trim().split(/\s+/)).map((spec) => parseKeySpec(spec, `--${name}`));
+  const { asked, wantsTotalOrder } = checkSettings(runOptions(flags));
+  const isHashed = !wantsTotalOrder && (asked.partitioner ?? 'hash') === 'hash';
+  if (!isHashed && flags['partition-keys']) throw new UsageError('--partition-keys goes with the hash partitioner');
+  if (asked.partitioner === 'letter-range' && flags['sort-keys'])
+    throw new UsageError('letter-range does not go with --sort-keys');
+  if (asked.partitioner === 'random' && flags.reducer)
+    throw new UsageError('--partitioner random would split the groups of --reducer');
+  if (asked.reducers === 0 && (flags.reducer || flags['sort-keys']))
+    throw new UsageError('with --reducers 0 nothing is sorted or reduced');
+  return {
+    keyFields: checkWhole(flags['key-fields'], 1, 10_000, '--key-fields') ?? 1,
+    partitionKeys: specsOf('partition-keys'),
+    sortKeys: specsOf('sort-keys'),
+    reducers: isHashed ? (asked.reducers ?? 1) : undefined,
+  };
+}
+
+export async function mapperCommand({ flags, inputs }: Invocation, scope: Scope): Promise<void> {
+  if (flags.combiner === true) throw new UsageError('--combiner needs a command');
+  const request = keyFieldRequest(flags);
+  const display = openDisplay(flags, scope);
+  const commands = {
+    mapper: flags.mapper!,
+    combiner: (request.reducers !== 0 && flags.combiner) || undefined,
+    reducer: flags.reducer,
+    keyFields: request.keyFields,
+    onStatus(status: string): void {
+      if (display) display.status = status;
+      else if (flags.verbose) say(`status: ${status}`);
+    },
+    onLog(line: string): void {
+      display?.clear();
+      console.error('%s', line);
+    },
+  };
+  const work = {
+    loaded: await loadOwnJob('keyFieldJob', request),
+    files: listFiles([inputs.length > 0 ? inputs : [STDIN]]),
+    sidePaths: {},
+    wrapping: new CommandWrapping(commands, scope),
+    // The job does its own hashing.
+    options: flags.partitioner === 'hash' ? { partitioner: undefined } : {},
+  };
+  await execute(work, flags, scope, display);
+}

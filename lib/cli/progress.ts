@@ -1,0 +1,86 @@
+import { formatSize } from '../bytes/size.js';
+import type { Progress } from '../run/stats.js';
+import { bar, counted, duration, harmless } from './wording.js';
+
+const REDRAW_MS = 200;
+const LOG_MS = 2000;
+/** A run that ends sooner needs no progress. */
+const FIRST_DRAW_MS = 400;
+const BAR_WIDTH = 20;
+const CLEAR_LINE = '\r\x1b[K';
+
+export function progressLine(
+  { phase, step, steps, bytes, totalBytes, elapsed, spilledRuns }: Progress,
+  status: string,
+): string {
+  const rate = elapsed > 0 && bytes > 0 ? (bytes / elapsed) * 1000 : undefined;
+  const fraction = totalBytes ? bytes / totalBytes : undefined;
+  return [
+    `${phase}${steps > 1 ? ` ${step}/${steps}` : ''}`.padEnd(6),
+    fraction !== undefined && `[${bar(fraction, BAR_WIDTH)}] ${String(Math.floor(fraction * 100)).padStart(3)}%`,
+    formatSize(bytes),
+    rate && `${formatSize(rate)}/s`,
+    rate && totalBytes && `${duration(((totalBytes - bytes) / rate) * 1000)} left`,
+    spilledRuns > 0 && counted(spilledRuns, 'spill'),
+    harmless(status).replaceAll('\t', ' '),
+  ]
+    .filter(Boolean)
+    .join('  ');
+}
+
+/** One line that is redrawn on a terminal, and elsewhere a line now and then. */
+export class ProgressDisplay {
+  status = '';
+  private latest: Progress | undefined;
+  private heard = 0;
+  private drawn = performance.now();
+  private isOnScreen = false;
+  private readonly isTerminal = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly isAskedFor: boolean) {
+    // A timer as well, so that the rate falls while a pipe is silent.
+    this.timer = setInterval(() => this.drawIfDue(), REDRAW_MS).unref();
+  }
+
+  readonly update = (progress: Progress): void => {
+    const isNewPhase = progress.phase !== this.latest?.phase || progress.step !== this.latest.step;
+    if (isNewPhase && this.latest && !this.isTerminal) this.draw();
+    [this.latest, this.heard] = [progress, performance.now()];
+    if (isNewPhase && this.isTerminal && this.isAskedFor) this.draw();
+    else this.drawIfDue();
+  };
+
+  /** Makes way for another line. */
+  clear(): void {
+    if (this.isOnScreen) process.stderr.write(CLEAR_LINE);
+    this.isOnScreen = false;
+  }
+
+  /** For results that may be shown where the line is. A log goes on. */
+  makeWayForResults(): void {
+    if (this.isTerminal) this.stop();
+  }
+
+  stop(): void {
+    if (!this.isTerminal) this.draw();
+    clearInterval(this.timer);
+    this.timer = undefined;
+    this.clear();
+  }
+
+  private drawIfDue(): void {
+    const pause = !this.isTerminal ? LOG_MS : this.isOnScreen ? REDRAW_MS / 2 : FIRST_DRAW_MS;
+    if (performance.now() - this.drawn >= pause) this.draw();
+  }
+
+  private draw(): void {
+    if (!this.latest || !this.timer) return;
+    this.drawn = performance.now();
+    const line = progressLine({ ...this.latest, elapsed: this.latest.elapsed + this.drawn - this.heard }, this.status);
+    this.isOnScreen = this.isTerminal;
+    process.stderr.write(
+      this.isTerminal ? `${CLEAR_LINE}${line.slice(0, (process.stderr.columns || 80) - 1)}` : `${line}\n`,
+    );
+  }
+}

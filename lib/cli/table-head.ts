@@ -1,0 +1,125 @@
+// The group and sort commands look at the head of their input before they make their job.
+
+import { DataError, show, UsageError } from '../errors.js';
+import { type Layout, NOT_A_ROW } from '../formats/block.js';
+import { BlockReader } from '../formats/block-reader.js';
+import type { ByteSource } from '../formats/byte-source.js';
+import { csv, type Format } from '../formats/format.js';
+import { readOptions } from '../formats/options.js';
+import { TextInput } from '../formats/text-input.js';
+import { type ColumnUse, inOrder, type Reading, type TableKind } from '../jobs/table-columns.js';
+import { openFile, STDIN } from '../run/file-source.js';
+import { type InputFile, listFiles } from '../run/inputs.js';
+import { checkSettings } from '../run/settings.js';
+import type { Scope } from '../stages/scope.js';
+import { t } from '../types/t.js';
+import type { FlagValues } from './flags.js';
+import { runOptions } from './run-options.js';
+
+const READINGS: Record<string, Reading> = { n: 'number', d: 'instant', t: 'text' };
+
+export interface TableHead extends TableKind {
+  layout: Layout;
+  /** The first rows, with the wanted columns as text. */
+  rows: Record<string, string>[];
+}
+
+/** `NAME`, `NAME:n`, `NAME:dr`, `NAME:r` and so on. */
+export function parseColumn(spelled: string, flag: string, usual: Reading = 'cell'): ColumnUse {
+  const [, name = '', suffix = ''] = /^(.*?)(?::([ndt]r?|r[ndt]?))?$/s.exec(spelled)!;
+  if (name === '') throw new UsageError(`${flag}: expected the name of a column, got ${show(spelled)}`);
+  return { name, reading: READINGS[suffix.replace('r', '')] ?? usual, isReversed: suffix.includes('r') };
+}
+
+export function tableFiles(inputs: string[]): InputFile[] {
+  return listFiles([inputs.length > 0 ? inputs : [STDIN]]);
+}
+
+/** What cannot be opened twice is read again from a record of what the first reader saw. */
+function recorded(source: ByteSource): { first: ByteSource; second: ByteSource } {
+  const seen: Buffer[] = [];
+  let reading: Promise<unknown> = Promise.resolve();
+  let isFirstDone = false;
+  const readAndKeep = async (into: Buffer): Promise<number> => {
+    const count = isFirstDone ? 0 : await source.read(into);
+    if (count > 0) seen.push(Buffer.from(into.subarray(0, count)));
+    return count;
+  };
+  return {
+    first: {
+      read: (into) => (reading = readAndKeep(into)) as Promise<number>,
+      close: async () => {
+        isFirstDone = true;
+      },
+    },
+    second: {
+      async read(into) {
+        await reading;
+        const next = seen.shift();
+        if (!next) return source.read(into);
+        const count = next.copy(into);
+        if (count < next.length) seen.unshift(next.subarray(count));
+        return count;
+      },
+      close: () => source.close(),
+    },
+  };
+}
+
+function firstRows(bytes: Buffer, layout: Layout, format: Format): Record<string, string>[] {
+  const block = { number: 0, input: 0, file: undefined, fileNumber: 0, offset: 0, layout, bytes };
+  const { rows, close } = new BlockReader(format, {}).open(block, 0);
+  const found: unknown[] = [];
+  for (let more = true; more; ) {
+    try {
+      more = rows.next();
+      if (more) found.push(rows.read());
+    } catch (error) {
+      // The run itself reports bad records.
+      more = !(error instanceof DataError);
+    }
+  }
+  close();
+  return found.filter((row) => row !== NOT_A_ROW) as Record<string, string>[];
+}
+
+/** Refuses a file that lacks one of the columns. Undefined for a file with nothing in it. */
+export async function readTableHead(
+  file: InputFile,
+  names: readonly string[],
+  flags: FlagValues,
+  scope: Scope,
+): Promise<TableHead | undefined> {
+  const { split } = checkSettings(runOptions(flags));
+  const format = csv(inOrder([...new Set(names)].map((name) => [name, t.text])), { requireNames: true });
+  const options = readOptions(format.options, split);
+  let source = await openFile(file.path, file.stats?.size);
+  if (file.path === STDIN || !file.stats) {
+    const { first, second } = recorded(source);
+    scope.defer(() => second.close());
+    [source, file.opened] = [first, second];
+  }
+  const text = new TextInput(source, file.path === STDIN ? 'stdin' : file.path);
+  try {
+    await text.open(format, options, split.inputFormat);
+    const { layout, size } = text.head(format, options);
+    if (layout.table?.names.length === 0) return undefined;
+    const kind = layout.table
+      ? layout.table.delimiter === '\t'
+        ? 'tsv'
+        : 'csv'
+      : (layout.format as TableKind['format']);
+    return {
+      format: kind,
+      hasHeader: flags.header ?? true,
+      layout,
+      rows: firstRows(text.firstLines.subarray(size), layout, format),
+    };
+  } finally {
+    await text.close();
+  }
+}
+
+export function emptyTable(flags: FlagValues): TableKind {
+  return { format: 'csv', hasHeader: flags.header ?? true };
+}

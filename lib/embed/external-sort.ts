@@ -1,0 +1,41 @@
+import { UsageError } from '../errors.js';
+import { defineJob, Job } from '../job/job.js';
+import type { ResourceOptions } from '../run/options.js';
+import { t, type Untyped } from '../types/t.js';
+import type { AnyType } from '../types/type.js';
+import { mapReduce, type RecordStream } from './map-reduce.js';
+
+export interface ExternalSortOptions<T> extends ResourceOptions {
+  /** Null, a boolean, a number, a Date, text, or an array of those. By default the object itself. */
+  key?: ((object: T) => unknown) | undefined;
+  /** The type of the keys, for other keys or other orders: `t.bigint`, `t.tuple(t.text, t.int.desc())`. */
+  keyType?: AnyType | undefined;
+  /** Compares keys, or whole objects when there is no `key`. It is several times slower. */
+  compare?: ((a: Untyped, b: Untyped) => number) | undefined;
+  descending?: boolean | undefined;
+}
+
+function orderable(key: unknown): unknown {
+  if (typeof key !== 'object') return key;
+  return key instanceof Date ? key.getTime() : Array.isArray(key) ? key.map(orderable) : key;
+}
+
+/** A stable sort of any number of objects. They come out as copies, such as `structuredClone` makes. */
+export function externalSort<T = Untyped>(options: ExternalSortOptions<T> = {}): RecordStream<T> {
+  const { key = (object) => object, keyType, compare, descending, memory, tmpDir, compressSpills, signal } = options;
+  if (typeof key !== 'function') throw new UsageError('key: expected a function that gives the key of an object');
+  const type = keyType ?? t.any;
+  const keyOf = keyType || compare ? key : (object: T) => orderable(key(object));
+  const step = defineJob({
+    key: descending && !compare ? type.desc() : type,
+    map: (object, emit) => emit(keyOf(object as T), object),
+    reduce: function* (_key, objects) {
+      yield* objects;
+    },
+  }).steps[0]!;
+  // A comparator can order keys that have no order as bytes, which defineJob would refuse.
+  const ordered = compare
+    ? { ...step, key: type, compare: (a: unknown, b: unknown) => (descending ? compare(b, a) : compare(a, b)) }
+    : step;
+  return mapReduce(new Job<never, T>([ordered]), { objectMode: true, memory, tmpDir, compressSpills, signal });
+}

@@ -1,0 +1,142 @@
+// The threads of a run, and the memory that they share.
+
+import { KB, MB } from '../bytes/size.js';
+import { RunError } from '../errors.js';
+import type { Block } from '../formats/block.js';
+import { clearRegion, leaseSharedMemory, type Region, RunStore, releaseSharedMemory } from '../sort/run-store.js';
+import { StepKit } from '../stages/kit.js';
+import type { Scope } from '../stages/scope.js';
+import type { Plan } from './plan.js';
+import { Scheduler } from './scheduler.js';
+import type { ScratchSpace } from './scratch-space.js';
+import type { ThreadSetup } from './tasks.js';
+import { inlineThread, workerThread } from './threads.js';
+
+/** Up to this size an input is done before workers could start, unless the job is slow: its user then asks for them. */
+const SMALL_INPUT = 4 * MB;
+const SMALL_WHEN_ASKED = 32 * KB;
+/** What a block counts as at least, and what an object counts as. */
+const LEAST_BLOCK = KB;
+const OBJECT_SIZE = 100;
+const BLOCKS_PER_WORKER = 8;
+
+export interface CrewOptions {
+  /** Runs that are to outlive the process cannot stay in memory. */
+  keepsRunsOnDisk?: boolean | undefined;
+  logsToStderr?: boolean | undefined;
+}
+
+/** A small input is cut finer, so that every worker gets some. */
+export function blockSizeFor({ budget, workers }: Plan, size: number | undefined): number {
+  if (size === undefined || workers < 2) return budget.block;
+  return Math.min(
+    2 ** Math.floor(Math.log2(Math.max(size / workers / BLOCKS_PER_WORKER, SMALL_WHEN_ASKED))),
+    budget.block,
+  );
+}
+
+/** A step is read while the next is written, so they take turns with the two halves. */
+function regionsOf(memory: SharedArrayBuffer, size: number, { steps }: Plan): Region[] {
+  const shares = steps.filter(({ partitioning }) => partitioning.reducers > 0).length > 1 ? 2 : 1;
+  const share = Math.floor(size / shares / 8) * 8;
+  const regions = steps.map((_, step) => ({
+    memory,
+    start: (step % shares) * share,
+    end: ((step % shares) + 1) * share,
+  }));
+  for (const region of regions) clearRegion(region);
+  return regions;
+}
+
+/** Reads ahead until the input has shown itself to be larger than `size`, or has ended. */
+async function readAhead(
+  blocks: AsyncIterable<Block>,
+  size: number,
+): Promise<{ isLarger: boolean; blocks: AsyncIterable<Block> }> {
+  const iterator = blocks[Symbol.asyncIterator]();
+  const ahead: Block[] = [];
+  const failures: unknown[] = [];
+  let read = 0;
+  try {
+    while (read <= size) {
+      const { done, value: block } = await iterator.next();
+      if (done) break;
+      ahead.push(block);
+      read += Math.max(block.bytes?.length ?? OBJECT_SIZE * (block.objects?.length ?? 0), LEAST_BLOCK);
+    }
+  } catch (error) {
+    // An earlier block may hold an earlier fault.
+    failures.push(error);
+  }
+  async function* again(): AsyncGenerator<Block> {
+    while (ahead.length > 0) yield ahead.shift()!;
+    if (failures.length > 0) throw failures[0];
+    yield* { [Symbol.asyncIterator]: () => iterator };
+  }
+  return { isLarger: read > size, blocks: again() };
+}
+
+export class Crew {
+  readonly regions: (Region | undefined)[];
+  private readonly memory: SharedArrayBuffer | undefined;
+  private scheduler: Scheduler | undefined;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly space: ScratchSpace,
+    private readonly scope: Scope,
+    private readonly options: CrewOptions = {},
+  ) {
+    this.memory = options.keepsRunsOnDisk ? undefined : leaseSharedMemory(plan.budget.runs);
+    this.regions = this.memory ? regionsOf(this.memory, plan.budget.runs, plan) : [];
+  }
+
+  /** Starts workers if the input is worth them, which for one of unknown size takes a look at its first blocks. */
+  async start(
+    blocks: AsyncIterable<Block> | undefined,
+    size: number | undefined,
+  ): Promise<{ scheduler: Scheduler; blocks: AsyncIterable<Block> }> {
+    const { workers, settings, budget } = this.plan;
+    const small = Math.min(settings.workers === undefined ? SMALL_INPUT : SMALL_WHEN_ASKED, 4 * budget.block * workers);
+    const given = blocks ?? (async function* () {})();
+    const seen =
+      workers > 0 && size === undefined
+        ? await readAhead(given, small)
+        : { isLarger: (size ?? 0) > small, blocks: given };
+    this.scope.check();
+    this.scheduler = workers > 0 && seen.isLarger ? this.startWorkers() : this.startInline();
+    this.scope.defer(() => this.scheduler!.close(new RunError('the run has ended')));
+    return { scheduler: this.scheduler, blocks: seen.blocks };
+  }
+
+  /** For planning a step's work in this thread. */
+  kit(step: number): StepKit {
+    const { job, steps, settings } = this.plan;
+    return new StepKit(
+      job.steps[step]!,
+      steps[step]!,
+      new RunStore(this.space.scratch, this.regions[step], settings.compressSpills),
+    );
+  }
+
+  /** Only after a run that succeeded: in another, some task may yet write to the shared memory. */
+  async dismiss(): Promise<void> {
+    await this.scheduler?.close(new RunError('the run has ended'));
+    if (this.memory) releaseSharedMemory(this.memory);
+  }
+
+  private get setup(): ThreadSetup {
+    const { steps, settings } = this.plan;
+    return { steps, regions: this.regions, scratch: this.space.place, compressSpills: settings.compressSpills };
+  }
+
+  private startInline(): Scheduler {
+    return new Scheduler(1, (listener) => inlineThread(this.plan.job, this.setup, this.space.scratch, listener));
+  }
+
+  private startWorkers(): Scheduler {
+    this.space.share();
+    const setup = { ...this.setup, source: this.plan.source!, logsToStderr: this.options.logsToStderr ?? false };
+    return new Scheduler(this.plan.workers, (listener) => workerThread(setup, listener));
+  }
+}

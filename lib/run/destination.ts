@@ -1,0 +1,13 @@
+import type { Framing } from '../formats/framing.js';
+import type { Output } from '../formats/sinks.js';
+
+/** Where a run's formatted records go. */
+export interface Destination {
+  /** The output's memory is reused once this has returned, or resolved. */
+  write(output: Output): unknown;
+  /** Called only if the run has succeeded. `parts` is the number of partitions. */
+  finish(parts: number): Promise<void>;
+}
+
+/** Makes what surrounds one file's records. It is not called before the first input's head has been read. */
+export type NewFraming = () => Framing;

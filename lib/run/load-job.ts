@@ -1,0 +1,66 @@
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { SourceMap, type SourceMapping } from 'node:module';
+import { dirname, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { show, UsageError } from '../errors.js';
+import { asJob, type Job } from '../job/job.js';
+import { entryUrl } from './entries.js';
+import { importJob, type JobSource } from './job-source.js';
+
+/** A job itself, the URL or path of a file that exports one, or the name of a built-in one. */
+export type JobReference = Job | URL | string;
+
+export interface LoadedJob {
+  job: Job;
+  /** Undefined for a job that exists only in this thread. */
+  source: JobSource | undefined;
+  /** Makes the stack of what caused an error point into the job's own files. */
+  retrace(error: unknown): unknown;
+}
+
+/** Rewrites the frames of a compiled script, wherever in an error's chain of causes they are. */
+export function retracer(script: string, map: string, directory: string): LoadedJob['retrace'] {
+  return (error) => {
+    const sourceMap = new SourceMap(JSON.parse(map));
+    const original = (position: string, line: string, column: string): string => {
+      const entry = sourceMap.findEntry(Number(line) - 1, Number(column) - 1) as Partial<SourceMapping>;
+      if (entry.originalSource === undefined) return position;
+      return `${resolve(directory, decodeURI(entry.originalSource))}:${entry.originalLine! + 1}:${entry.originalColumn! + 1}`;
+    };
+    const pattern = new RegExp(`${script.replace(/[^\w]/g, '\\$&')}:(\\d+):(\\d+)`, 'g');
+    for (const link of [error, (error as Error | undefined)?.cause]) {
+      if (link instanceof Error && link.stack?.includes(script)) link.stack = link.stack.replace(pattern, original);
+    }
+    return error;
+  };
+}
+
+async function loadFile(file: string): Promise<LoadedJob> {
+  const path = resolve(file);
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`there is no job file ${show(file)}`);
+  const { compileJob } = await import('./compile.js');
+  const { code, map } = await compileJob(path);
+  const script = `mrstream-job-${createHash('sha1').update(code).digest('hex')}`;
+  const url = `data:text/javascript;base64,${Buffer.from(`${code}\n//# sourceURL=${script}`).toString('base64')}`;
+  const retrace = retracer(script, map, dirname(path));
+  const source = { url, file };
+  return { job: await importJob(source).catch((error) => Promise.reject(retrace(error))), source, retrace };
+}
+
+/** A job that one of lib/jobs' exported functions makes. */
+export async function loadOwnJob(maker: string, argument: unknown): Promise<LoadedJob> {
+  const source = { url: entryUrl('jobs').href, maker, argument };
+  return { job: await importJob(source), source, retrace: (error) => error };
+}
+
+export function isJobFile(reference: string): boolean {
+  return /[/\\.]/.test(reference);
+}
+
+export async function loadJob(reference: JobReference): Promise<LoadedJob> {
+  if (reference instanceof URL) return loadFile(fileURLToPath(reference));
+  if (typeof reference !== 'string') return { job: asJob(reference), source: undefined, retrace: (error) => error };
+  if (reference.startsWith('file:')) return loadFile(fileURLToPath(reference));
+  return isJobFile(reference) ? loadFile(reference) : loadOwnJob('builtInJob', reference);
+}

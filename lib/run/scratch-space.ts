@@ -1,0 +1,33 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { removeScratch, Scratch, type ScratchPlace, scratchPlace } from '../sort/scratch.js';
+import type { Scope } from '../stages/scope.js';
+import { guard } from './guard.js';
+import { newOwner, ownedDirectories } from './owner.js';
+
+const PREFIX = 'mrstream-';
+
+export interface ScratchSpace {
+  place: ScratchPlace;
+  /** For this thread. */
+  scratch: Scratch;
+  /** To be called before another thread may use the place. */
+  share(): void;
+}
+
+/** Failing to remove what is no longer anyone's must not fail a run. */
+export function sweep(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    // The next run tries again.
+  }
+}
+
+/** A private directory that lasts as long as the scope. Those of dead processes are swept first. */
+export function openScratch(tmpDir: string, scope: Scope): ScratchSpace {
+  for (const { path, state } of ownedDirectories(tmpDir, PREFIX)) if (state === 'gone') sweep(path);
+  const place = scratchPlace(join(tmpDir, PREFIX + newOwner()));
+  const arm = guard(scope, () => removeScratch(place));
+  return { place, scratch: new Scratch(place, arm), share: arm };
+}

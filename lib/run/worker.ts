@@ -1,0 +1,38 @@
+// The entry of a worker thread.
+
+import { parentPort, workerData } from 'node:worker_threads';
+import { recycle, takeBuffer } from '../bytes/pool.js';
+import { Scratch } from '../sort/scratch.js';
+import { importJob } from './job-source.js';
+import { logToStderr } from './stderr-console.js';
+import { TaskRunner } from './task-runner.js';
+import type { Message } from './tasks.js';
+import { packed, send, type ToWorker, type WorkerSetup } from './wire.js';
+
+const port = parentPort!;
+const setup: WorkerSetup = workerData;
+/** For each task in hand, the size of the buffer that came with it. */
+const borrowed: number[] = [];
+
+function post(message: Message): void {
+  const owed = message.kind === 'done' || message.kind === 'failed' ? borrowed.shift() : 0;
+  const spare = owed ? takeBuffer(owed).buffer : undefined;
+  send(port, { message: packed(message), spare }, [
+    spare,
+    message.kind === 'output' ? message.output.bytes?.buffer : undefined,
+  ]);
+}
+
+if (setup.logsToStderr) logToStderr();
+const runner = new TaskRunner(await importJob(setup.source), setup, new Scratch(setup.scratch), post);
+
+port.on('message', (parcel: ToWorker) => {
+  if ('task' in parcel) {
+    const { task } = parcel;
+    borrowed.push(task.kind === 'map' ? (task.block.bytes?.buffer.byteLength ?? 0) : 0);
+    runner.submit(task);
+  } else {
+    if (parcel.spare) recycle(parcel.spare);
+    runner.refund(parcel.refund);
+  }
+});

@@ -1,0 +1,56 @@
+import { recycle, takeCopy } from '../bytes/pool.js';
+import type { Writer } from '../bytes/writer.js';
+import { show, UsageError } from '../errors.js';
+import { recordEnd } from '../sort/record.js';
+
+/** Encoded pairs on their way between two stages. It is opaque, and only one stage can take it. */
+export class Batch {
+  private records: Buffer | undefined;
+  /** @internal Zero from the merge, after which nothing needs it. */
+  readonly count: number;
+  /** @internal The input block that the pairs came from. */
+  readonly block: number;
+  /** @internal */
+  isPartitioned = false;
+  /** @internal */
+  isGrouped = false;
+
+  /** @internal `records` is pooled. */
+  constructor(records: Buffer, count: number, block: number) {
+    this.records = records;
+    this.count = count;
+    this.block = block;
+  }
+
+  /** @internal */
+  get bytes(): Buffer {
+    if (this.records) return this.records;
+    throw new UsageError('a batch was given to two stages; use toPairs to share its pairs');
+  }
+
+  /** @internal */
+  release(): void {
+    recycle(this.bytes.buffer);
+    this.records = undefined;
+  }
+}
+
+export function checkBatch(chunk: unknown, stage: string): Batch {
+  if (chunk instanceof Batch) return chunk;
+  throw new UsageError(`${stage} takes batches, as mapStage and fromPairs give them, but got ${show(chunk)}`);
+}
+
+/** Empties a writer that holds `count` records into batches of about `size` bytes. */
+export function* takeBatches(out: Writer, count: number, size: number, block: number): Generator<Batch> {
+  const { bytes, view, at: end } = out;
+  let { start } = out;
+  let rest = count;
+  out.at = start;
+  while (end - start > 2 * size) {
+    let [cut, taken] = [start, 0];
+    for (; cut - start < size; taken++) cut = recordEnd(view, cut);
+    yield new Batch(takeCopy(bytes, start, cut), taken, block);
+    [start, rest] = [cut, rest - taken];
+  }
+  if (rest > 0) yield new Batch(takeCopy(bytes, start, end), rest, block);
+}

@@ -1,0 +1,73 @@
+// Decides when the combiner's table is emptied, and when the combiner stands aside.
+
+import { takeCopy } from '../bytes/pool.js';
+import type { Reducing } from '../job/job.js';
+import { Batch } from './batch.js';
+import { type Combiner, FoldCombiner, FunctionCombiner } from './combiners.js';
+import type { StepKit } from './kit.js';
+
+/** With fewer records than this for each key, hashing costs more than it saves. */
+const WORTHWHILE_RATIO = 1.5;
+const FIRST_REST = 8;
+const LONGEST_REST = 64;
+
+/** A job's own order may put keys together that differ as bytes, and combining would change the order of their values. */
+function combinerOf(kit: StepKit): Combiner | undefined {
+  const { combine, reduce, compare } = kit.step;
+  if (!kit.settings.combiner || compare) return undefined;
+  const folding = kit.folding(combine ?? reduce);
+  if (combine) return folding ? new FoldCombiner(kit, folding, true) : new FunctionCombiner(kit, combine as Reducing);
+  return folding?.partials && new FoldCombiner(kit, folding, false);
+}
+
+class Combining {
+  private block = 0;
+  /** How many more bytes pass by untouched, and by what the next such rest will exceed the try before it. */
+  private resting = 0;
+  private restFactor = FIRST_REST;
+
+  constructor(
+    private readonly combiner: Combiner,
+    private readonly kit: StepKit,
+  ) {}
+
+  *add(batch: Batch): Generator<Batch> {
+    const { combiner } = this;
+    const { bytes } = batch;
+    const isNeighbour = batch.block - this.block <= 1 && combiner.heldBytes < this.kit.budget.table / 4;
+    if (!combiner.anyOrder && !isNeighbour) yield* this.flush();
+    if (this.resting > 0 || bytes.length > 2 * this.kit.budget.batch) {
+      this.resting -= bytes.length;
+      if (!combiner.anyOrder) yield* this.flush();
+      yield batch;
+      return;
+    }
+    this.block = batch.block;
+    const heldBefore = combiner.heldRecords;
+    const taken = combiner.absorb(bytes);
+    const rest = batch.count - (combiner.heldRecords - heldBefore);
+    const remainder = rest > 0 && new Batch(takeCopy(bytes, taken, bytes.length), rest, batch.block);
+    batch.release();
+    if (!remainder) return;
+    yield* this.flush();
+    yield* this.add(remainder);
+  }
+
+  *flush(): Generator<Batch> {
+    const { heldRecords, heldBytes, table } = this.combiner;
+    if (heldRecords === 0) return;
+    const isWorthwhile = heldRecords >= WORTHWHILE_RATIO * table.size;
+    this.resting = isWorthwhile ? 0 : heldBytes * this.restFactor;
+    this.restFactor = isWorthwhile ? FIRST_REST : Math.min(2 * this.restFactor, LONGEST_REST);
+    yield* this.combiner.flush(this.block);
+  }
+}
+
+export async function* combining(kit: StepKit, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+  const combiner = combinerOf(kit);
+  if (!combiner) return yield* batches;
+  const state = new Combining(combiner, kit);
+  for await (const batch of batches) yield* state.add(batch);
+  yield* state.flush();
+  combiner.table.close();
+}

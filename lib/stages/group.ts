@@ -1,0 +1,88 @@
+// Marks the records that start a group. It holds nothing, so a group may be of any size.
+
+import { Page } from '../bytes/page.js';
+import { viewOf } from '../bytes/pool.js';
+import { Reader } from '../bytes/reader.js';
+import { jobFailure, show } from '../errors.js';
+import { HEADER, keyEnd, ORIGIN, PARTITION, recordEnd, STARTS_GROUP } from '../sort/record.js';
+import type { Batch } from './batch.js';
+import type { StepKit } from './kit.js';
+
+type Marker = (bytes: Buffer) => void;
+
+function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
+  // From the end, where neighbours in sorted order differ.
+  let rest = length;
+  for (; rest >= 4; rest -= 4)
+    if (a.getInt32(aStart + rest - 4, true) !== b.getInt32(bStart + rest - 4, true)) return false;
+  for (; rest > 0; rest--) if (a.getUint8(aStart + rest - 1) !== b.getUint8(bStart + rest - 1)) return false;
+  return true;
+}
+
+/** A group is the records that share a partition and a key, or the key's leading fields. */
+function byteMarker({ step, order }: StepKit): Marker {
+  const isWholeKey = step.groupKey === undefined;
+  const reader = new Reader();
+  let carried: Buffer = Buffer.alloc(0);
+  return (bytes) => {
+    const view = viewOf(bytes);
+    reader.on(new Page(bytes));
+    let groupView = viewOf(carried);
+    let groupStart = 0;
+    let groupLength = carried.length;
+    for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
+      const start = record + PARTITION;
+      const length = keyEnd(view, record) - start;
+      const mayMatch = isWholeKey ? length === groupLength : groupLength > 0 && length >= groupLength;
+      if (mayMatch && sameBytes(groupView, groupStart, view, start, groupLength)) continue;
+      bytes[record + ORIGIN]! |= STARTS_GROUP;
+      order.skipGroupKey(reader.span(record + HEADER, start + length));
+      groupView = view;
+      groupStart = start;
+      groupLength = reader.at - start;
+    }
+    if (groupView === view) carried = Buffer.from(bytes.subarray(groupStart, groupStart + groupLength));
+  };
+}
+
+/** As in Hadoop, each key is compared with the one before it. */
+function comparingMarker({ order }: StepKit, isSame: (a: unknown, b: unknown) => boolean): Marker {
+  let previous: unknown;
+  let partition = -1;
+  return (bytes) => {
+    const view = viewOf(bytes);
+    const reader = Reader.over(bytes);
+    for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
+      const key = order.decode(reader.span(record + HEADER, keyEnd(view, record)));
+      if (view.getUint16(record + PARTITION) !== partition || !isSame(previous, key))
+        bytes[record + ORIGIN]! |= STARTS_GROUP;
+      previous = key;
+      partition = view.getUint16(record + PARTITION);
+    }
+  };
+}
+
+function markerOf(kit: StepKit): Marker {
+  const { sameGroup, groupKey } = kit.step;
+  const { comparator } = kit.order;
+  if (!sameGroup)
+    return comparator && !groupKey ? comparingMarker(kit, (a, b) => comparator.compare(a, b) === 0) : byteMarker(kit);
+  return comparingMarker(kit, (a, b) => {
+    try {
+      const isSame = sameGroup(a, b, kit.context);
+      if (typeof isSame === 'boolean') return isSame;
+      throw new TypeError(`expected true or false, got ${show(isSame)}`);
+    } catch (error) {
+      throw jobFailure(`sameGroup failed on ${show(a)} and ${show(b)}`, error);
+    }
+  });
+}
+
+export async function* grouping(kit: StepKit, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+  const mark = markerOf(kit);
+  for await (const batch of batches) {
+    if (!batch.isGrouped) mark(batch.bytes);
+    batch.isGrouped = true;
+    yield batch;
+  }
+}

@@ -1,0 +1,56 @@
+// Between batches and `{ key, value }` objects, for a user's own Transform between two stages.
+
+import { Page } from '../bytes/page.js';
+import { viewOf } from '../bytes/pool.js';
+import { detach } from '../bytes/slice.js';
+import { jobFailure, show, UsageError } from '../errors.js';
+import { keyEnd, ORIGIN, PARTIAL, recordEnd } from '../sort/record.js';
+import type { Batch } from './batch.js';
+import type { StepKit } from './kit.js';
+import { PairWriter } from './pair-writer.js';
+import { ValueDecoder } from './values.js';
+
+export interface Pair {
+  key: unknown;
+  value: unknown;
+}
+
+export async function* decodingPairs(kit: StepKit, batches: AsyncIterable<Batch>): AsyncGenerator<Pair[]> {
+  const decoder = new ValueDecoder(kit.step);
+  const folding = kit.folding(kit.step.reduce);
+  const valueOfState = (page: Page, start: number, end: number): unknown => {
+    if (folding?.partials?.givesValue) return folding.finish(folding.partials.read(decoder.at(page, start, end)));
+    throw new UsageError(
+      "toPairs: the combiner has turned values into the fold's own state; put toPairs before combineStage, or leave that out",
+    );
+  };
+  for await (const batch of batches) {
+    const { bytes } = batch;
+    const [page, view] = [new Page(bytes), viewOf(bytes)];
+    const pairs: Pair[] = [];
+    for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
+      const isState = bytes[record + ORIGIN]! & PARTIAL;
+      const value = isState
+        ? valueOfState(page, keyEnd(view, record), recordEnd(view, record))
+        : decoder.value(page, view, record);
+      pairs.push({ key: detach(decoder.key(page, view, record)), value: detach(value) });
+    }
+    batch.release();
+    yield pairs;
+  }
+}
+
+export async function* encodingPairs(kit: StepKit, arrays: AsyncIterable<Pair[]>): AsyncGenerator<Batch> {
+  const writer = new PairWriter(kit.step.key, kit.step.value, kit.budget.batch);
+  for await (const pairs of arrays) {
+    for (const pair of pairs) {
+      try {
+        writer.write(pair.key, pair.value);
+      } catch (error) {
+        throw jobFailure(`fromPairs failed on ${show(pair)}`, error);
+      }
+      if (writer.isFull) yield* writer.take();
+    }
+  }
+  yield* writer.take();
+}

@@ -1,0 +1,118 @@
+// Every stage is an async generator, run as a Transform. Written as a plain transform function, a stage could not
+// stop for backpressure halfway through a chunk, and one chunk may give a million records.
+
+import { Transform, type TransformCallback } from 'node:stream';
+import { weigh } from '../bytes/size.js';
+import { breathe, Gate } from './gate.js';
+import { Scope } from './scope.js';
+
+/** It may yield undefined, which only gives other work a turn. An input is valid until the next is asked for. */
+export type Work<In, Out> = (input: AsyncIterable<In>, scope: Scope) => AsyncIterable<Out | undefined>;
+
+export interface StageShape {
+  /** `parcels` are large, and go one at a time. The work gets `objects` in arrays, and gives `records` in arrays. */
+  takes?: 'parcels' | 'bytes' | 'objects';
+  gives?: 'parcels' | 'bytes' | 'records';
+  /** About how much memory an array of objects may hold. */
+  gather?: number;
+  signal?: AbortSignal | undefined;
+}
+
+export class Stage<In = unknown, Out = unknown> extends Transform {
+  private readonly gate = new Gate();
+  private readonly scope = new Scope();
+  private inbox: unknown[] = [];
+  private inboxWeight = 0;
+  private isInboxReady = false;
+  /** Lets the writer go on. */
+  private accept: TransformCallback | undefined;
+  private isInputOver = false;
+  private isOutputWanted = true;
+  private pumping: Promise<void> | undefined;
+
+  constructor(
+    private readonly work: Work<In, Out>,
+    private readonly shape: StageShape = {},
+  ) {
+    const { takes = 'parcels', gives = 'parcels', signal } = shape;
+    super({
+      writableObjectMode: takes !== 'bytes',
+      readableObjectMode: gives !== 'bytes',
+      ...(takes === 'parcels' && { writableHighWaterMark: 1 }),
+      ...(gives === 'parcels' && { readableHighWaterMark: 1 }),
+      ...(signal && { signal }),
+    });
+  }
+
+  override _transform(chunk: unknown, _encoding: string, accept: TransformCallback): void {
+    this.pumping ??= this.pump();
+    this.inbox.push(chunk);
+    if (this.shape.takes === 'objects') {
+      this.inboxWeight += weigh(chunk);
+      if (this.inboxWeight < (this.shape.gather ?? 0)) {
+        // A slow source must not keep its objects waiting for a full array.
+        if (this.inbox.length === 1) setImmediate(() => this.offerInbox());
+        accept();
+        return;
+      }
+    }
+    this.accept = accept;
+    this.offerInbox();
+  }
+
+  override _flush(done: TransformCallback): void {
+    this.pumping ??= this.pump();
+    this.isInputOver = true;
+    this.offerInbox();
+    this.pumping.then(() => this.destroyed || done());
+  }
+
+  override _read(size: number): void {
+    this.isOutputWanted = true;
+    this.gate.open();
+    super._read(size);
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.gate.open();
+    this.scope.close().then(
+      () => done(error),
+      (failure) => done(error ?? failure),
+    );
+  }
+
+  private offerInbox(): void {
+    this.isInboxReady = this.inbox.length > 0;
+    this.gate.open();
+  }
+
+  private async *input(): AsyncGenerator<In> {
+    while (true) {
+      await this.gate.until(() => this.isInboxReady || this.isInputOver || this.destroyed);
+      this.scope.check();
+      if (!this.isInboxReady) return;
+      const { inbox, accept } = this;
+      [this.inbox, this.inboxWeight, this.isInboxReady, this.accept] = [[], 0, false, undefined];
+      yield (this.shape.takes === 'objects' ? inbox : inbox[0]) as In;
+      await breathe();
+      accept?.();
+    }
+  }
+
+  private async pump(): Promise<void> {
+    try {
+      for await (const result of this.work(this.input(), this.scope)) {
+        const items = result === undefined ? [] : this.shape.gives === 'records' ? (result as unknown[]) : [result];
+        for (let index = 0; index < items.length && !this.destroyed; index++) {
+          this.isOutputWanted = false;
+          if (!this.push(items[index])) await this.gate.until(() => this.isOutputWanted || this.destroyed);
+        }
+        await breathe();
+        if (this.destroyed) return;
+      }
+      await this.scope.close();
+    } catch (error) {
+      this.destroy(error as Error);
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import type { Reader } from '../bytes/reader.js';
+import type { Writer } from '../bytes/writer.js';
+import { mismatch } from '../errors.js';
+import { addIntegers, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
+import { Digits, formatUnits, toNumeral } from './numerals.js';
+import { EXACT_DIGITS, POWERS_OF_TEN } from './short-number.js';
+
+const EXACT_LIMIT = 10 ** EXACT_DIGITS;
+
+function shifted(units: Integer, digits: number): Integer {
+  if (digits === 0) return units;
+  const product = typeof units === 'number' ? units * POWERS_OF_TEN[digits]! : Number.NaN;
+  return Number.isSafeInteger(product) ? product : narrow(BigInt(units) * 10n ** BigInt(digits));
+}
+
+/** `units` × 10^-`scale`, as a number if that prints as the same digits. */
+export function numeralOf(units: Integer, scale: number): number | Digits {
+  if (typeof units === 'number' && (scale === 0 || (Math.abs(units) < EXACT_LIMIT && scale <= EXACT_DIGITS)))
+    return units / POWERS_OF_TEN[scale]!;
+  const text = formatUnits(units, scale);
+  return String(Number(text)) === text && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER
+    ? Number(text)
+    : new Digits(text);
+}
+
+/** The exact sum of `count` decimals of any length: `units` × 10^-`scale`. A number stands for the digits it prints as. */
+export class Scaled {
+  units: Integer = 0;
+  scale = 0;
+  count = 0;
+
+  static read(from: Reader): Scaled {
+    const total = new Scaled();
+    total.units = readInteger(from);
+    total.scale = readInteger(from) as number;
+    total.count = readInteger(from) as number;
+    return total;
+  }
+
+  write(out: Writer): void {
+    writeInteger(out, this.units);
+    writeSafeInteger(out, this.scale);
+    writeSafeInteger(out, this.count);
+  }
+
+  get value(): number | Digits {
+    return numeralOf(this.units, this.scale);
+  }
+
+  get sign(): number {
+    return Math.sign(Number(this.units));
+  }
+
+  add(value: unknown, sign: 1 | -1 = 1): this {
+    this.count++;
+    if (typeof value === 'number') {
+      for (let scale = 0; scale <= EXACT_DIGITS; scale++) {
+        const units = Math.round(value * POWERS_OF_TEN[scale]!);
+        if (!(Math.abs(units) < EXACT_LIMIT)) break;
+        if (units / POWERS_OF_TEN[scale]! === value) return this.addUnits(sign * units, scale);
+      }
+    }
+    if (!Number.isFinite(value) && typeof value !== 'bigint' && !(value instanceof Digits))
+      throw mismatch('a number', value);
+    const { units, exponent } = toNumeral(String(value));
+    return this.addUnits(shifted(narrow(BigInt(sign) * units), Math.max(exponent, 0)), Math.max(-exponent, 0));
+  }
+
+  merge(other: Scaled): this {
+    this.count += other.count;
+    return this.addUnits(other.units, other.scale);
+  }
+
+  halved(): this {
+    this.units = narrow(BigInt(this.units) * 5n);
+    this.scale++;
+    return this;
+  }
+
+  private addUnits(units: Integer, scale: number): this {
+    if (scale > this.scale) {
+      this.units = shifted(this.units, scale - this.scale);
+      this.scale = scale;
+    }
+    this.units = addIntegers(this.units, shifted(units, this.scale - scale));
+    return this;
+  }
+}

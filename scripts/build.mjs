@@ -1,6 +1,6 @@
 // Builds dist/: the kernels, then one bundle with an entry for each kind of thread, then the declarations.
 // It installs the dependencies if they are missing, and does nothing when dist/ is up to date.
-import { execFileSync, execSync } from 'node:child_process';
+import { execSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -68,6 +68,6 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) {
   await buildKernels();
   rmSync('dist', { recursive: true, force: true });
   await bundle();
-  execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], TO_STDERR);
+  if (spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], TO_STDERR).status !== 0) process.exit(1);
   writeFileSync(STAMP, stamp);
 }

@@ -38,7 +38,7 @@ export function tableFiles(inputs: string[]): InputFile[] {
 /** What cannot be opened twice is read again from a record of what the first reader saw. */
 function recorded(source: ByteSource): { first: ByteSource; second: ByteSource } {
   const seen: Buffer[] = [];
-  let reading: Promise<unknown> = Promise.resolve();
+  let reading = Promise.resolve(0);
   let isFirstDone = false;
   const readAndKeep = async (into: Buffer): Promise<number> => {
     const count = isFirstDone ? 0 : await source.read(into);
@@ -47,7 +47,10 @@ function recorded(source: ByteSource): { first: ByteSource; second: ByteSource }
   };
   return {
     first: {
-      read: (into) => (reading = readAndKeep(into)) as Promise<number>,
+      read(into) {
+        reading = readAndKeep(into);
+        return reading;
+      },
       close: async () => {
         isFirstDone = true;
       },

@@ -59,7 +59,8 @@ async function readPoints(file: string, job: Job, { params, asked }: Settings, s
 export function stepSettings(job: Job, settings: Settings, budget: Budget, sides: readonly SideRows[]): StepSettings[] {
   const { params, combiner, split, wantsTotalOrder } = settings;
   const asked: Partial<Partitioning> = { ...settings.asked };
-  if (wantsTotalOrder && (asked.partitioner ??= 'total-order') !== 'total-order') {
+  if (wantsTotalOrder) asked.partitioner ??= 'total-order';
+  if (wantsTotalOrder && asked.partitioner !== 'total-order') {
     throw new UsageError(`samplers and partition files are for --partitioner total-order, not ${asked.partitioner}`);
   }
   return job.steps.map((step, index) => ({

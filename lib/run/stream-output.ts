@@ -38,7 +38,10 @@ async function gzipped(outlet: Outlet, scope: Scope): Promise<{ outlet: Outlet; 
   const write = streamOutlet(gzip, scope);
   return {
     outlet: (bytes) => (write(bytes) as Promise<void>).catch(() => flowing),
-    end: () => (gzip.end(), flowing),
+    end() {
+      gzip.end();
+      return flowing;
+    },
   };
 }
 

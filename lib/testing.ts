@@ -1,1 +1,59 @@
-export {};
+// mrstream/testing: helpers for a job's own tests.
+
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { type CheckReport, check } from './check/check.js';
+import { type MapReduceOptions, mapReduce } from './embed/map-reduce.js';
+import { UsageError } from './errors.js';
+import { fromChunks } from './formats/byte-source.js';
+import type { Job } from './job/job.js';
+import { bindInputs, fileSources, listFiles } from './run/inputs.js';
+import { type JobReference, loadJob } from './run/load-job.js';
+import { preparePlan } from './run/prepare.js';
+import { checkSettings } from './run/settings.js';
+import { scoped } from './stages/scope.js';
+import type { Source } from './stages/split.js';
+import type { Untyped } from './types/t.js';
+
+export type { CheckReport } from './check/check.js';
+export type { Finding } from './check/finding.js';
+
+/** The contents of a file, or rows. */
+export type TestInput = string | Uint8Array | Iterable<unknown> | AsyncIterable<unknown>;
+export type TestOptions = Omit<MapReduceOptions, 'objectMode'>;
+
+function isContents(input: TestInput): input is string | Uint8Array {
+  return typeof input === 'string' || input instanceof Uint8Array;
+}
+
+/** Runs a job in the real engine, and gives all its records. */
+export async function runInMemory<Result = Untyped>(
+  job: Job<never, Result> | URL | string,
+  input: TestInput,
+  options: TestOptions = {},
+): Promise<Result[]> {
+  const records: Result[] = [];
+  const source = Readable.from(isContents(input) ? [Buffer.from(input)] : input);
+  await pipeline(source, mapReduce(job, { ...options, objectMode: !isContents(input) }), async (results) => {
+    for await (const record of results) records.push(record as Result);
+  });
+  return records;
+}
+
+async function* oneByOne(rows: Iterable<unknown> | AsyncIterable<unknown>): AsyncGenerator<unknown[]> {
+  for await (const row of rows) yield [row];
+}
+
+/** Runs a job on the front of an input in several ways, and explains what would make its result vary. */
+export function checkJob(job: JobReference, input: TestInput, options: TestOptions = {}): Promise<CheckReport> {
+  return scoped(options.signal, async (scope) => {
+    const loaded = await loadJob(job);
+    const { paths, sidePaths } = bindInputs(loaded.job, undefined, options.inputs ?? {});
+    if (!paths.includes(undefined))
+      throw new UsageError("inputs: leave out the one of the join's inputs that is given directly");
+    const plan = await preparePlan(loaded, checkSettings(options), options, sidePaths, scope);
+    const open: Source['open'] = async () => (isContents(input) ? fromChunks([Buffer.from(input)]) : oneByOne(input));
+    const files = fileSources(listFiles(paths.map((ofInput) => ofInput ?? [])), scope, () => {});
+    return check(plan, [...files, { input: paths.indexOf(undefined), file: undefined, open }], scope);
+  });
+}

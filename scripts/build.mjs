@@ -2,7 +2,7 @@
 // It installs the dependencies if they are missing, and does nothing when dist/ is up to date.
 import { execSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -47,6 +47,7 @@ async function bundle() {
       jobs: 'lib/jobs/index.ts',
       cli: 'lib/cli/main.ts',
       worker: 'lib/run/worker.ts',
+      'spark-task': 'lib/spark/task.ts',
     },
     outdir: 'dist',
     bundle: true,
@@ -68,6 +69,7 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) {
   await buildKernels();
   rmSync('dist', { recursive: true, force: true });
   await bundle();
+  copyFileSync('lib/spark/driver.py', 'dist/spark-driver.py');
   if (spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], TO_STDERR).status !== 0) process.exit(1);
   writeFileSync(STAMP, stamp);
 }

@@ -48,13 +48,18 @@ export class OutputDirectory {
           );
           staging.make();
           await files.seal(parts, meter.advance);
-          this.scope.check();
-          staging.commit(this.hasOldResult());
+          this.commit();
         } catch (error) {
           throw fileFailure(`write ${this.shown}`, error);
         }
       },
     };
+  }
+
+  /** Puts what is in the staging directory in place. */
+  commit(): void {
+    this.scope.check();
+    this.writing(() => this.staging.commit(this.hasOldResult()));
   }
 
   writing<T>(work: () => T): T {

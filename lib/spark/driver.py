@@ -1,0 +1,321 @@
+"""Runs one mrstream job on Spark, which schedules, shuffles, retries and commits.
+
+Every task is a node child that runs the bundled job. Python only moves large pieces of bytes.
+Usage: spark-submit --files task.mjs driver.py plan.json
+"""
+
+import base64
+import functools
+import json
+import os
+import re
+import struct
+import subprocess
+import sys
+import threading
+import uuid
+
+from pyspark import AccumulatorParam, SparkConf, SparkContext, SparkFiles, StorageLevel
+
+CHUNK = 1 << 20
+LARGEST_SPLIT = 128 << 20
+LENGTHS = struct.Struct("<II")
+FAILURE = "mrstream failure "
+GATEWAYS = []
+
+
+class Refusal(Exception):
+    """Something is wrong with the paths."""
+
+
+def failure(portable):
+    """An exception whose text survives being wrapped by Spark."""
+    return RuntimeError(FAILURE + base64.b64encode(json.dumps(portable).encode()).decode())
+
+
+# Reading any path that Spark can. A task has no way into its executor's JVM, so it starts a small one.
+
+
+def open_remote(path, hadoop):
+    if not GATEWAYS:
+        from py4j.java_gateway import JavaGateway
+
+        homes = [os.path.dirname(entry) for entry in sys.path if entry.endswith(".jar")]
+        homes += [os.path.join(os.environ.get("SPARK_HOME", ""), "jars"), SparkFiles.getRootDirectory(), "."]
+        jars = [os.path.join(home, name) for home in homes if os.path.isdir(home) for name in os.listdir(home)]
+        py4j = next(jar for jar in jars if os.path.basename(jar).startswith("py4j"))
+        classpath = os.pathsep.join(os.path.join(home, "*") for home in homes)
+        GATEWAYS.append(JavaGateway.launch_gateway(jarpath=py4j, classpath=classpath, die_on_exit=True, enable_auth=True))
+    classes = GATEWAYS[0].jvm.org.apache.hadoop
+    conf = classes.conf.Configuration()
+    for name, value in hadoop.items():
+        conf.set(name, value)
+    place = classes.fs.Path(path)
+    return place.getFileSystem(conf).open(place)
+
+
+def read(file, start, end, hadoop, size=CHUNK):
+    stream = open(file["path"], "rb") if file["isLocal"] else open_remote(file["path"], hadoop)
+    try:
+        stream.seek(start)
+        while start < end:
+            wanted = min(size, end - start)
+            chunk = stream.read(wanted) if file["isLocal"] else stream.readNBytes(wanted)
+            if not chunk:
+                raise OSError(file["name"] + " was cut short while it was being read")
+            start += len(chunk)
+            yield chunk
+    finally:
+        stream.close()
+
+
+def next_line(file, position, hadoop):
+    """Where the first line that starts after `position` does."""
+    for chunk in read(file, position, file["size"], hadoop, 1 << 16):
+        if b"\n" in chunk:
+            return position + chunk.index(b"\n") + 1
+        position += len(chunk)
+    return file["size"]
+
+
+# Speaking to a node task. Each frame is two lengths, a JSON header and bytes.
+
+
+def framed(frames):
+    for header, payload in frames:
+        text = json.dumps(header).encode()
+        yield LENGTHS.pack(len(text), len(payload)) + text
+        yield payload
+
+
+def feed(child, task, chunks, faults):
+    try:
+        for source in (framed([(task, b"")]), chunks):
+            for chunk in source:
+                child.stdin.write(chunk)
+        child.stdin.close()
+    except BrokenPipeError:
+        pass  # The task has read all it needs, or has failed and will say why.
+    except BaseException as fault:
+        faults.append(fault)
+        child.kill()
+
+
+def run_task(node, bundle, task, chunks):
+    """Yields the task's frames. They come on a pipe of their own, which nothing that the job prints can spoil."""
+    ours, theirs = os.pipe()
+    try:
+        child = subprocess.Popen([node, bundle, str(theirs)], stdin=subprocess.PIPE, stdout=2, pass_fds=[theirs])
+    except OSError as error:
+        raise failure({"thrown": f"cannot start {node} on an executor ({error}); name it with --spark-conf spark.mrstream.node=PATH"})
+    finally:
+        os.close(theirs)
+    faults = []
+    feeder = threading.Thread(target=feed, args=(child, task, chunks, faults), daemon=True)
+    feeder.start()
+    try:
+        with os.fdopen(ours, "rb") as frames:
+            while len(lengths := frames.read(LENGTHS.size)) == LENGTHS.size:
+                text, payload = [frames.read(length) for length in LENGTHS.unpack(lengths)]
+                if (len(text), len(payload)) != LENGTHS.unpack(lengths):
+                    break
+                header = json.loads(text)
+                if header["kind"] == "failure":
+                    raise failure(header["error"])
+                if header["kind"] == "end":
+                    feeder.join()
+                    return
+                yield header, payload
+        feeder.join()
+        raise faults[0] if faults else failure({"thrown": f"a task ended with code {child.wait()} before its work was done"})
+    finally:
+        child.kill()
+        child.wait()
+
+
+class ByTask(AccumulatorParam):
+    """A task that runs twice is counted once."""
+
+    def zero(self, value):
+        return {}
+
+    def addInPlace(self, ours, theirs):
+        ours.update(theirs)
+        return ours
+
+
+class Tasks:
+    """What executors need to run tasks."""
+
+    def __init__(self, context):
+        conf = context.getConf()
+        self.node = conf.get("spark.mrstream.node", "node")
+        self.hadoop = {name[len("spark.hadoop.") :]: value for name, value in conf.getAll() if name.startswith("spark.hadoop.")}
+        self.hadoop["fs.defaultFS"] = context._jsc.hadoopConfiguration().get("fs.defaultFS")
+        self.reports = context.accumulator({}, ByTask())
+        self.layout = None
+
+    def run(self, task, chunks):
+        for header, payload in run_task(self.node, SparkFiles.get("task.mjs"), {**task, "layout": self.layout}, chunks):
+            if header["kind"] == "report":
+                self.reports.add({(task["kind"], task.get("step", 0), task["index"]): base64.b64encode(payload).decode()})
+            else:
+                yield header, payload
+
+    def on_split(self, kind, index, split):
+        file, start, end = split
+        if file.get("head"):
+            body = file["head"]["size"]
+            start, end = [body if edge <= body else next_line(file, edge, self.hadoop) for edge in (start, end)]
+        task = {"kind": kind, "index": index, "file": file, "start": start}
+        return self.run(task, read(file, start, end, self.hadoop))
+
+    def ask(self, kind, split):
+        return [header["answer"] for header, _ in self.on_split(kind, 0, split)][0]
+
+    def on_frames(self, task, index, frames):
+        return self.run({**task, "index": index}, framed(frames))
+
+
+# The job.
+
+
+def list_inputs(context, plan):
+    def under(system, status, name):
+        if not status.isDirectory():
+            yield {"name": name, "path": status.getPath().toString(), "size": status.getLen(), "isLocal": False}
+            return
+        children = {child.getPath().getName(): child for child in system.listStatus(status.getPath())}
+        for child in sorted(name for name in children if name[0] not in "_."):
+            yield from under(system, children[child], name.rstrip("/") + "/" + child)
+
+    files = []
+    for given in plan["inputs"]:
+        if given["isLocal"]:
+            files.append(given)
+            continue
+        path = context._jvm.org.apache.hadoop.fs.Path(given["path"])
+        system = path.getFileSystem(context._jsc.hadoopConfiguration())
+        matches = list(system.globStatus(path) or [])
+        if not matches:
+            raise Refusal(f"cannot read {given['name']}: no such file or directory")
+        for status in matches:
+            files += [{**file, "input": given["input"]} for file in under(system, status, status.getPath().toString())]
+    return [{**file, "number": number} for number, file in enumerate(files)]
+
+
+def each(context, items, work):
+    return context.parallelize(items, len(items)).map(work).collect() if items else []
+
+
+def plan_splits(context, tasks, files):
+    """A file is cut at line breaks, unless its head says it cannot be, or a cut falls inside quotes."""
+    even = sum(file["size"] for file in files) // context.defaultParallelism + 1
+    size = int(context.getConf().get("spark.mrstream.splitSize", str(min(max(even, CHUNK), LARGEST_SPLIT))))
+    probed = [file for file in files if file["size"] > size or file["number"] == 0]
+    for file, answer in zip(probed, each(context, probed, lambda file: tasks.ask("probe", (file, 0, file["size"])))):
+        if file["number"] == 0:
+            tasks.layout = answer["head"]["layout"]
+        if answer["isSplittable"] and file["size"] > size:
+            file["head"] = answer["head"]
+
+    def splits_of(file):
+        starts = range(0, file["size"], size) if file.get("head") else [0]
+        return [(file, start, min(start + size, file["size"]) if file.get("head") else file["size"]) for start in starts]
+
+    quoted = [split for file in files if file.get("head") and "table" in file["head"]["layout"] for split in splits_of(file)[:-1]]
+    for (file, _, _), is_clean in zip(quoted, each(context, quoted, lambda split: tasks.ask("scan", split))):
+        if not is_clean:
+            file["head"] = None
+    return [split for file in files for split in splits_of(file)]
+
+
+def shuffled(frames, partitions):
+    """Each partition gets its pieces in the order of the input."""
+
+    def keyed(index, items):
+        return (((frame[0]["partition"], index, order), frame) for order, frame in enumerate(items))
+
+    return frames.mapPartitionsWithIndex(keyed).repartitionAndSortWithinPartitions(partitions, lambda key: key[0]).values()
+
+
+def cut_in_order(context, tasks, frames, step, plan):
+    """The map's output is kept while its sample becomes split points, so that map runs once."""
+    frames.persist(StorageLevel.DISK_ONLY).count()
+    candidates = frames.filter(lambda frame: frame[0]["kind"] == "candidates").toLocalIterator(prefetchPartitions=True)
+    [(header, _)] = run_task(plan["node"], plan["bundle"], {"kind": "points", "step": step}, framed(candidates))
+    pieces = frames.filter(lambda frame: frame[0]["kind"] == "piece")
+    task = {"kind": "cut", "step": step, "points": header["answer"]}
+    return pieces.mapPartitionsWithIndex(functools.partial(tasks.on_frames, task)), header["answer"]
+
+
+def save(context, text, plan):
+    hadoop = context._jvm.org.apache.hadoop
+    target = hadoop.fs.Path(plan["output"])
+    system = target.getFileSystem(context._jsc.hadoopConfiguration())
+    aside = hadoop.fs.Path(target.getParent(), f".{target.getName()}.{uuid.uuid4().hex}")
+    conf = {"mapreduce.output.fileoutputformat.compress.codec": "org.apache.hadoop.io.compress.GzipCodec"}
+    conf["mapreduce.output.fileoutputformat.compress"] = str(plan["gzip"]).lower()
+    try:
+        # The output format ends each record with the line break that the task left off.
+        text.map(lambda frame: (None, frame[1].decode())).saveAsNewAPIHadoopFile(
+            aside.toString(),
+            "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",
+            "org.apache.hadoop.io.NullWritable",
+            "org.apache.hadoop.io.Text",
+            conf=conf,
+        )
+        for status in system.listStatus(aside) if plan["steps"][-1]["reducers"] == 0 else []:
+            name = status.getPath().getName()
+            if name.startswith("part-r-") and not system.rename(status.getPath(), hadoop.fs.Path(aside, "part-m-" + name[7:])):
+                raise Refusal(f"cannot rename {name} in {aside.toString()}")
+        if system.exists(target) or not system.rename(aside, target):
+            raise Refusal(f"cannot put the result at {plan['output']}; another run may have written it first")
+    finally:
+        system.delete(aside, True)
+
+
+def run_job(context, plan):
+    target = context._jvm.org.apache.hadoop.fs.Path(plan["output"])
+    if target.getFileSystem(context._jsc.hadoopConfiguration()).exists(target):
+        raise Refusal(f"--output: {plan['output']} exists already")
+    tasks = Tasks(context)
+    files = list_inputs(context, plan)
+    splits = plan_splits(context, tasks, files)
+    frames = context.parallelize(list(enumerate(splits)), max(len(splits), 1)).flatMap(lambda item: tasks.on_split("map", *item))
+    for step, settings in enumerate(plan["steps"]):
+        parts = settings["reducers"] or (max(len(files), 1) if step == 0 else 1)
+        points = None
+        if settings["isCutLater"]:
+            frames, points = cut_in_order(context, tasks, frames, step, plan)
+        task = {"kind": "reduce" if settings["reducers"] else "write", "step": step}
+        frames = shuffled(frames, parts).mapPartitionsWithIndex(functools.partial(tasks.on_frames, task))
+    save(context, frames, plan)
+    return {"reports": list(tasks.reports.value.values()), "parts": parts, "points": points}
+
+
+def main():
+    with open(sys.argv[1], encoding="utf-8") as source:
+        plan = json.load(source)
+    # Without this, a local directory gets a .crc file beside each part.
+    conf = SparkConf().setIfMissing("spark.hadoop.fs.file.impl", "org.apache.hadoop.fs.RawLocalFileSystem")
+    context = SparkContext(conf=conf.setIfMissing("spark.hadoop.fs.file.impl.disable.cache", "true"))
+    try:
+        result = run_job(context, plan)
+    except Refusal as refusal:
+        result = {"error": {"thrown": str(refusal)}}
+    except Exception as error:
+        found = re.search(FAILURE + "([A-Za-z0-9+/=]+)", str(error))
+        if not found:
+            raise
+        result = {"error": json.loads(base64.b64decode(found[1]))}
+    finally:
+        context.stop()
+    with open(plan["result"], "w", encoding="utf-8") as sink:
+        json.dump(result, sink)
+    if "error" in result:
+        sys.exit(f"mrstream: {result['error'].get('message') or result['error'].get('thrown')}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+// Puts a job, everything it imports, mrstream and the run's settings into one file, so that executors need only Node.
+
+import { dirname, resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { serialize } from 'node:v8';
+import { bundle, ownPackage } from '../run/compile.js';
+import { entryUrl } from '../run/entries.js';
+import type { JobSource } from '../run/job-source.js';
+import { type LoadedJob, retracer } from '../run/load-job.js';
+import { literal } from '../types/generate.js';
+import { SCRIPT, type SparkSetup } from './protocol.js';
+
+export async function packageJob(
+  { file, maker, argument }: JobSource,
+  setup: SparkSetup,
+): Promise<{ code: string; retrace: LoadedJob['retrace'] }> {
+  const pathOf = (name: 'jobs' | 'spark-task'): string => fileURLToPath(entryUrl(name));
+  const directory = dirname(file ? resolve(file) : pathOf('jobs'));
+  const job = file
+    ? `import job from ${literal(resolve(file))};`
+    : `import { ${maker} } from ${literal(pathOf('jobs'))}; const job = ${maker}(${JSON.stringify(argument)});`;
+  const contents = `${job}
+    import { runTask } from ${literal(pathOf('spark-task'))};
+    await runTask(job, ${literal(serialize(setup).toString('base64'))});`;
+  const { code, map } = await bundle(directory, 'import.meta.url', {
+    stdin: { contents, resolveDir: directory },
+    plugins: [ownPackage(false)],
+    external: ['esbuild'],
+  });
+  const retrace = retracer(SCRIPT, map, directory);
+  const withoutOwnFrames = (error: unknown): unknown => {
+    const { cause } = retrace(error) as Error;
+    const isOwn = (frame: string): boolean => frame.includes(dirname(pathOf('jobs')) + sep);
+    if (cause instanceof Error && cause.stack)
+      cause.stack = cause.stack
+        .split('\n')
+        .filter((frame) => !isOwn(frame))
+        .join('\n');
+    return error;
+  };
+  return { code, retrace: withoutOwnFrames };
+}

@@ -1,0 +1,96 @@
+// Writes the files that spark-submit is given, and says how to call it.
+
+import { copyFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { UsageError } from '../errors.js';
+import type { OutputOptions } from '../formats/output-spec.js';
+import { entryUrl } from '../run/entries.js';
+import { STDIN } from '../run/file-source.js';
+import { listFiles } from '../run/inputs.js';
+import type { LoadedJob } from '../run/load-job.js';
+import type { Plan } from '../run/plan.js';
+import { packageJob } from './package-job.js';
+import { isCutLater } from './task-work.js';
+
+export interface SparkInput {
+  input: number;
+  name: string;
+  path: string;
+  isLocal: boolean;
+  size?: number;
+}
+
+export interface SparkRequest {
+  plan: Plan;
+  inputs: SparkInput[];
+  /** As Spark is to see it. */
+  output: string;
+  outputOptions: OutputOptions;
+  gzip: boolean;
+  tmpDir: string | undefined;
+  master: string;
+  conf: readonly string[];
+}
+
+export interface Submission {
+  args: string[];
+  resultFile: string;
+  retrace: LoadedJob['retrace'];
+}
+
+/** Undefined for a path in one of Spark's other file systems. */
+export function localPath(path: string): string | undefined {
+  if (path.startsWith('file:')) return fileURLToPath(new URL(path));
+  return /^[a-z][a-z\d+.-]+:\//i.test(path) ? undefined : path;
+}
+
+/** `paths` has those of each of the job's inputs. The driver lists what is not local. */
+export function sparkInputs(paths: readonly string[][]): SparkInput[] {
+  const localFiles = (path: string, input: number): SparkInput[] =>
+    listFiles([[path]]).map(({ path: name, stats }) => {
+      if (name === STDIN || !stats) throw new UsageError('--spark reads files, not stdin or pipes; name the inputs');
+      return { input, name, path: resolve(name), isLocal: true, size: stats.size };
+    });
+  return paths.flatMap((ofInput, input) =>
+    ofInput.flatMap((path) =>
+      localPath(path) === undefined
+        ? [{ input, name: path, path, isLocal: false }]
+        : localFiles(localPath(path)!, input),
+    ),
+  );
+}
+
+export async function writeSubmission(request: SparkRequest, directory: string): Promise<Submission> {
+  const { plan, inputs, output, outputOptions, gzip, tmpDir, master, conf } = request;
+  const { settings, steps, points } = plan;
+  const setup = { settings, steps, outputOptions, points: points?.map((point) => point.toString('latin1')), tmpDir };
+  const { code, retrace } = await packageJob(plan.source!, setup);
+  const [bundle, driver, planFile, resultFile] = ['task.mjs', 'driver.py', 'plan.json', 'result.json'].map((name) =>
+    join(directory, name),
+  );
+  writeFileSync(bundle!, code);
+  copyFileSync(new URL('spark-driver.py', entryUrl('index')), driver!);
+  const shuffles = steps.map(({ partitioning }, step) => ({
+    reducers: partitioning.reducers,
+    isCutLater: isCutLater(setup, step),
+  }));
+  writeFileSync(
+    planFile!,
+    JSON.stringify({ inputs, output, gzip, steps: shuffles, node: process.execPath, bundle, result: resultFile }),
+  );
+  // Executors on this machine can use this very node.
+  const own = master.startsWith('local') ? [`spark.mrstream.node=${process.execPath}`] : [];
+  const args = [
+    '--master',
+    master,
+    '--name',
+    `mrstream ${plan.source!.file ?? plan.source!.argument}`,
+    ...[...own, ...conf].flatMap((setting) => ['--conf', setting]),
+  ];
+  return {
+    args: [...args, '--files', pathToFileURL(bundle!).href, driver!, planFile!],
+    resultFile: resultFile!,
+    retrace,
+  };
+}

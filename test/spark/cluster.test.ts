@@ -1,0 +1,175 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { mrstream } from '../support/cli.js';
+import { folder, ROOT, readTree } from '../support/files.js';
+import { seeded } from '../support/streams.js';
+
+const CLUSTER = 'local-cluster[2,1,1024]';
+const SMALL_SPLITS = ['--spark-conf', 'spark.mrstream.splitSize=60000', '--spark-conf', 'spark.ui.enabled=false'];
+const RECORD_COUNTS = [
+  'mapInputRecords',
+  'mapOutputRecords',
+  'reduceInputGroups',
+  'reduceOutputRecords',
+  'badRecords',
+  'titleLines',
+];
+
+function linesOf(count, line) {
+  const random = seeded(count);
+  const int = (bound) => Math.floor(random() * bound);
+  return Array.from({ length: count }, (_, index) => `${line(int, index)}\n`).join('');
+}
+
+const HEADER = 'empno,ename,job,mgr,hiredate,sal,comm,deptno\n';
+const employees = (count, name) =>
+  HEADER + linesOf(count, (int, i) => `${i},${name(i)},CLERK,,2020/1/1,${int(5000)}.25,,${int(40)}`);
+const VISITS = linesOf(8000, (int, i) => (i % 1000 === 7 ? 'short' : `é${int(50)}\t${int(5)}\trow ${i}`));
+const WORDS = linesOf(6000, (int) => Array.from({ length: 5 }, () => `w${int(int(500) + 1)}`).join(' '));
+
+/** Runs the job locally and on Spark, and expects the same parts and record counts. */
+async function expectSame(
+  cwd,
+  args,
+  master,
+  { local = [], spark = [], read = (path) => readTree(path, 'latin1') } = {},
+) {
+  const outcomes = [];
+  for (const [name, flags] of [
+    ['local', local],
+    ['spark', [...spark, '--spark', master, ...SMALL_SPLITS]],
+  ]) {
+    const { code, stderr } = await mrstream([...args, ...flags, '-o', name, '--stats', `${name}.json`], { cwd });
+    expect(code, stderr).toBe(0);
+    const { counters, partitions } = JSON.parse(readFileSync(join(cwd, `${name}.json`), 'utf8'));
+    const counts = Object.entries(counters).filter(
+      ([counter]) => RECORD_COUNTS.includes(counter) || !/^(combine|spill|reduce)/.test(counter),
+    );
+    outcomes.push({
+      stderr,
+      counts,
+      sizes: partitions.map(({ records, bytes }) => [records, bytes]),
+      parts: read(join(cwd, name)),
+    });
+  }
+  expect(outcomes[1]).toEqual(outcomes[0]);
+  expect(Object.values(outcomes[0].parts).join('')).not.toBe('');
+  expect(readdirSync(cwd).filter((name) => name.startsWith('.'))).toEqual([]);
+}
+
+test('salary reads split, gzipped and multi-line tables, each with its header', async () => {
+  const cwd = folder({
+    'in/a.csv': `\uFEFFStaff list\n${employees(5000, (i) => `"N, ${i}"`)}`.replaceAll('\n', '\r\n'),
+    'in/b.csv.gz': gzipSync(employees(3000, String)),
+    'in/c.csv': employees(3000, (i) => `"${'line\n'.repeat(20)}${i}"`),
+  });
+  await expectSame(cwd, ['--job', 'salary', 'in', '-r', '5'], CLUSTER);
+});
+
+test('a secondary sort is stable', async () => {
+  await expectSame(
+    folder({ 'visits.tsv': VISITS }),
+    ['--job', 'secondary-sort', 'visits.tsv', '-r', '3', '-m', '64K'],
+    CLUSTER,
+  );
+});
+
+test('a total order has the same split points', async () => {
+  const cwd = folder({ 'visits.tsv': VISITS });
+  await expectSame(cwd, ['--job', 'sort', 'visits.tsv', '-r', '4', '--samples', '200'], CLUSTER, {
+    local: ['--save-partition-file', 'local.points'],
+    spark: ['--save-partition-file', 'spark.points'],
+  });
+  expect(readFileSync(join(cwd, 'spark.points'), 'utf8')).toBe(readFileSync(join(cwd, 'local.points'), 'utf8'));
+});
+
+test('a two-step job that imports an npm package takes parameters', async () => {
+  const cwd = folder({
+    'words.txt': WORDS,
+    'job.ts': `
+      import { parse } from 'csv-parse/sync';
+      import { csv, defineJob, steps, sum, t } from 'mrstream';
+      export default steps(
+        defineJob({ key: t.text, value: t.int, reducers: 3, reduce: sum,
+          map(line, emit) { for (const word of parse(line, { delimiter: ' ' })[0]) emit(word, 1); } }),
+        defineJob({ key: t.int.desc(), value: t.text, partitioner: 'total-order', output: csv({ count: t.int, word: t.text }),
+          map([word, count], emit, { params }) { if (count >= Number(params.least)) emit(count, word); } }),
+      );`,
+  });
+  symlinkSync(join(ROOT, 'node_modules'), join(cwd, 'node_modules'));
+  await expectSame(cwd, ['--job', './job.ts', 'words.txt', '-r', '2', '-D', 'least=20'], CLUSTER);
+});
+
+test('a map task and a reduce task that are killed once change neither output nor counts', async () => {
+  const cwd = folder({
+    'words.txt': WORDS,
+    'job.ts': `
+      import { writeFileSync } from 'node:fs';
+      import { defineJob, t } from 'mrstream';
+      let calls = 0;
+      function dieOnce(mark) {
+        if (!mark || ++calls !== 100) return;
+        try { writeFileSync(mark, '', { flag: 'wx' }); } catch { return; }
+        process.kill(process.pid, 'SIGKILL');
+      }
+      export default defineJob({ key: t.text, value: t.int,
+        map(line, emit, { params, count, offset }) { dieOnce(params.map); count('lines'); for (const word of line.split(' ')) emit(word, offset); },
+        reduce(word, offsets, { params }) { dieOnce(params.reduce); return [offsets.length, offsets.first()]; } });`,
+  });
+  const marks = ['map', 'reduce'].flatMap((phase) => ['-D', `${phase}=${join(cwd, `${phase}-died`)}`]);
+  await expectSame(cwd, ['--job', './job.ts', 'words.txt', '-r', '2'], CLUSTER, { spark: marks });
+  expect(['map-died', 'reduce-died'].map((mark) => existsSync(join(cwd, mark)))).toEqual([true, true]);
+});
+
+test('a join with a side input, a custom partitioner and bad records gives JSON parts', async () => {
+  const cwd = folder({
+    'emp.csv': `${employees(4000, String)}1,X,CLERK,,,oops,,3\n`,
+    'dept.jsonl': linesOf(40, (_, i) => JSON.stringify({ deptno: i, city: i % 3 })),
+    'city.csv': 'city,name\n0,Oslo\n1,Lima\n2,Pune\n',
+    'job.ts': `
+      import { csv, defineJob, jsonl, t } from 'mrstream';
+      export default defineJob({ key: t.int, sideInputs: { cities: csv() },
+        inputs: {
+          dept: { input: jsonl({ deptno: t.int, city: t.int }), map: (row, emit, { side }) => emit(row.deptno, side.cities[row.city].name) },
+          emp: { input: csv({ deptno: t.int, sal: t.float }), map: (row, emit, { file }) => emit(row.deptno, [file, row.sal]) },
+        },
+        partition: (deptno) => (deptno < 10 ? 0 : 2), reducers: 3,
+        reduce: (deptno, values) => [...values].slice(0, 4) });`,
+  });
+  const inputs = ['emp=emp.csv', 'dept=dept.jsonl', 'cities=city.csv'].flatMap((input) => ['--input', input]);
+  await expectSame(cwd, ['--job', './job.ts', ...inputs, '--skip-bad-records', '--output-format', 'json'], 'local[2]');
+});
+
+test("a map-only job reads through one of Hadoop's file systems, and writes gzip", async () => {
+  const cwd = folder({
+    'in/a.txt': WORDS,
+    'in/b.txt': 'last line',
+    'job.ts': 'export default { reducers: 0, map: (line, emit, { offset }) => emit([offset, line.toUpperCase()]) };',
+  });
+  const mount = ['--spark-conf', `spark.hadoop.fs.viewfs.mounttable.test.link./data=file:${cwd}/in`];
+  const read = (path) =>
+    Object.fromEntries(
+      Object.entries(readTree(path, null)).map(([name, bytes]) => [name, bytes.length && String(gunzipSync(bytes))]),
+    );
+  await expectSame(cwd, ['--job', './job.ts', '--gzip'], 'local[2]', {
+    local: ['in'],
+    spark: ['viewfs://test/data', ...mount],
+    read,
+  });
+});
+
+test("a failing task fails the job with the user's message and frame, and leaves no output", async () => {
+  const cwd = folder({
+    'in.txt': 'a\nb\n',
+    'job.ts': "export default { map(line) {\n  if (line === 'b') throw new Error('no b, please');\n} };",
+  });
+  const { code, stderr } = await mrstream(
+    ['--job', './job.ts', 'in.txt', '-o', 'out', '--spark', 'local[2]', ...SMALL_SPLITS],
+    { cwd },
+  );
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^mrstream: in\.txt:2: map failed on "b": no b, please\n +at .*job\.ts:2:\d+\)\n$/);
+  expect(readdirSync(cwd).sort()).toEqual(['in.txt', 'job.ts']);
+});

@@ -1,6 +1,6 @@
 // mrstream/testing: helpers for a job's own tests.
 
-import { Readable } from 'node:stream';
+import { Readable, type Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type CheckReport, check } from './check/check.js';
 import { type MapReduceOptions, mapReduce } from './embed/map-reduce.js';
@@ -34,7 +34,8 @@ export async function runInMemory<Result = Untyped>(
 ): Promise<Result[]> {
   const records: Result[] = [];
   const source = Readable.from(isContents(input) ? [Buffer.from(input)] : input);
-  await pipeline(source, mapReduce(job, { ...options, objectMode: !isContents(input) }), async (results) => {
+  const stage: Transform = mapReduce(job, { ...options, objectMode: !isContents(input) });
+  await pipeline(source, stage, async (results) => {
     for await (const record of results) records.push(record as Result);
   });
   return records;

@@ -2,7 +2,7 @@ import { show, UsageError } from '../errors.js';
 import { outputSpec } from '../formats/output-spec.js';
 import { ByteSink, type Output } from '../formats/sinks.js';
 import { AGGREGATES, type Aggregate, aggregateName, type GroupRequest } from '../jobs/group-table.js';
-import type { Reading } from '../jobs/table-columns.js';
+import { type ColumnUse, isJson, type Reading } from '../jobs/table-columns.js';
 import type { Wrapping } from '../run/batch-run.js';
 import { loadOwnJob } from '../run/load-job.js';
 import type { Scope } from '../stages/scope.js';
@@ -12,7 +12,7 @@ import { execute } from './execute.js';
 import type { FlagValues } from './flags.js';
 import type { Invocation } from './parse.js';
 import { commaList, runOptions } from './run-options.js';
-import { emptyTable, parseColumn, readTableHead, type TableHead, tableFiles } from './table-head.js';
+import { emptyTable, parseColumn, readTableHeads, tableFiles } from './table-head.js';
 
 const NUMERIC = ['sum', 'mean', 'median'];
 
@@ -29,20 +29,25 @@ function parseAggregate(spelled: string): Aggregate {
   };
 }
 
-/** How the cells of a column compare. The first rows decide, and a later cell of another kind is a bad record. */
-function orderOf(name: string, head: TableHead | undefined): Reading {
-  const cells = head?.rows.map((row) => row[name]!.trim()).filter((cell) => !/^(?:|NULL|null|\\N)$/.test(cell)) ?? [];
-  const fits = (type: AnyType, cell: string): boolean => {
-    try {
-      return type.parseString(cell, { decimal: undefined, mayGroupWithPoints: false, dateOrder: undefined }) !== null;
-    } catch (error) {
-      // A cell that could be two numbers, or two dates, is one of them.
-      return /--decimal|--date-order|two-digit year/.test((error as { reason: string }).reason);
-    }
-  };
-  if (cells.length === 0 || cells.some((cell) => fits(t.numeral, cell))) return 'number';
-  if (!cells.some((cell) => fits(t.timestamp, cell))) return 'word';
-  return cells.some((cell) => cell.includes(':')) ? 'instant' : 'date';
+function fits(type: AnyType, cell: string): boolean {
+  try {
+    return type.parseString(cell, { decimal: undefined, mayGroupWithPoints: false, dateOrder: undefined }) !== null;
+  } catch (error) {
+    // A cell that could be two numbers, or two dates, is one of them.
+    return /--decimal|--date-order|two-digit year/.test((error as { reason: string }).reason);
+  }
+}
+
+/** Settles what the command line left open. The first rows decide, and a later cell of another kind is a bad record. */
+function settledReading({ name, reading }: ColumnUse, isCompared: boolean, rows: Record<string, string>[]): Reading {
+  if (reading !== 'instant' && !(reading === 'cell' && isCompared)) return reading;
+  const cells = rows.map((row) => row[name]!.trim()).filter((cell) => !/^(?:|NULL|null|\\N)$/.test(cell));
+  if (reading === 'cell') {
+    if (cells.length === 0 || cells.some((cell) => fits(t.numeral, cell))) return 'figure';
+    if (!cells.some((cell) => fits(t.timestamp, cell))) return 'word';
+  }
+  const areDays = cells.some((cell) => fits(t.date, cell)) && !cells.some((cell) => cell.includes(':'));
+  return areDays ? 'date' : 'instant';
 }
 
 /** With no --by there is a row even when there is no input to make a group of. */
@@ -68,14 +73,18 @@ export async function groupCommand({ flags, inputs }: Invocation, scope: Scope):
 
   const files = tableFiles(inputs);
   const names = [...by, ...aggregates.flatMap(({ column }) => column ?? [])].map(({ name }) => name);
-  let head: TableHead | undefined;
-  for (const file of files) head ??= await readTableHead(file, names, flags, scope);
-  for (const { kind, column } of aggregates) {
-    if (column?.reading === 'cell' && (kind === 'min' || kind === 'max')) column.reading = orderOf(column.name, head);
-  }
-  for (const use of by) if (use.reading === 'instant' && orderOf(use.name, head) === 'date') use.reading = 'date';
+  const heads = await readTableHeads(files, names, flags, scope);
+  const rows = heads.flatMap((head) => head.rows);
+  // A table's 10 and JSON's 10 are one value only as text.
+  const isMixed = heads.some((head) => isJson(head) !== isJson(heads[0]!));
+  const settle = (use: ColumnUse, isCompared: boolean): void => {
+    const reading = settledReading(use, isCompared, rows);
+    use.reading = reading === 'cell' && isMixed ? 'text' : reading;
+  };
+  for (const use of by) settle(use, false);
+  for (const { kind, column } of aggregates) if (column) settle(column, kind === 'min' || kind === 'max');
 
-  const { format, hasHeader } = head ?? emptyTable(flags);
+  const { format, hasHeader } = heads[0] ?? emptyTable(flags);
   const request: GroupRequest = { format, hasHeader, by, aggregates };
   const loaded = await loadOwnJob('groupJob', request);
   await execute(

@@ -7,11 +7,20 @@ import { execute } from './execute.js';
 import type { FlagValues } from './flags.js';
 import type { Invocation } from './parse.js';
 import { commaList } from './run-options.js';
-import { emptyTable, parseColumn, readTableHead, type TableHead, tableFiles } from './table-head.js';
+import { emptyTable, parseColumn, readTableHeads, type TableHead, tableFiles } from './table-head.js';
 
-/** Rows that stay as they were typed can share an output only if they are laid out alike. */
-function shapeOf({ layout: { table } }: TableHead): string {
-  return JSON.stringify(table && [table.delimiter, table.names.map((name) => name.toLowerCase())]) ?? 'JSON';
+/** Rows that stay as they were typed can share an output only if they are laid out alike. Others need the same names. */
+function shapeOf({ layout: { table } }: TableHead, isAsTyped: boolean): string {
+  if (!table) return 'JSON';
+  const names = table.names.map((name) => name.toLowerCase());
+  return JSON.stringify(isAsTyped ? [table.delimiter, names] : names.sort());
+}
+
+function columnsOf(heads: TableHead[], flags: FlagValues): string[] {
+  const [head] = heads;
+  if (!head || !isJson(head)) return head?.names ?? [];
+  const staysJson = (flags['output-format'] ?? head.format).startsWith('json');
+  return staysJson ? [] : [...new Set(heads.flatMap(({ names }) => names))];
 }
 
 function isConverted(head: TableHead, flags: FlagValues): boolean {
@@ -26,31 +35,28 @@ export async function sortCommand({ flags, inputs }: Invocation, scope: Scope): 
   if (flags['output-decimal'] !== undefined)
     throw new UsageError('--output-decimal: sort leaves every cell as it was typed');
   const files = tableFiles(inputs);
-  let head: TableHead | undefined;
-  for (const file of files) {
-    const next = await readTableHead(
-      file,
-      by.map(({ name }) => name),
-      flags,
-      scope,
-    );
-    head ??= next;
-    if (!next || !head || shapeOf(next) === shapeOf(head)) continue;
-    throw new DataError(
-      'its columns or its delimiter differ from those of the first input, so their rows cannot share a table',
-      { file: file.path },
-    );
-  }
-
+  const heads = await readTableHeads(
+    files,
+    by.map(({ name }) => name),
+    flags,
+    scope,
+  );
+  const [head] = heads;
   const { format, hasHeader } = head ?? emptyTable(flags);
   const request: SortRequest = {
     format,
     hasHeader,
     by,
     isConverted: !!head && isConverted(head, flags),
-    names: head?.layout.table?.names ?? [],
+    names: columnsOf(heads, flags),
   };
   const isAsTyped = !request.isConverted && !isJson(request);
+  const odd = heads.find((other) => shapeOf(other, isAsTyped) !== shapeOf(head!, isAsTyped));
+  if (odd) {
+    const canConvert = shapeOf(odd, false) === shapeOf(head!, false);
+    const advice = canConvert ? '; add --output-delimiter to have every row written afresh' : '';
+    throw new DataError(`its columns or its delimiter differ from those of ${head!.file}${advice}`, { file: odd.file });
+  }
   const work = { loaded: await loadOwnJob('sortJob', request), files, sidePaths: {} };
   await execute(
     isAsTyped && head ? { ...work, title: head.layout.table?.header, options: { outputFormat: undefined } } : work,

@@ -5,6 +5,7 @@ import { type Layout, NOT_A_ROW } from '../formats/block.js';
 import { BlockReader } from '../formats/block-reader.js';
 import type { ByteSource } from '../formats/byte-source.js';
 import { csv, type Format } from '../formats/format.js';
+import { jsonSample } from '../formats/layout.js';
 import { readOptions } from '../formats/options.js';
 import { TextInput } from '../formats/text-input.js';
 import { type ColumnUse, inOrder, type Reading, type TableKind } from '../jobs/table-columns.js';
@@ -19,7 +20,10 @@ import { runOptions } from './run-options.js';
 const READINGS: Record<string, Reading> = { n: 'number', d: 'instant', t: 'text' };
 
 export interface TableHead extends TableKind {
+  file: string;
   layout: Layout;
+  /** A table's columns, or the fields of the first JSON rows. */
+  names: string[];
   /** The first rows, with the wanted columns as text. */
   rows: Record<string, string>[];
 }
@@ -87,7 +91,7 @@ function firstRows(bytes: Buffer, layout: Layout, format: Format): Record<string
 }
 
 /** Refuses a file that lacks one of the columns. Undefined for a file with nothing in it. */
-export async function readTableHead(
+async function readTableHead(
   file: InputFile,
   names: readonly string[],
   flags: FlagValues,
@@ -106,14 +110,13 @@ export async function readTableHead(
   try {
     await text.open(format, options, split.inputFormat);
     const { layout, size } = text.head(format, options);
-    if (layout.table?.names.length === 0) return undefined;
-    const kind = layout.table
-      ? layout.table.delimiter === '\t'
-        ? 'tsv'
-        : 'csv'
-      : (layout.format as TableKind['format']);
+    const { table } = layout;
+    if (table?.names.length === 0) return undefined;
+    const tableFormat = table?.delimiter === '\t' ? 'tsv' : 'csv';
     return {
-      format: kind,
+      file: text.file!,
+      names: table?.names ?? [...new Set(jsonSample(text.firstLines).flatMap((row) => Object.keys(row)))],
+      format: table ? tableFormat : (layout.format as TableKind['format']),
       hasHeader: flags.header ?? true,
       layout,
       rows: firstRows(text.firstLines.subarray(size), layout, format),
@@ -121,6 +124,24 @@ export async function readTableHead(
   } finally {
     await text.close();
   }
+}
+
+/** The heads of the files that have one. Only the first that has rows keeps them. */
+export async function readTableHeads(
+  files: readonly InputFile[],
+  names: readonly string[],
+  flags: FlagValues,
+  scope: Scope,
+): Promise<TableHead[]> {
+  const heads: TableHead[] = [];
+  let hasRows = false;
+  for (const file of files) {
+    const head = await readTableHead(file, names, flags, scope);
+    if (!head) continue;
+    heads.push(hasRows ? { ...head, rows: [] } : head);
+    hasRows ||= head.rows.length > 0;
+  }
+  return heads;
 }
 
 export function emptyTable(flags: FlagValues): TableKind {

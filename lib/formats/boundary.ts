@@ -55,7 +55,7 @@ export function lastRecordEnd(buffer: Buffer, separators: Separators): number {
   const bytes = buffer.at(-1) === CR ? buffer.subarray(0, -1) : buffer;
   if (!separators.quote) return afterLastBreak(bytes, 0, bytes.length);
   const delimiter = separators.delimiter.charCodeAt(0);
-  for (let limit = bytes.length; limit > 0; ) {
+  for (let limit = afterLastBreak(bytes, 0, bytes.length); limit > 0; ) {
     const anchor = lastAnchor(bytes, limit, delimiter);
     const boundary = afterLastUnquotedBreak(bytes.subarray(0, limit), anchor, delimiter);
     if (boundary > 0) return boundary;

@@ -71,6 +71,11 @@ export class PeekableSource implements ByteSource {
     return this.ahead.subarray(0, size);
   }
 
+  /** Whether what was peeked at ends in a fault, and so perhaps in the middle of a line. */
+  get isCut(): boolean {
+    return this.fault !== undefined;
+  }
+
   /** Drops bytes that were peeked at. */
   skip(size: number): void {
     this.ahead = this.ahead.subarray(size);

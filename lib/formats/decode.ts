@@ -5,11 +5,14 @@ import { createGunzip } from 'node:zlib';
 import { codeOf, messageOf } from '../errors.js';
 import { type ByteSource, InputFault, toChunks } from './byte-source.js';
 
-export function isGzip(head: Buffer): boolean {
-  return head[0] === 0x1f && head[1] === 0x8b;
+/** The first two bytes say. A file with fewer that is named as gzip has been cut. */
+export function isGzip(head: Buffer, file = ''): boolean {
+  return head.length < 2 ? /\.gz$/i.test(file) : head[0] === 0x1f && head[1] === 0x8b;
 }
 
 export async function* gunzipped(source: ByteSource): AsyncGenerator<Buffer> {
+  let read = 0;
+  /** Up to the last byte that is not zero, since zeros may pad the end. */
   let given = 0;
   async function* counted(): AsyncGenerator<Buffer> {
     for await (const chunk of toChunks(source)) {
@@ -18,7 +21,6 @@ export async function* gunzipped(source: ByteSource): AsyncGenerator<Buffer> {
       yield chunk;
     }
   }
-  let read = 0;
   const gunzip = createGunzip({ chunkSize: 256 * 1024 });
   try {
     yield* pipeline(counted(), gunzip, () => {});

@@ -16,6 +16,10 @@ class ItemLines {
 
   constructor(private readonly maxRecordSize: number) {}
 
+  get isOpen(): boolean {
+    return this.depth > 0;
+  }
+
   add(token: Token): void {
     const { name } = token;
     if (this.depth === 0 && name !== 'startArray') {
@@ -65,7 +69,8 @@ class ItemLines {
 export async function* arrayItemLines(source: ByteSource, maxRecordSize: number): AsyncGenerator<Buffer> {
   const items = new ItemLines(maxRecordSize);
   const decoder = new TextDecoder('utf-8', { fatal: true });
-  const feed = gen(parser({ packValues: false }), (token: Token) => {
+  // ItemLines limits the depth.
+  const feed = gen(parser({ packValues: false, maxDepth: Infinity }), (token: Token) => {
     items.add(token);
     return none;
   });
@@ -73,12 +78,19 @@ export async function* arrayItemLines(source: ByteSource, maxRecordSize: number)
     try {
       for await (const _ of feed(text as string));
     } catch (error) {
-      throw error instanceof InputFault ? error : new InputFault(`invalid JSON: ${messageOf(error)}`);
+      if (error instanceof InputFault) throw error;
+      const isCut = text === none && items.isOpen;
+      throw new InputFault(
+        isCut
+          ? 'the JSON array is cut short in this item'
+          : `invalid JSON at or after this item of the array: ${messageOf(error)}`,
+      );
     }
   };
   try {
     for await (const chunk of toChunks(source)) {
-      await push(decoder.decode(chunk, { stream: true }));
+      // The parser drops the tokens of a piece that it fails in, so pieces end where items may.
+      for (const piece of decoder.decode(chunk, { stream: true }).split(/(?<=\},)/)) await push(piece);
       yield items.take();
     }
     await push(decoder.decode());

@@ -4,6 +4,7 @@ import { DataError, show, UsageError } from '../errors.js';
 import { typedColumns } from '../types/t.js';
 import type { Layout } from './block.js';
 import type { Format, InputFormatName } from './format.js';
+import type { HeadRow } from './head-rows.js';
 import { valueAt } from './object-rows.js';
 import type { ReadOptions } from './options.js';
 import { readTableHead } from './table-layout.js';
@@ -18,6 +19,8 @@ const BY_EXTENSION = new Map<string, InputFormatName>([
 ]);
 const SEP_LINE = /^"?sep=([^\r\n"])"?[,;\t|]*(?:\r\n?|\n|$)/i;
 const DECIMAL_COMMA = /^[+-]?\d[\d. ]*,(?:\d{1,2}|\d{4,})$/;
+const POINT_GROUPED = /^[+-]?[1-9]\d{0,2}(?:\.\d{3})*$|^0?$/;
+const LONGEST_LISTED_PATH = 200;
 
 export interface Head {
   layout: Layout;
@@ -40,28 +43,32 @@ export function chooseFormat(format: Format, file: string, head: Buffer, flag?: 
   if (format.name === 'lines' || format.name === 'verbatim') return 'lines';
   const extension = /\.(\w+)(?:\.gz)?$/.exec(file.toLowerCase())?.[1] ?? '';
   const name = flag ?? BY_EXTENSION.get(extension) ?? format.name;
+  if (name === 'lines') throw new UsageError('--input-format: expected csv, tsv, jsonl or json, got "lines"');
+  if (name !== 'json' && name !== 'jsonl') return name;
   const [first = '', second] = head
     .toString()
     .trimStart()
-    .split(/\s*[\r\n]\s*/, 2);
+    .split(/[\r\n]\s*/, 2)
+    .map((line) => line.trimEnd());
   if (name === 'jsonl') return first === '[' ? 'json' : name;
-  if (name !== 'json') return name;
   // Files named .json hold JSON Lines as often as arrays.
-  return first === '' || (tryJson(first) !== undefined && (first[0] !== '[' || second)) ? 'jsonl' : 'json';
+  if (first[0] === '[') return second && tryJson(first) !== undefined ? 'jsonl' : 'json';
+  return first === '{' ? 'json' : 'jsonl';
 }
 
 function pathsOf(value: unknown, prefix = ''): string[] {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return prefix ? [prefix.slice(0, -1)] : [];
+  const isLeaf = typeof value !== 'object' || value === null || Array.isArray(value);
+  if (isLeaf || prefix.length > LONGEST_LISTED_PATH) return prefix ? [prefix.slice(0, -1)] : [];
   return Object.entries(value).flatMap(([name, item]) => pathsOf(item, `${prefix}${name}.`));
 }
 
 /** The JSON rows that the head holds whole. */
-export function jsonSample(head: Buffer): unknown[] {
+export function jsonSample(head: Buffer): object[] {
   return head
     .toString()
     .split(/[\r\n]+/)
     .map(tryJson)
-    .filter(Boolean);
+    .filter((row) => typeof row === 'object' && row !== null);
 }
 
 function checkJsonNames(head: Buffer, format: Format): void {
@@ -72,6 +79,17 @@ function checkJsonNames(head: Buffer, format: Format): void {
   if (!absent || rows.length === 0) return;
   const paths = [...new Set(rows.flatMap((row) => pathsOf(row)))];
   throw new UsageError(`there is no column ${show(absent[0])}; the columns are ${paths.join(', ')}`);
+}
+
+/** `800` beside `1.600` is how thousands are grouped. Decimals would be `800.000` or `1.6`. */
+function hasGroupingPoints(sample: HeadRow[]): boolean {
+  return (sample[0]?.cells ?? []).some((_, index) => {
+    const column = sample.map((row) => row.cells[index] ?? '');
+    const has = (form: RegExp): boolean => column.some((cell) => form.test(cell));
+    return (
+      column.every((cell) => POINT_GROUPED.test(cell)) && (has(/\..*\./) || (has(/\.\d\d0$/) && has(/^\D?\d\d\d?$/)))
+    );
+  });
 }
 
 /** `head` is whole lines of UTF-8 with no byte order mark. */
@@ -103,7 +121,8 @@ export function readHead(head: Buffer, name: InputFormatName, format: Format, op
     usual,
   );
   const hasDecimalCommas = sample.some((row) => row.cells.some((cell) => DECIMAL_COMMA.test(cell)));
-  const mayGroupWithPoints = decimal === undefined && (table.delimiter === ';' || hasDecimalCommas);
+  const seemsGrouped = table.delimiter === ';' || (table.delimiter !== ',' && hasGroupingPoints(sample));
+  const mayGroupWithPoints = decimal === undefined && (seemsGrouped || hasDecimalCommas);
   return {
     layout: {
       ...layout,

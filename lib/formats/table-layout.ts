@@ -6,7 +6,15 @@ import type { TableLayout } from './block.js';
 import { type HeadRow, headRows } from './head-rows.js';
 import { NOT_UTF8 } from './indexed-text.js';
 import type { ReadOptions } from './options.js';
-import { headerIndex, type Reading, readingOfWidth, steadiestReading } from './table-shape.js';
+import {
+  commonestWidth,
+  hasDataAbove,
+  headerIndex,
+  isLikeData,
+  type Reading,
+  readingOfWidth,
+  steadiestReading,
+} from './table-shape.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const SAMPLED_ROWS = 100;
@@ -112,7 +120,11 @@ class HeadReader {
       if (at < 0 && rows.length > 0 && isHeader(rows.at(-1)!)) at = rows.length - 1;
       if (at >= 0 && (!bestHeader || rows[at]!.line < bestHeader.line)) best = { delimiter, rows, at };
     }
-    return best;
+    // A name that is typed on the command line may be a mistake, which some cell happens to hold.
+    if (!best || (this.options.requireNames && isLikeData(best.rows, best.at))) return undefined;
+    if (this.options.header || !hasDataAbove(best.rows, best.at)) return best;
+    const reason = 'this is a header, but the rows above it look like data; if they are titles, say so with --header';
+    throw new DataError(reason, { line: best.rows[best.at]!.line + 1 });
   }
 
   private findByShape(): Found {
@@ -133,7 +145,9 @@ class HeadReader {
   }
 
   private widthOf(header: HeadRow | undefined, sample: HeadRow[]): number {
-    if (!header) return this.bindsInOrder() ? Object.keys(this.columns!).length : (sample[0]?.cells.length ?? 0);
+    if (!header && this.bindsInOrder()) return Object.keys(this.columns!).length;
+    // A first line of one cell is more likely a stray title, for the reader to report, than the table's width.
+    if (!header) return sample[0] && sample[0].cells.length > 1 ? sample[0].cells.length : commonestWidth(sample);
     // A last column with data but no name is a column still.
     const fullRows = sample.filter((row) => row.cells.length === header.cells.length);
     return Math.max(header.filled, ...fullRows.map((row) => row.filled));

@@ -74,7 +74,7 @@ export class TableRows extends TextRows {
     let count = text.fieldCount;
     if (count === table.fields) while (count > width && isEmpty(count - 1)) count--;
     else if (count === width && isEmpty(width - 1)) count--;
-    if (count !== width) throw new BadValue(`expected ${width} fields, got ${count}`);
+    if (count !== width) throw new BadValue(`expected ${width} field${width === 1 ? '' : 's'}, got ${count}`);
   }
 
   private explain(error: unknown): unknown {

@@ -13,7 +13,7 @@ function rowsOfWidth(rows: HeadRow[], width: number): number {
   return rows.filter((row) => row.filled <= width && width <= row.cells.length).length;
 }
 
-function commonestWidth(rows: HeadRow[]): number {
+export function commonestWidth(rows: HeadRow[]): number {
   const counts = new Map<number, number>();
   for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
   return [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0]?.[0] ?? 0;
@@ -58,4 +58,25 @@ export function headerIndex(rows: HeadRow[]): number {
     return !(width > 1 && (isNarrow(row) || isSetApart));
   });
   return index > 0 && couldBeHeader(rows[index]!, width) ? index : 0;
+}
+
+function hasNumber(row: HeadRow | undefined): boolean {
+  return !!row?.cells.some((cell) => /^[+-]?\d[\d.,]*$/.test(cell));
+}
+
+/** The row right above, if it is no narrower, as a title would be. */
+function wideRowAbove(rows: HeadRow[], at: number): HeadRow | undefined {
+  const [above, row] = [rows[at - 1], rows[at]!];
+  return above && !row.followsBlank && above.filled >= row.filled ? above : undefined;
+}
+
+/** Whether a row that holds the wanted names is only data with those values. */
+export function isLikeData(rows: HeadRow[], at: number): boolean {
+  const row = rows[at]!;
+  return !!wideRowAbove(rows, at) && (hasNumber(row) || (row.filled > 1 && !hasNumber(rows[at + 1])));
+}
+
+/** Whether what lies above a header is records. Two cells are more likely a label and its value. */
+export function hasDataAbove(rows: HeadRow[], at: number): boolean {
+  return rows[at]!.filled > 2 && hasNumber(wideRowAbove(rows, at));
 }

@@ -36,7 +36,7 @@ export class TextInput {
 
   /** Undoes gzip, the encoding and a JSON array's framing, and looks at the first lines. */
   async open(format: Format, options: ReadOptions, flag: InputFormatName | undefined): Promise<void> {
-    if (isGzip(await this.source.peek(2))) this.addLayer(gunzipped(this.source));
+    if (isGzip(await this.source.peek(2), this.file)) this.addLayer(gunzipped(this.source));
     if (options.encoding) this.addLayer(decoded(this.source, options.encoding));
     const mark = await this.source.peek(BYTE_ORDER_MARK.length);
     if (mark[0]! >= 0xfe && mark[1]! >= 0xfe) throw new DataError(NOT_UTF8, { file: this.file, line: 1 });
@@ -117,9 +117,9 @@ export class TextInput {
   private async peekLines(maxRecordSize: number): Promise<Buffer> {
     for (let size = HEAD_SIZE; ; size = Math.min(4 * size, maxRecordSize + 2)) {
       const head = await this.source.peek(size);
-      if (head.length < size) return head;
+      if (head.length < size && !this.source.isCut) return head;
       const end = lastRecordEnd(head, LINES_ONLY);
-      if (end > 0) return head.subarray(0, end);
+      if (end > 0 || head.length < size) return head.subarray(0, end);
       if (size > maxRecordSize + 1) throw new DataError(tooLong(maxRecordSize, false), { file: this.file, line: 1 });
     }
   }

@@ -1,7 +1,6 @@
 import {
   count,
   csv,
-  DataError,
   defineJob,
   distinct,
   type Fold,
@@ -22,8 +21,8 @@ import {
 import type { AnyType } from '../types/type.js';
 import {
   type ColumnUse,
+  checked,
   inOrder,
-  isJson,
   keyTypeOf,
   mapFunction,
   readingAll,
@@ -44,38 +43,12 @@ export interface GroupRequest extends TableKind {
   aggregates: Aggregate[];
 }
 
-const LIKE_A_NUMBER = /^\s*[+-]?\d+(?:[.,]\d+)?\s*$/;
-
 export function aggregateName({ kind, column }: Aggregate): string {
   return column ? `${kind}_${column.name}` : kind;
 }
 
-function word(text: string | null, column: string): string | null {
-  if (text === null || !LIKE_A_NUMBER.test(text)) return text || null;
-  throw new DataError(
-    `${JSON.stringify(text)} is a number among text; add :t or :n to the column's name to say how they compare`,
-    { column },
-  );
-}
-
 function valueOrNull(value: unknown): unknown {
   return value === '' ? null : value;
-}
-
-function orderable(value: unknown, column: string): unknown {
-  if (
-    typeof value !== 'object' ||
-    value === null ||
-    (Array.isArray(value) && value.every((item) => orderable(item, column) !== undefined))
-  )
-    return value;
-  throw new DataError('expected a number, text, a boolean or an array of those, got an object', { column });
-}
-
-/** The source of an expression that checks a cell, where its type does not. */
-function checked(cell: string, { name, reading }: ColumnUse, table: TableKind, isOrdered: boolean): string {
-  if (reading === 'word') return `word(${cell}, ${JSON.stringify(name)})`;
-  return reading === 'cell' && isJson(table) && isOrdered ? `orderable(${cell}, ${JSON.stringify(name)})` : cell;
 }
 
 /** Like every aggregate of a column, it has no result for a group of empty cells. */
@@ -125,7 +98,7 @@ export function groupJob(request: GroupRequest): Job {
     input,
     key: t.tuple(...by.map((use) => keyTypeOf(use, request))),
     value: t.tuple(...uses.map(optional)),
-    map: mapFunction(`[${keys}]`, `[${values}]`, { word, orderable, valueOrNull }),
+    map: mapFunction(`[${keys}]`, `[${values}]`, { valueOrNull }),
     reduce: folds(Object.fromEntries(aggregates.map((each) => [aggregateName(each), foldOf(each)]))) as Fold<unknown>,
     partitioner: 'total-order',
     output: { csv, tsv, jsonl, json: jsonArray }[format](columns, { header: hasHeader }),

@@ -1,12 +1,44 @@
 // What the group and sort commands share: columns that are named on the command line.
 
-import { csv, type Format, t } from '../job/api.js';
+import { csv, DataError, type Format, t } from '../job/api.js';
+import { parseDay } from '../types/calendar.js';
+import type { CellStyle } from '../types/cell-style.js';
 import { generate, literal } from '../types/generate.js';
+import { NumeralType } from '../types/numeral-type.js';
 import { Readings } from '../types/readings.js';
+import { TimestampType } from '../types/time.js';
 import type { AnyType } from '../types/type.js';
 
-/** `cell` is text in a table, and any value in JSON. `word` is text that must not look like a number. */
-export type Reading = 'cell' | 'text' | 'word' | 'number' | 'date' | 'instant';
+/**
+ * `cell` is text in a table, and any value in JSON. `word` and `figure` are text and a number that only the first rows
+ * showed to be such, so that a cell of the other kind is refused with advice.
+ */
+export type Reading = 'cell' | 'text' | 'word' | 'number' | 'figure' | 'date' | 'instant';
+
+const SAY_HOW = "add :t or :n to the column's name to say how its cells compare";
+const LIKE_A_NUMBER = /^\s*[+-]?\d+(?:[.,]\d+)?\s*$/;
+
+class FigureType extends NumeralType {
+  override readonly expected = `a number (${SAY_HOW})`;
+}
+
+/** In a column of dates, 20200131 is a day and not a number of milliseconds. */
+class InstantType extends TimestampType {
+  override parseText(text: string, style: CellStyle): number {
+    const isDay = /^\d{8}$/.test(text) && parseDay(text, 'ymd') !== undefined;
+    return super.parseText(isDay ? `${text} 00:00` : text, style);
+  }
+}
+
+const TYPES: Record<Reading, AnyType> = {
+  cell: t.bytes,
+  text: t.bytes,
+  word: t.text,
+  number: t.numeral,
+  figure: new FigureType(),
+  date: t.date,
+  instant: new InstantType(),
+};
 
 export interface ColumnUse {
   name: string;
@@ -25,8 +57,26 @@ export function isJson({ format }: TableKind): boolean {
 }
 
 export function typeOf({ reading }: ColumnUse, table: TableKind): AnyType {
-  if (reading === 'cell' && isJson(table)) return t.any;
-  return { cell: t.bytes, text: t.bytes, word: t.text, number: t.numeral, date: t.date, instant: t.timestamp }[reading];
+  return reading === 'cell' && isJson(table) ? t.any : TYPES[reading];
+}
+
+function word(text: string | null, column: string): string | null {
+  if (text === null || !LIKE_A_NUMBER.test(text)) return text || null;
+  throw new DataError(`${JSON.stringify(text)} is a number among text; ${SAY_HOW}`, { column });
+}
+
+function orderable(value: unknown, column: string): unknown {
+  if (Array.isArray(value)) for (const item of value) orderable(item, column);
+  else if (typeof value === 'object' && value !== null) {
+    throw new DataError('expected a number, text, a boolean or an array of those, got an object', { column });
+  }
+  return value;
+}
+
+/** The source of an expression that checks a cell, where its type does not. */
+export function checked(cell: string, use: ColumnUse, table: TableKind, isOrdered: boolean): string {
+  if (use.reading === 'word') return `word(${cell}, ${literal(use.name)})`;
+  return isOrdered && typeOf(use, table) === t.any ? `orderable(${cell}, ${literal(use.name)})` : cell;
 }
 
 /** Empty cells sort last, but for empty text, which is the least text. */
@@ -56,7 +106,7 @@ export function readingAll(wanted: [name: string, type: AnyType][]): { input: Fo
   return { input: csv(inOrder(columns), { requireNames: true }), cells };
 }
 
-/** A map function that emits two expressions, which can see `row`, `context` and the names in `scope`. */
+/** A map function that emits two expressions, which can see `row`, `context`, what `checked` calls and the names in `scope`. */
 export function mapFunction(key: string, value: string, scope: Record<string, unknown> = {}): never {
-  return generate(scope, `(row, emit, context) => emit(${key}, ${value})`);
+  return generate({ ...scope, word, orderable }, `(row, emit, context) => emit(${key}, ${value})`);
 }

@@ -38,7 +38,7 @@ function withPair(units: Integer, pair: number): Integer {
 }
 
 export class NumeralType extends Type<number | Digits, number | bigint | Digits> {
-  readonly expected = 'a number';
+  readonly expected: string = 'a number';
 
   write(out: Writer, value: unknown): void {
     if (Number.isSafeInteger(value)) writeSafeInteger(out, value as number);

@@ -1,0 +1,78 @@
+import { parse } from 'csv-parse/sync';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { lastRecordEnd } from '../../lib/formats/boundary.js';
+import { fromChunks } from '../../lib/formats/byte-source.js';
+import { IndexedText } from '../../lib/formats/indexed-text.js';
+import { TextInput } from '../../lib/formats/text-input.js';
+import { chunks } from '../support/streams.js';
+
+const SEPARATORS = { delimiter: ',', quote: true };
+const ORACLE = { record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true };
+
+const made = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 8 });
+const quoted = made('a', 'é', '"', ',', '\n', '\r', '\r\n', ' ', 'x'.repeat(29)).map(
+  (text) => `"${text.replaceAll('"', '""')}"`,
+);
+const withStrays = made('a', '"', ' ', '😀').map((text) => `b${text}`);
+const row = fc.tuple(
+  fc.array(fc.oneof(quoted, withStrays, made('a', ' ')), { minLength: 2, maxLength: 4 }),
+  fc.constantFrom('\n', '\r\n', '\r'),
+);
+const records = fc.array(
+  row.map(([cells, end]) => cells.join(',') + end),
+  { minLength: 1, maxLength: 6 },
+);
+
+function scan(bytes) {
+  const text = new IndexedText(bytes, SEPARATORS, 1e6);
+  const [rows, ends] = [[], []];
+  while (text.next()) {
+    if (rows.length > 0) ends.push(text.offset());
+    rows.push(
+      Array.from({ length: text.fieldCount }, (_, i) => text.cell(text.fieldStart(i), text.fieldEnd(i), false)),
+    );
+  }
+  if (rows.length > 0) ends.push(text.offset());
+  text.close();
+  return { rows, ends };
+}
+
+test('the scanner agrees with csv-parse wherever its 64-byte steps fall', () => {
+  const property = fc.property(records, (lines) => {
+    const expected = parse(lines.join(''), ORACLE);
+    for (let shift = 0; shift < 64; shift++) {
+      expect(scan(Buffer.from(`${'x'.repeat(shift)}\n${lines.join('')}`)).rows.slice(1)).toEqual(expected);
+    }
+  });
+  fc.assert(property, { seed: 4, numRuns: 150 });
+});
+
+test('blocks of every size hold the records that csv-parse finds', async () => {
+  const head = { layout: { table: SEPARATORS, maxRecordSize: 1e6 }, size: 0, lines: 0, titles: 0 };
+  const property = fc.asyncProperty(records, fc.boolean(), async (lines, lacksLastBreak) => {
+    const text = lacksLastBreak ? lines.join('').replace(/\r?\n$|\r$/, '') : lines.join('');
+    const expected = parse(text, ORACLE);
+    for (let size = 1; size <= Buffer.byteLength(text); size++) {
+      const rows = [];
+      for await (const { bytes } of new TextInput(fromChunks(chunks(text, 7))).cuts(head, size))
+        rows.push(...scan(bytes).rows);
+      expect(rows).toEqual(expected);
+    }
+  });
+  await fc.assert(property, { seed: 4, numRuns: 40 });
+});
+
+test('the cutter ends a block where the scanner ends a record, in malformed text too', () => {
+  const noise = fc.string({ unit: fc.constantFrom('"', '"', ',', '\n', '\r', ' ', 'a'), maxLength: 90, size: 'max' });
+  const property = fc.property(noise, (text) => {
+    const bytes = Buffer.from(`${text}a\n`);
+    const { ends } = scan(bytes);
+    for (let length = 1; length <= bytes.length; length++) {
+      const seen = bytes[length - 1] === 13 ? length - 1 : length;
+      const expected = ends.findLast((end) => end <= seen) ?? 0;
+      expect(lastRecordEnd(bytes.subarray(0, length), SEPARATORS)).toBe(expected);
+    }
+  });
+  fc.assert(property, { seed: 4, numRuns: 500 });
+});

@@ -1,3 +1,4 @@
+import { DataError, show } from '../errors.js';
 import type { Separators } from './block.js';
 import { IndexedText } from './indexed-text.js';
 
@@ -15,6 +16,8 @@ export interface HeadRow {
   followsBlank: boolean;
 }
 
+const MAX_FIELDS = 100_000;
+
 /** The rows of `head` that are not blank, as far as `wanted` keeps asking for them. */
 export function headRows(head: Buffer, separators: Separators, wanted: (rows: HeadRow[]) => boolean): HeadRow[] {
   const text = new IndexedText(head, separators, head.length);
@@ -25,6 +28,14 @@ export function headRows(head: Buffer, separators: Separators, wanted: (rows: He
       followsBlank = true;
       more = text.next();
       continue;
+    }
+    if (text.fieldCount > MAX_FIELDS) {
+      const line = text.line() + 1;
+      text.close();
+      throw new DataError(
+        `the row has more than 100,000 fields if ${show(separators.delimiter)} separates them; if not, give --delimiter`,
+        { line },
+      );
     }
     const cells = Array.from({ length: text.fieldCount }, (_, i) =>
       text.cell(text.fieldStart(i), text.fieldEnd(i), true),

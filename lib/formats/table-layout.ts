@@ -40,22 +40,35 @@ function isColumnNumber(name: string): boolean {
   return /^[1-9]\d*$/.test(name);
 }
 
-function positionOf(name: string, header: HeadRow): number {
-  const exact = header.cells.flatMap((cell, index) => (cell === name ? [index] : []));
-  const loose = header.cells.flatMap((cell, index) => (folded(cell) === folded(name) ? [index] : []));
-  const matches = exact.length > 0 ? exact : loose;
-  if (matches.length > 1) throw new DataError(`the header has ${show(name)} more than once`, { line: header.line + 1 });
-  return matches[0] ?? -1;
+/** Gives a function that finds a name's field, or -1. An exact match beats one in another case. */
+function positionFinder({ cells, line }: HeadRow): (name: string) => number {
+  const indexes = new Map<string, number[]>();
+  for (const [index, name] of cells.map(folded).entries()) {
+    if (!indexes.has(name)) indexes.set(name, []);
+    indexes.get(name)!.push(index);
+  }
+  return (name) => {
+    const loose = indexes.get(folded(name)) ?? [];
+    const exact = loose.filter((index) => cells[index] === name);
+    const matches = exact.length > 0 ? exact : loose;
+    if (matches.length > 1) throw new DataError(`the header has ${show(name)} more than once`, { line: line + 1 });
+    return matches[0] ?? -1;
+  };
 }
 
 function distinctNames(cells: string[]): string[] {
-  const names = new Set<string>();
-  for (const [index, cell] of cells.entries()) {
-    let name = cell || String(index + 1);
-    for (let copy = 2; names.has(name); copy++) name = `${cell || index + 1}_${copy}`;
-    names.add(name);
-  }
-  return [...names];
+  const lastCopies = new Map<string, number>();
+  return cells.map((cell, index) => {
+    const stem = cell || String(index + 1);
+    let name = stem;
+    while (lastCopies.has(name)) {
+      const copy = lastCopies.get(stem)! + 1;
+      lastCopies.set(stem, copy);
+      name = `${stem}_${copy}`;
+    }
+    lastCopies.set(name, 1);
+    return name;
+  });
 }
 
 class HeadReader {
@@ -90,8 +103,7 @@ class HeadReader {
       quote: this.quote,
       names,
       fields: trailing.length * 2 > sample.length ? trailing[0]!.cells.length : width,
-      positions:
-        named && header ? this.names.map((name) => positionOf(name, header)) : this.bindByPosition(names, header),
+      positions: named && header ? this.names.map(positionFinder(header)) : this.bindByPosition(names, header),
       padded: first !== undefined && this.isPadded(first, found.delimiter),
       header: header?.raw,
       missing: named || this.options.header !== undefined ? [] : this.missingFrom(found.rows[0]),
@@ -158,8 +170,9 @@ class HeadReader {
     if (tableNames.length === 0) return this.names.map(() => 0);
     const declared = Object.keys(this.columns);
     const inOrder = this.bindsInOrder() && declared.length === tableNames.length;
+    const positionOf = header && positionFinder(header);
     return this.names.map((name) => {
-      const named = header ? positionOf(name, header) : -1;
+      const named = positionOf?.(name) ?? -1;
       if (inOrder && (named < 0 || named === declared.indexOf(name))) return declared.indexOf(name);
       if (!inOrder && named >= 0) return named;
       if (!header && isColumnNumber(name) && Number(name) <= tableNames.length) return Number(name) - 1;
@@ -171,7 +184,8 @@ class HeadReader {
   }
 
   private missingFrom(row: HeadRow | undefined): string[] {
-    return this.names.filter((name) => !row?.cells.some((cell) => folded(cell) === folded(name)));
+    const present = new Set(row?.cells.map(folded));
+    return this.names.filter((name) => !present.has(folded(name)));
   }
 
   /** Spaces beside every separator of the first row belong to the separator, and not to the text. */

@@ -52,9 +52,9 @@ test.each([
   ['gives a row for no input', '--agg count,sum:v', '', 'count,sum_v\n0,\n'],
   [
     'takes any name',
-    '--by __proto__,É,a"b`${x} --agg sum:constructor --output-format jsonl',
-    '__proto__,é,"a""b`${x}",constructor\nx,y,z,2\n',
-    '{"__proto__":"x","É":"y","a\\"b`${x}":"z","sum_constructor":2}\n',
+    '--by __proto__,É,a"b`); --agg sum:constructor --output-format jsonl',
+    '__proto__,é,"a""b`);",constructor\nx,y,z,2\n',
+    '{"__proto__":"x","É":"y","a\\"b`);":"z","sum_constructor":2}\n',
   ],
   [
     'follows paths in JSON, and keeps types and ids',

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
-import { csv, jsonArray, jsonl, lines, mapReduce } from 'mrstream';
+import { csv, jsonArray, jsonl, lines, mapReduce, t } from 'mrstream';
 import { describe, expect, test } from 'vitest';
 import { mrstream } from '../support/cli.js';
 import { folder } from '../support/files.js';
@@ -146,4 +146,10 @@ test.each([
     name: 'UsageError',
     message: expect.stringContaining(flag),
   });
+});
+
+test('a table may have up to 100,000 columns', async () => {
+  const header = (count) => `k${',x'.repeat(count - 1)}\n`;
+  expect(await rowsOf(csv({ k: t.text }), header(100_000).repeat(2))).toEqual([{ k: 'k' }]);
+  await expect(rowsOf(csv({ k: t.text }), header(100_001))).rejects.toThrow(/^1: .*more than 100,000 fields/);
 });

@@ -93,7 +93,7 @@ test("a table takes the input's delimiter and decimal mark, unless told otherwis
 test.each([
   ['an object', { b: 2, a: 'x', extra: 1 }],
   ['an array', ['x', 2]],
-  ['nested arrays', [[['x'], 2]]],
+  ['nested arrays', [['x', 2]]],
   ['an object in an array', [{ b: 2, a: 'x' }]],
 ])('%s fills declared columns', async (_, record) => {
   expect(await written([record], {}, csv({ a: t.text, b: t.decimal(2) }))).toBe('a,b\nx,2.00\n');

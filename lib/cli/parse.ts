@@ -46,7 +46,6 @@ export function parserFor(isWanted: (flag: Flag) => boolean): Argv {
       'parse-positional-numbers': false,
       'camel-case-expansion': false,
       'dot-notation': false,
-      'nargs-eats-options': true,
     })
     .help(false)
     .version(false)

@@ -12,6 +12,8 @@ import { Scope } from '../stages/scope.js';
 const COUNTER = /^reporter:counter:([^,]*),([^,]*),\s*([+-]?\d+)\s*$/;
 const STATUS = 'reporter:status:';
 const LONGEST_LOG_LINE = 1024 * KB;
+/** A CR at the end of a chunk may be half of a CRLF. */
+const LINE_END = /\r?\n|\r(?!$)/;
 const LINES_AT_ONCE = 4096;
 /** What writing to a child that has stopped reading fails with. */
 const NOT_READING = ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'];
@@ -80,7 +82,7 @@ export class Child {
   /** Gives the child's lines, some at a time, while it is fed. A piece of input is valid until the next is asked for. */
   async *run(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<string[]> {
     const { maxRecordSize } = this.task;
-    const lines = split2(/\r\n?(?!$)|\r\n|\n/, { maxLength: maxRecordSize });
+    const lines = split2(LINE_END, { maxLength: maxRecordSize });
     pipeline(
       this.process.stdout,
       checkedText((problem) => this.failure(problem)),

@@ -1,0 +1,42 @@
+// npm run bench [-- [--rounds N] [--chart FILE] NAME…], where a name is a workload, `peers` for all of those, or a trial.
+import { rmSync, writeFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { chart } from './chart.mjs';
+import { input, isInstalled, OUT, printTable, race } from './measure.mjs';
+import { TRIALS } from './trials.mjs';
+import { PEERS, WORKLOADS } from './workloads.mjs';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rounds: { type: 'string', default: '5' }, chart: { type: 'string' } },
+});
+const rounds = Number(values.rounds);
+const asked =
+  positionals.length > 0 ? positionals : ['peers', ...Object.keys(TRIALS).filter((name) => name !== 'huge')];
+const names = asked.flatMap((name) => (name === 'peers' ? Object.keys(WORKLOADS) : name));
+const known = ['peers', ...Object.keys(WORKLOADS), ...Object.keys(TRIALS)];
+if (!names.every((name) => known.includes(name))) throw new Error(`the names are ${known.join(', ')}`);
+
+const missing = Object.keys(PEERS).filter((program) => !isInstalled(program));
+for (const program of missing) console.log(`The peer ${program} is missing. To get it: ${PEERS[program]}\n`);
+
+const results = [];
+for (const { title, input: recipe, contenders } of names.flatMap((name) => WORKLOADS[name] ?? [])) {
+  console.error(`timing ${title}`);
+  const present = contenders.filter(({ needs = [] }) => !needs.some((program) => missing.includes(program)));
+  results.push({ title, times: await race(present, rounds, { IN: input(...recipe) }) });
+}
+
+function rowOf({ title, times: [ours, ...peers] }) {
+  const cell = (result) => (result ? `${result.seconds.toFixed(2)} s, ${Math.round(result.megabytes)} MB` : '');
+  const [duckdb, unix] = [true, false].map((isDuckDb) => peers.find(({ name }) => (name === 'DuckDB') === isDuckDb));
+  const ratio =
+    peers.length > 0 ? `${(ours.seconds / Math.min(...peers.map(({ seconds }) => seconds))).toFixed(2)} ×` : '';
+  return [title, cell(ours), cell(duckdb), unix ? `${cell(unix)} (${unix.name})` : '', ratio];
+}
+
+if (results.length > 0)
+  printTable(['Workload', 'mrstream', 'DuckDB', 'Unix tools', 'Against the faster'], results.map(rowOf));
+if (values.chart) writeFileSync(values.chart, chart(results));
+for (const name of names) await TRIALS[name]?.(rounds);
+rmSync(OUT, { recursive: true, force: true });

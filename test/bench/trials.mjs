@@ -1,0 +1,150 @@
+// What is measured besides the race with the peers. Each trial prints a table.
+import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { sparkEnvironment } from '../spark/setup.mjs';
+import { DIRECTORY, input, MRSTREAM, measure, printTable, race, shell } from './measure.mjs';
+import { mrstream, WORKLOADS } from './workloads.mjs';
+
+const time = ({ seconds }) => `${seconds.toFixed(2)} s`;
+const memory = ({ megabytes }) => `${Math.round(megabytes)} MB`;
+const ratio = (a, b) => `${(a.seconds / b.seconds).toFixed(2)} ×`;
+const inputOf = (name) => ({ IN: input(...WORKLOADS[name].input) });
+const JOBS = { salary: 'salary', wordcount: 'wordcount', sort: 'sort', secondary: 'secondary-sort' };
+
+async function workers(rounds) {
+  const rows = [];
+  for (const [name, job] of Object.entries(JOBS)) {
+    const [one, two] = await race(
+      [1, 2].map((count) => mrstream(`--job ${job} --workers ${count}`, `${count} workers`)),
+      rounds,
+      inputOf(name),
+    );
+    rows.push([`\`${job}\``, time(one), time(two), ratio(one, two)]);
+  }
+  printTable(['Job', 'One worker', 'Two workers', 'Speed-up'], rows);
+}
+
+async function overheads(rounds) {
+  const sample = { IN: join(import.meta.dirname, '../../samples/emp.csv') };
+  const pairs = [
+    [
+      'The 14-row sample, and `node -e 0`',
+      mrstream('--job salary'),
+      { script: '"$NODE" -e 0', view: null },
+      sample,
+      4 * rounds + 1,
+    ],
+    [
+      "`salary` as a user's `.ts` file, and built in",
+      mrstream('--job "$ROOT/samples/salary.ts"'),
+      mrstream('--job salary'),
+      inputOf('salary'),
+      rounds,
+    ],
+    [
+      '`sort` with `--progress`, and without',
+      mrstream('--job sort --progress 2> /dev/null'),
+      mrstream('--job sort'),
+      inputOf('sort'),
+      rounds,
+    ],
+  ];
+  const rows = [];
+  for (const [title, first, second, variables, count] of pairs) {
+    const [a, b] = await race([first, second], count, variables);
+    rows.push([title, time(a), time(b), time({ seconds: a.seconds - b.seconds })]);
+  }
+  printTable(['Pair', 'First', 'Second', 'Difference'], rows);
+}
+
+async function keys(rounds) {
+  const rows = [];
+  for (const [count, kinds] of [
+    [3e6, ['random', 'sorted', 'reversed', 'equal', 'nonascii', 'colliding']],
+    [1e6, ['long', 'prefixed']],
+  ]) {
+    const raceOf = (job) =>
+      race(
+        kinds.map((kind) => ({ ...mrstream(`--job ${job}`), variables: { IN: input(kind, count) }, view: null })),
+        rounds,
+      );
+    const [sorts, counts] = [await raceOf('sort'), await raceOf('wordcount')];
+    for (const [i, kind] of kinds.entries())
+      if (i > 0) rows.push([kind, ratio(sorts[i], sorts[0]), ratio(counts[i], counts[0])]);
+  }
+  printTable(['Keys', '`sort`, against random keys of that size', '`wordcount`, likewise'], rows);
+}
+
+async function bounds() {
+  const small = (job) => `${MRSTREAM} --job ${job} --memory 64M --workers 2 "$IN" > "$OUT"`;
+  const tenth = await measure(small('sort'), { IN: input('tera', 2e6) });
+  const whole = await measure(small('sort'), { IN: input('tera', 2e7) });
+  shell('sort -c "$OUT" && test $(wc -l < "$OUT") = 20000000');
+  const group = await measure(small('secondary-sort'), { IN: input('onekey', 1e7) });
+  shell('sort -c -s -k2,2 "$OUT" && test $(wc -l < "$OUT") = 10000001');
+  const objects = await measure('"$NODE" "$ROOT/test/bench/sort-objects.mjs" 5000000');
+  printTable(
+    ['With 64M', 'Time', 'Peak RSS', 'Promised'],
+    [
+      ['`sort` of 200 MB, two workers', time(tenth), memory(tenth), '214 MB'],
+      ['`sort` of 2 GB, two workers', `${time(whole)} (${ratio(whole, tenth)})`, memory(whole), '214 MB'],
+      ['`secondary-sort` of one group of 10M rows, two workers', time(group), memory(group), '214 MB'],
+      ['`externalSort()` of 5M objects', time(objects), memory(objects), '134 MB'],
+    ],
+  );
+}
+
+async function spark() {
+  const variables = sparkEnvironment({ installs: false });
+  if (!variables) return console.log('Spark is missing; `npm run test:spark` installs it.\n');
+  const rows = [];
+  for (const job of ['salary', 'sort']) {
+    const contenders = ['', "--spark 'local[2]'"].map((flags) => ({
+      script: `${MRSTREAM} --job ${job} -r 2 ${flags} "$IN" -o "$OUT"`,
+      view: 'cat "$OUT"/*',
+    }));
+    const [local, cluster] = await race(contenders, 1, { ...variables, ...inputOf(job) });
+    rows.push([`\`${job}\``, time(local), time(cluster), ratio(cluster, local)]);
+  }
+  printTable(['Job, two reducers', 'Local engine', 'Spark `local[2]`', 'Ratio'], rows);
+}
+
+function sizeOf(directory) {
+  try {
+    return readdirSync(directory, { recursive: true }).reduce(
+      (total, name) => total + statSync(join(directory, name)).size,
+      0,
+    );
+  } catch {
+    return 0;
+  }
+}
+
+/** It needs 35 GB of disk, so it runs only when it is named. */
+async function huge() {
+  const variables = { IN: input('tera', 1e8), SCRATCH: join(DIRECTORY, 'scratch') };
+  const scripts = {
+    mrstream: `${MRSTREAM} --job sort --tmp-dir "$SCRATCH" "$IN" > "$OUT"`,
+    'GNU sort': 'sort -s -S 256M --parallel=2 -T "$SCRATCH" "$IN" > "$OUT"',
+  };
+  const rows = [];
+  for (const [name, script] of Object.entries(scripts)) {
+    mkdirSync(variables.SCRATCH, { recursive: true });
+    let [peak, polls] = [0, 0];
+    const result = await measure(script, variables, () => {
+      if (polls++ % 25 === 0) peak = Math.max(peak, sizeOf(variables.SCRATCH));
+    });
+    rows.push([
+      name,
+      time(result),
+      memory(result),
+      `${(peak / 1e9).toFixed(1)} GB`,
+      shell('sort -c "$OUT" && cksum < "$OUT"').trim(),
+    ]);
+    rmSync(variables.SCRATCH, { recursive: true });
+  }
+  if (rows[0].at(-1) !== rows[1].at(-1)) throw new Error('the sorted files differ');
+  printTable(['Sort of 10 GB, 256 MB', 'Time', 'Peak RSS', 'Peak scratch', '`cksum`'], rows);
+}
+
+export const TRIALS = { workers, overheads, keys, bounds, spark, huge };

@@ -53,7 +53,7 @@ export function chooseFormat(format: Format, file: string, head: Buffer, flag?: 
   if (name === 'jsonl') return first === '[' ? 'json' : name;
   // Files named .json hold JSON Lines as often as arrays.
   if (first[0] === '[') return second && tryJson(first) !== undefined ? 'jsonl' : 'json';
-  return first === '{' ? 'json' : 'jsonl';
+  return first === '' || /^\{./.test(first) || tryJson(first) !== undefined ? 'jsonl' : 'json';
 }
 
 function pathsOf(value: unknown, prefix = ''): string[] {

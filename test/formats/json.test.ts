@@ -65,6 +65,7 @@ test('an array that is cut anywhere is an error, even when skipping', async () =
 
 test.each([
   ['[{"a":1},{"a":2},{"a":oops}]', /^3: invalid JSON/],
+  ['// note\n[{"a":1}]', /^1: invalid JSON/],
   ['[{"a":1},]', /^2: invalid JSON/],
   ['[{"a":1}] [{"a":2}]', /invalid JSON/],
   ['{\n"rows": [{"a":1}]\n}', /^1: expected a JSON array, or JSON Lines/],

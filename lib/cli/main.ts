@@ -4,6 +4,7 @@ import { ownVersion } from '../run/entries.js';
 import { onGuard } from '../run/guard.js';
 import { isJobFile } from '../run/load-job.js';
 import { logToStderr } from '../run/stderr-console.js';
+import { stuckJob } from '../run/tasks.js';
 import { type Scope, scoped } from '../stages/scope.js';
 import { explain } from './failure.js';
 import type { CommandName } from './flags.js';
@@ -41,9 +42,7 @@ function watchForEarlyExit(): void {
   process.on('uncaughtException', (error) =>
     end(explain(new JobError(`the job failed outside its calls: ${messageOf(error)}`, { cause: error }))),
   );
-  process.on('beforeExit', () =>
-    end(explain(new JobError('the job is waiting for a promise that nothing can settle'))),
-  );
+  process.on('beforeExit', () => end(explain(stuckJob())));
   process.on('exit', (code) => {
     if (isEnding) return;
     say(`the job exited with code ${code} before its work was done`);
@@ -65,6 +64,8 @@ async function run(args: string[], scope: Scope): Promise<unknown> {
 }
 
 logToStderr();
+// A file past `ulimit -f` is to fail its write. With no listener here, signal-exit would let the signal kill.
+if ('SIGXFSZ' in constants.signals) process.on('SIGXFSZ', () => {});
 watchForEarlyExit();
 // The job may have left a timer or a connection open.
 scoped(undefined, (scope) => run(process.argv.slice(2), scope))

@@ -1,23 +1,33 @@
+import { isatty } from 'node:tty';
 import { formatSize } from '../bytes/size.js';
 import type { Progress } from '../run/stats.js';
+import { CLEAR_LINE, setStatusLineShown, writeStderr } from '../run/stderr-console.js';
 import { bar, counted, duration, harmless } from './wording.js';
 
 const REDRAW_MS = 200;
 const LOG_MS = 2000;
 /** A run that ends sooner needs no progress. */
 const FIRST_DRAW_MS = 400;
-const BAR_WIDTH = 20;
-const CLEAR_LINE = '\r\x1b[K';
+const USUAL_COLUMNS = 80;
+/** What the line needs beside its bar. */
+const FIGURES_WIDTH = 68;
+const [NARROWEST_BAR, WIDEST_BAR] = [5, 30];
+
+export function canRedraw(): boolean {
+  return isatty(2) && process.env.TERM !== 'dumb';
+}
 
 export function progressLine(
   { phase, step, steps, bytes, totalBytes, elapsed, spilledRuns }: Progress,
   status: string,
+  columns = USUAL_COLUMNS,
 ): string {
+  const barWidth = Math.min(Math.max(columns - FIGURES_WIDTH, NARROWEST_BAR), WIDEST_BAR);
   const rate = elapsed > 0 && bytes > 0 ? (bytes / elapsed) * 1000 : undefined;
   const fraction = totalBytes ? bytes / totalBytes : undefined;
   return [
     `${phase}${steps > 1 ? ` ${step}/${steps}` : ''}`.padEnd(6),
-    fraction !== undefined && `[${bar(fraction, BAR_WIDTH)}] ${String(Math.floor(fraction * 100)).padStart(3)}%`,
+    fraction !== undefined && `[${bar(fraction, barWidth)}] ${String(Math.floor(fraction * 100)).padStart(3)}%`,
     formatSize(bytes),
     rate && `${formatSize(rate)}/s`,
     rate && totalBytes && `${duration(((totalBytes - bytes) / rate) * 1000)} left`,
@@ -35,7 +45,7 @@ export class ProgressDisplay {
   private heard = 0;
   private drawn = performance.now();
   private isOnScreen = false;
-  private readonly isTerminal = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
+  private readonly isTerminal = canRedraw();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly isAskedFor: boolean) {
@@ -53,12 +63,13 @@ export class ProgressDisplay {
 
   /** Makes way for another line. */
   clear(): void {
-    if (this.isOnScreen) process.stderr.write(CLEAR_LINE);
+    if (this.isOnScreen) writeStderr(CLEAR_LINE);
     this.isOnScreen = false;
+    setStatusLineShown(false);
   }
 
-  /** For results that may be shown where the line is. A log goes on. */
-  makeWayForResults(): void {
+  /** For text that may be shown where the line is. A log goes on. */
+  makeWay(): void {
     if (this.isTerminal) this.stop();
   }
 
@@ -77,10 +88,11 @@ export class ProgressDisplay {
   private draw(): void {
     if (!this.latest || !this.timer) return;
     this.drawn = performance.now();
-    const line = progressLine({ ...this.latest, elapsed: this.latest.elapsed + this.drawn - this.heard }, this.status);
+    const columns = (this.isTerminal && process.stderr.columns) || USUAL_COLUMNS;
+    const elapsed = this.latest.elapsed + this.drawn - this.heard;
+    const line = progressLine({ ...this.latest, elapsed }, this.status, columns);
     this.isOnScreen = this.isTerminal;
-    process.stderr.write(
-      this.isTerminal ? `${CLEAR_LINE}${line.slice(0, (process.stderr.columns || 80) - 1)}` : `${line}\n`,
-    );
+    setStatusLineShown(this.isTerminal);
+    writeStderr(this.isTerminal ? `${CLEAR_LINE}${line.slice(0, columns - 1)}` : `${line}\n`);
   }
 }

@@ -1,4 +1,5 @@
 import { fstatSync } from 'node:fs';
+import { isatty } from 'node:tty';
 import { codeOf, fileFailure } from '../errors.js';
 import { type Outlet, streamOutlet } from '../run/stream-output.js';
 import { writeFully } from '../sort/scratch.js';
@@ -7,13 +8,15 @@ import type { Scope } from '../stages/scope.js';
 /** Whoever read the results wants no more, which is no failure. */
 export class ReaderLeft extends Error {}
 
-export function isStdoutAFile(): boolean {
-  return fstatSync(1).isFile();
+/** What goes into a pipe may well end on the terminal too. */
+export function mayStdoutBeSeen(): boolean {
+  const stats = fstatSync(1);
+  return isatty(1) || stats.isFIFO() || stats.isSocket();
 }
 
 /** For a file, process.stdout would drop the rest of a write that a full disk cuts short. */
 export function stdoutOutlet(scope: Scope): Outlet {
-  const write: Outlet = isStdoutAFile() ? (bytes) => writeFully(1, bytes) : streamOutlet(process.stdout, scope);
+  const write: Outlet = mayStdoutBeSeen() ? streamOutlet(process.stdout, scope) : (bytes) => writeFully(1, bytes);
   return async (bytes) => {
     try {
       await write(bytes);

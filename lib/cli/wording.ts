@@ -1,5 +1,7 @@
 // How the command line writes numbers, times and messages.
 
+import { logLines } from '../run/stderr-console.js';
+
 const BLOCKS = ' ▏▎▍▌▋▊▉█';
 
 export function counted(count: number, noun: string): string {
@@ -29,5 +31,5 @@ export function harmless(text: string): string {
 }
 
 export function say(message: string): void {
-  console.error('%s', `mrstream: ${harmless(message)}`);
+  logLines(`mrstream: ${harmless(message)}\n`);
 }

@@ -1,7 +1,8 @@
 // A run from files to a directory or a stream of bytes: what `runJob` and the command line both do.
 
+import { resolve } from 'node:path';
 import { UsageError } from '../errors.js';
-import type { Layout } from '../formats/block.js';
+import type { Block, Layout } from '../formats/block.js';
 import { Framing } from '../formats/framing.js';
 import { checkOutputOptions, type OutputOptions, type OutputSpec, outputSpec } from '../formats/output-spec.js';
 import type { Output } from '../formats/sinks.js';
@@ -12,14 +13,16 @@ import { bookOutput, statsOf } from './books.js';
 import { blockSizeFor, Crew } from './crew.js';
 import type { Destination } from './destination.js';
 import { OutputDirectory } from './directory-output.js';
-import { Engine, type EngineState, freshState } from './engine.js';
+import { Engine } from './engine.js';
+import { type EngineState, freshState, resumedState } from './engine-state.js';
 import { fingerprintOf } from './fingerprint.js';
 import { fileSources, type InputFile, listFiles, totalSize } from './inputs.js';
-import { type Checkpoint, Journal, sweepKept } from './journal.js';
+import { Journal, sweepKept } from './journal.js';
 import type { LoadedJob } from './load-job.js';
 import { Meter } from './meter.js';
 import type { RunJobOptions } from './options.js';
 import { checkSideOutputs } from './output-checks.js';
+import type { PartStyle, Parts } from './part-files.js';
 import type { Plan } from './plan.js';
 import { keepRejects, preparePlan } from './prepare.js';
 import { openScratch } from './scratch-space.js';
@@ -51,15 +54,6 @@ export interface BatchRequest {
   wrapping?: Wrapping;
 }
 
-/** A sampler comes back from a checkpoint without its methods. */
-function resumedState(fresh: EngineState, { engine }: Checkpoint): EngineState {
-  engine.books.steps[0]!.tallies.counters.set('resumedTasks', engine.tasksDone);
-  return {
-    ...engine,
-    samplers: fresh.samplers.map((sampler, step) => sampler && Object.assign(sampler, engine.samplers[step])),
-  };
-}
-
 function openDirectory(
   { options, files, sidePaths, output, statsFile, loaded }: BatchRequest,
   scope: Scope,
@@ -72,7 +66,7 @@ function openDirectory(
   ];
   const directory =
     typeof output === 'string' ? new OutputDirectory(output, { overwrite, resume, inputs }, scope) : undefined;
-  const needsDirectory = { '--overwrite': overwrite, '--resume': resume, '--output-by': options.outputBy?.length };
+  const needsDirectory = { '--overwrite': overwrite, '--output-by': options.outputBy?.length };
   for (const [flag, isGiven] of Object.entries(needsDirectory))
     if (isGiven && !directory) throw new UsageError(`${flag} needs --output`);
   checkSideOutputs(
@@ -84,9 +78,36 @@ function openDirectory(
   return directory;
 }
 
+/** Refuses what may not be written, and finds any work that an earlier run kept. */
+function openOutput(
+  request: BatchRequest,
+  plan: Plan,
+  outputOptions: OutputOptions,
+  scope: Scope,
+): { directory: OutputDirectory | undefined; journal: Journal | undefined } {
+  const { resume, gzip = false, rejects, onNotice } = request.options;
+  const { tmpDir, badRecords } = plan.settings;
+  if (resume && typeof request.output !== 'string') throw new UsageError('--resume needs --output');
+  const shape = { ...outputOptions, outputBy: outputOptions.outputBy ?? [] };
+  const fingerprint = resume && fingerprintOf(plan, request.files, [shape, gzip, rejects && resolve(rejects)]);
+  const directory = openDirectory(request, scope);
+  const journal = fingerprint
+    ? new Journal(directory!, { fingerprint, tmpDir, rejects, mostBadRecords: badRecords.most, onNotice }, scope)
+    : undefined;
+  if (!journal) sweepKept(tmpDir);
+  return { directory, journal };
+}
+
+function blocksOf(sources: Source[], plan: Plan, wrapping: Wrapping | undefined, size: number): AsyncIterable<Block> {
+  const { split } = plan.settings;
+  const formats = plan.job.steps[0]!.inputs.map(({ format }) => format);
+  const wrapped = wrapping?.sources?.(sources, plan);
+  return splitting(wrapped ?? sources, formats, wrapped ? { ...split, encoding: undefined } : split, size);
+}
+
 export async function runBatch(request: BatchRequest, scope: Scope): Promise<Stats> {
   const { loaded, options, files, output, wrapping } = request;
-  const { gzip = false, onNotice = () => {} } = options;
+  const { gzip = false } = options;
   const settings = checkSettings(options);
   const outputOptions: OutputOptions = checkOutputOptions(options);
   const lastStep = loaded.job.steps.at(-1)!;
@@ -94,28 +115,29 @@ export async function runBatch(request: BatchRequest, scope: Scope): Promise<Sta
   specFor(undefined);
 
   const plan = await preparePlan(loaded, settings, options, request.sidePaths, scope);
-  const fingerprint = options.resume && fingerprintOf(plan, files, [outputOptions, gzip, options.rejects]);
-  const directory = openDirectory(request, scope);
-  const journal = fingerprint
-    ? new Journal(directory!, fingerprint, { tmpDir: settings.tmpDir, onNotice }, scope)
-    : undefined;
-  sweepKept(settings.tmpDir);
+  const { directory, journal } = openOutput(request, plan, outputOptions, scope);
 
   const size = totalSize(files);
   const fresh = freshState(plan, blockSizeFor(plan, size), files.length);
-  const state = journal?.kept ? resumedState(fresh, journal.kept) : fresh;
-  const parts = journal?.kept?.parts ?? new Map<string, number>();
+  const state = journal?.kept ? resumedState(fresh, journal.kept.engine) : fresh;
+  const parts: Parts = journal?.kept?.parts ?? new Map();
   const rejects = keepRejects(plan, options.rejects, journal?.kept?.rejectsSize ?? 0, scope);
-  const meter = new Meter(plan.steps.length, options.onProgress);
+  const meter = new Meter(plan.steps.length, options.onProgress, request.isCommand ? 0 : undefined);
   const newFraming = (): Framing => new Framing(specFor(state.layout), outputNames(lastStep), request.title);
-  const style = {
+  const style: PartStyle = {
     kind: lastStep.reducers === 0 ? 'm' : 'r',
     hasFolders: !!outputOptions.outputBy?.length,
     gzip,
-  } as const;
+  };
   const destination: Destination =
     directory?.open(style, newFraming, parts, meter) ?? (await streamOutput(output as Outlet, newFraming, gzip, scope));
 
+  const checkpoint =
+    journal &&
+    ((): void => {
+      destination.sync?.();
+      journal.save({ engine: state, parts, rejectsSize: rejects?.sync() ?? 0 });
+    });
   const space = journal?.space ?? openScratch(settings.tmpDir, scope);
   const engine = new Engine({
     plan,
@@ -125,17 +147,9 @@ export async function runBatch(request: BatchRequest, scope: Scope): Promise<Sta
     crew: new Crew(plan, space, scope, { keepsRunsOnDisk: !!journal, logsToStderr: request.isCommand }),
     unnamed: request.isCommand ? 'stdin' : undefined,
     savePartitionFile: options.savePartitionFile,
-    checkpoint: journal && (() => journal.save({ engine: state, parts, rejectsSize: rejects?.flush() ?? 0 })),
+    checkpoint,
   });
-  const sources = fileSources(files, scope, meter.advance);
-  const formats = plan.job.steps[0]!.inputs.map(({ format }) => format);
-  const wrapped = wrapping?.sources?.(sources, plan);
-  const blocks = splitting(
-    wrapped ?? sources,
-    formats,
-    wrapped ? { ...settings.split, encoding: undefined } : settings.split,
-    state.blockSize,
-  );
+  const blocks = blocksOf(fileSources(files, scope, meter.advance), plan, wrapping, state.blockSize);
   const outputs = engine.run(blocks, size);
   try {
     for await (const piece of wrapping?.outputs(outputs, state, plan) ?? outputs) {
@@ -146,7 +160,7 @@ export async function runBatch(request: BatchRequest, scope: Scope): Promise<Sta
     journal?.onFailure(error);
     throw error;
   }
-  rejects?.flush();
-  await destination.finish(state.books.partitions.length);
+  rejects?.close();
+  await destination.finish(state.books.partitions.length, checkpoint);
   return statsOf(state.books, meter.finish());
 }

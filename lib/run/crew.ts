@@ -7,6 +7,7 @@ import { clearRegion, leaseSharedMemory, type Region, RunStore, releaseSharedMem
 import { StepKit } from '../stages/kit.js';
 import type { Scope } from '../stages/scope.js';
 import type { Plan } from './plan.js';
+import { readAhead } from './read-ahead.js';
 import { Scheduler } from './scheduler.js';
 import type { ScratchSpace } from './scratch-space.js';
 import type { ThreadSetup } from './tasks.js';
@@ -15,9 +16,6 @@ import { inlineThread, workerThread } from './threads.js';
 /** Up to this size an input is done before workers could start, unless the job is slow: its user then asks for them. */
 const SMALL_INPUT = 4 * MB;
 const SMALL_WHEN_ASKED = 32 * KB;
-/** What a block counts as at least, and what an object counts as. */
-const LEAST_BLOCK = KB;
-const OBJECT_SIZE = 100;
 const BLOCKS_PER_WORKER = 8;
 
 export interface CrewOptions {
@@ -48,34 +46,6 @@ function regionsOf(memory: SharedArrayBuffer, size: number, { steps }: Plan): Re
   return regions;
 }
 
-/** Reads ahead until the input has shown itself to be larger than `size`, or has ended. */
-async function readAhead(
-  blocks: AsyncIterable<Block>,
-  size: number,
-): Promise<{ isLarger: boolean; blocks: AsyncIterable<Block> }> {
-  const iterator = blocks[Symbol.asyncIterator]();
-  const ahead: Block[] = [];
-  const failures: unknown[] = [];
-  let read = 0;
-  try {
-    while (read <= size) {
-      const { done, value: block } = await iterator.next();
-      if (done) break;
-      ahead.push(block);
-      read += Math.max(block.bytes?.length ?? OBJECT_SIZE * (block.objects?.length ?? 0), LEAST_BLOCK);
-    }
-  } catch (error) {
-    // An earlier block may hold an earlier fault.
-    failures.push(error);
-  }
-  async function* again(): AsyncGenerator<Block> {
-    while (ahead.length > 0) yield ahead.shift()!;
-    if (failures.length > 0) throw failures[0];
-    yield* { [Symbol.asyncIterator]: () => iterator };
-  }
-  return { isLarger: read > size, blocks: again() };
-}
-
 export class Crew {
   readonly regions: (Region | undefined)[];
   private readonly memory: SharedArrayBuffer | undefined;
@@ -102,9 +72,9 @@ export class Crew {
     const seen =
       workers > 0 && size === undefined
         ? await readAhead(given, small)
-        : { isLarger: (size ?? 0) > small, blocks: given };
+        : { isLarge: (size ?? 0) > small, blocks: given };
     this.scope.check();
-    this.scheduler = workers > 0 && seen.isLarger ? this.startWorkers() : this.startInline();
+    this.scheduler = workers > 0 && seen.isLarge ? this.startWorkers() : this.startInline();
     this.scope.defer(() => this.scheduler!.close(new RunError('the run has ended')));
     return { scheduler: this.scheduler, blocks: seen.blocks };
   }

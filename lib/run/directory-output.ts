@@ -4,7 +4,7 @@ import type { Scope } from '../stages/scope.js';
 import type { Destination, NewFraming } from './destination.js';
 import type { Meter } from './meter.js';
 import { checkOutputDirectory, truePath } from './output-checks.js';
-import { PartFiles, type PartSizes, type PartStyle } from './part-files.js';
+import { PartFiles, type PartStyle, type Parts } from './part-files.js';
 import { Staging } from './staging.js';
 
 export interface DirectoryOptions {
@@ -30,29 +30,29 @@ export class OutputDirectory {
     this.writing(() => this.staging.checkWritable());
   }
 
-  /** `sizes` has the files that are there already, and follows what is written. */
-  open(style: PartStyle, newFraming: NewFraming, sizes: PartSizes, meter: Meter): Destination {
-    const { staging } = this;
-    const files = new PartFiles(staging.parts, style, newFraming, sizes);
+  /** `parts` has the files that are there already, and follows what is written. */
+  open(style: PartStyle, newFraming: NewFraming, parts: Parts, meter: Meter): Destination {
+    const { staging, scope } = this;
+    const files = new PartFiles(staging.parts, style, newFraming, parts);
+    const stopper = new AbortController();
+    scope.defer(() => stopper.abort());
+    const fail = (error: unknown): never => {
+      throw fileFailure(`write ${this.shown}`, error);
+    };
+    const write = async (output: Output): Promise<void> => {
+      staging.make();
+      await files.write(output);
+    };
+    const finish = async (count: number, checkpoint: (() => void) | undefined): Promise<void> => {
+      meter.begin('commit', files.unsealedSize);
+      staging.make();
+      await files.seal(count, { advance: meter.advance, checkpoint, signal: stopper.signal });
+      this.commit();
+    };
     return {
-      write: (output: Output) =>
-        this.writing(() => {
-          staging.make();
-          files.write(output);
-        }),
-      finish: async (parts) => {
-        try {
-          meter.begin(
-            'commit',
-            [...sizes.values()].reduce((total, size) => total + size, 0),
-          );
-          staging.make();
-          await files.seal(parts, meter.advance);
-          this.commit();
-        } catch (error) {
-          throw fileFailure(`write ${this.shown}`, error);
-        }
-      },
+      write: (output) => write(output).catch(fail),
+      sync: () => this.writing(() => files.syncer.syncAll()),
+      finish: (count, checkpoint) => finish(count, checkpoint).catch(fail),
     };
   }
 

@@ -1,69 +1,31 @@
 // Directs a run: the map phase, and then for each step its merge passes and its reduce phase.
 
 import { writeFileSync } from 'node:fs';
+import { recycle } from '../bytes/pool.js';
 import { fileFailure } from '../errors.js';
 import type { Block, Layout } from '../formats/block.js';
 import type { OutputSpec } from '../formats/output-spec.js';
 import type { Output } from '../formats/sinks.js';
 import { addTallies } from '../job/context.js';
 import { formatPoints } from '../job/partition-file.js';
-import { createSampler, type Sampler, splitPoints } from '../job/samplers.js';
+import { splitPoints } from '../job/samplers.js';
 import { planPass } from '../sort/merge.js';
 import { clearRegion, type Run } from '../sort/run-store.js';
+import { breathe } from '../stages/gate.js';
 import type { StepKit } from '../stages/kit.js';
 import { Ledger } from '../stages/ledger.js';
-import { type Books, bookGroups, openBooks } from './books.js';
+import { bookGroups } from './books.js';
 import type { Crew } from './crew.js';
+import type { EngineState } from './engine-state.js';
 import type { Meter } from './meter.js';
 import type { Plan } from './plan.js';
 import { rangesOf } from './ranges-of.js';
 import type { Errand, Scheduler } from './scheduler.js';
 
+export { type EngineState, freshState } from './engine-state.js';
+
 const FIRST_CHECKPOINT_BLOCKS = 8;
 const MOST_CHECKPOINT_BLOCKS = 256;
-
-/** How far a run has got, and all that it has learnt. Plain data, so that it can be resumed. */
-export interface EngineState {
-  /** Tasks are numbered by these sizes, so a resumed run keeps them. */
-  blockSize: number;
-  rangeSize: number;
-  /** The first input's. */
-  layout: Layout | undefined;
-  blocksDone: number;
-  isMapped: boolean;
-  /** The step that the runs belong to. */
-  step: number;
-  runs: Run[];
-  rangesDone: number;
-  tasksDone: number;
-  samplers: (Sampler | undefined)[];
-  books: Books;
-}
-
-export function freshState({ steps, settings, points, budget }: Plan, blockSize: number, files: number): EngineState {
-  const samplers = steps.map(({ partitioning }, index) => {
-    const isSampled =
-      partitioning.partitioner === 'total-order' &&
-      partitioning.reducers > 1 &&
-      !(points && index === steps.length - 1);
-    return isSampled ? createSampler(settings.sampling) : undefined;
-  });
-  const parts = steps.at(-1)!.partitioning.reducers || (steps.length === 1 ? Math.max(files, 1) : 1);
-  const books = openBooks(steps.length, parts);
-  return {
-    blockSize,
-    rangeSize: budget.range,
-    layout: undefined,
-    blocksDone: 0,
-    isMapped: false,
-    step: 0,
-    runs: [],
-    rangesDone: 0,
-    tasksDone: 0,
-    samplers,
-    books,
-  };
-}
 
 export interface EngineParts {
   plan: Plan;
@@ -99,7 +61,7 @@ export class Engine {
     const { state, plan } = this;
     const { crew, meter } = this.parts;
     try {
-      meter.begin('map', size);
+      if (!state.isMapped) meter.begin('map', size);
       const started = await crew.start(state.isMapped ? undefined : blocks, size);
       this.scheduler = started.scheduler;
       if (!state.isMapped) yield* this.work(this.mapErrands(started.blocks));
@@ -121,8 +83,11 @@ export class Engine {
     const { meter } = this.parts;
     for await (const message of this.scheduler.run(errands)) {
       if (message.kind === 'output') yield message.output;
-      else if (message.kind === 'advance') meter.advance(message.bytes);
-      else if (message.kind === 'groups' && message.step === books.steps.length - 1) bookGroups(books, message.groups);
+      else if (message.kind === 'advance') {
+        this.state.bytesReduced += message.bytes;
+        meter.advance(message.bytes);
+      } else if (message.kind === 'groups' && message.step === books.steps.length - 1)
+        bookGroups(books, message.groups);
       else if (message.kind === 'report') {
         const { step, report } = message;
         await this.ledgers[step]!.enter(report);
@@ -138,14 +103,20 @@ export class Engine {
 
   private async *mapErrands(blocks: AsyncIterable<Block>): AsyncGenerator<Errand> {
     const { state } = this;
-    const { checkpoint, specFor } = this.parts;
+    const { checkpoint, specFor, meter } = this.parts;
     const isMapOnly = this.plan.steps[0]!.partitioning.reducers === 0;
     const kept = state.blocksDone;
     let nextCheckpoint = kept + FIRST_CHECKPOINT_BLOCKS;
     for await (const block of blocks) {
       if (block.number === 0) state.layout = block.layout;
       const done = block.number + 1;
-      if (done <= kept) continue;
+      if (done <= kept) {
+        if (block.bytes) recycle(block.bytes.buffer);
+        // Passing over kept input is fast, and would make the time left look short.
+        if (done === kept) meter.begin('map', meter.bytesLeft);
+        await breathe();
+        continue;
+      }
       const end = block.offset + (block.bytes ?? block.objects ?? []).length;
       const threshold = state.samplers[0]?.threshold(block.fileNumber, block.offset, end) ?? 0;
       const onDone = (): void => {
@@ -199,9 +170,9 @@ export class Engine {
     const { meter, checkpoint, crew } = this.parts;
     const { step, runs } = state;
     const nextRuns: Run[] = [];
-    meter.begin('reduce', sizeOf(runs), step);
+    meter.begin('reduce', sizeOf(runs) - state.bytesReduced, step);
     yield* this.work(this.reduceErrands(kit, nextRuns));
-    Object.assign(state, { step: step + 1, runs: nextRuns, rangesDone: 0 });
+    Object.assign(state, { step: step + 1, runs: nextRuns, rangesDone: 0, bytesReduced: 0 });
     checkpoint?.();
     for (const run of runs) kit.tools.store.remove(run);
     const region = crew.regions[step];

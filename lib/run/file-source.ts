@@ -1,8 +1,7 @@
 // Files, pipes and standard input as sources of bytes.
 
-import { closeSync, fstatSync, open, openSync, readSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { promisify } from 'node:util';
 import { KB } from '../bytes/size.js';
 import { fileFailure, RunError } from '../errors.js';
 import { type ByteSource, fromChunks } from '../formats/byte-source.js';
@@ -71,12 +70,17 @@ function pipeSource(descriptor: number, name: string): ByteSource {
   };
 }
 
+/** A plain open of a named pipe waits for its writer, and the process could not exit until that came. */
+function openForReading(path: string, size: number | undefined): number {
+  const isPipe = size === undefined && statSync(path).isFIFO();
+  return openSync(path, constants.O_RDONLY | (isPipe ? constants.O_NONBLOCK : 0));
+}
+
 /** `size` is undefined for what is not a regular file. */
 export async function openFile(path: string, size: number | undefined): Promise<ByteSource> {
   const name = path === STDIN ? 'standard input' : path;
   try {
-    // Opening a named pipe waits for its writer.
-    const descriptor = path === STDIN ? 0 : size === undefined ? await promisify(open)(path, 'r') : openSync(path, 'r');
+    const descriptor = path === STDIN ? 0 : openForReading(path, size);
     if (size !== undefined) return descriptorSource(descriptor, name, size);
     const stats = fstatSync(descriptor);
     if (stats.isFIFO() || stats.isSocket()) return pipeSource(descriptor, name);

@@ -24,6 +24,7 @@ export function fingerprintOf(plan: Plan, files: readonly InputFile[], output: o
     "the job's parameters": Object.entries(params).sort(),
     'an input': files.map(({ input, path, stats }) => [
       input,
+      path,
       resolve(path),
       stats!.size,
       stats!.mtimeMs,

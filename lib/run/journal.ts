@@ -2,32 +2,43 @@
 // This is scratch, not a stored format. Whatever cannot be read, or does not match, is thrown away.
 
 import { createHash, randomBytes } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { DamageError, fileFailure } from '../errors.js';
-import { Scratch, scratchPlace } from '../sort/scratch.js';
+import { removeScratch, Scratch, scratchPlace, sweep } from '../sort/scratch.js';
 import type { Scope } from '../stages/scope.js';
 import type { OutputDirectory } from './directory-output.js';
 import type { EngineState } from './engine.js';
 import { guard } from './guard.js';
 import { ownDirectories } from './owner.js';
-import { type PartSizes, rewindParts } from './part-files.js';
-import { type ScratchSpace, sweep } from './scratch-space.js';
-import { stagingsOf } from './staging.js';
+import { type Parts, rewindParts } from './part-files.js';
+import type { ScratchSpace } from './scratch-space.js';
+import { hasStaging } from './staging.js';
 
 const PREFIX = 'mrstream-kept-';
 /** In a kept scratch directory, the file that names the output it is for. */
 const OUTPUT_NOTE = 'output';
 const DIGEST = 32;
+const LONGEST_MAKING_MS = 60_000;
+const DAMAGED = 'some of the kept work is gone or damaged';
 
 /** All that the kept work depends on, by what a message calls each part. */
 export type Fingerprint = Record<string, string>;
 
 export interface Checkpoint {
   engine: EngineState;
-  parts: PartSizes;
+  parts: Parts;
   rejectsSize: number;
+}
+
+export interface JournalOptions {
+  fingerprint: Fingerprint;
+  tmpDir: string;
+  /** The file of bad records, and how many of them the run allows. */
+  rejects: string | undefined;
+  mostBadRecords: number;
+  onNotice: ((message: string) => void) | undefined;
 }
 
 interface Entry extends Checkpoint {
@@ -39,13 +50,27 @@ function digestOf(bytes: Uint8Array): Buffer {
   return createHash('sha256').update(bytes).digest();
 }
 
+function makeKept(path: string, target: string): void {
+  mkdirSync(path, { mode: 0o700 });
+  writeFileSync(join(path, OUTPUT_NOTE), target, { mode: 0o600 });
+}
+
+/** Those written after the checkpoint. */
+function removeStrayRuns({ scratch, engine }: Entry): void {
+  const wanted = new Set([join(scratch, OUTPUT_NOTE), ...engine.runs.map(({ place }) => place)]);
+  for (const name of readdirSync(scratch)) if (!wanted.has(join(scratch, name))) rmSync(join(scratch, name));
+}
+
 /** Removes kept runs whose output no longer has a staging directory. */
 export function sweepKept(tmpDir: string): void {
   for (const name of ownDirectories(tmpDir, PREFIX)) {
+    const path = join(tmpDir, name);
     try {
-      if (stagingsOf(readFileSync(join(tmpDir, name, OUTPUT_NOTE), 'utf8')).length === 0) sweep(join(tmpDir, name));
+      // One that names no output yet may be just being made.
+      const target = existsSync(join(path, OUTPUT_NOTE)) && readFileSync(join(path, OUTPUT_NOTE), 'utf8');
+      if (target ? !hasStaging(target) : Date.now() - statSync(path).mtimeMs > LONGEST_MAKING_MS) sweep(path);
     } catch {
-      // Its owner is just making it.
+      // A later run tries again.
     }
   }
 }
@@ -58,36 +83,31 @@ export class Journal {
 
   constructor(
     private readonly directory: OutputDirectory,
-    private readonly fingerprint: Fingerprint,
-    { tmpDir, onNotice }: { tmpDir: string; onNotice: (message: string) => void },
+    private readonly options: JournalOptions,
     scope: Scope,
   ) {
     const { staging } = directory;
     this.file = join(staging.root, 'journal');
-    const entry = staging.isWorthKeeping ? this.read() : undefined;
-    const objection = entry && this.objectionTo(entry);
-    if (objection) onNotice(`starting over, because ${objection}`);
-    if (entry && objection) sweep(entry.scratch);
-    if (!entry || objection) directory.writing(() => staging.clear());
-    this.kept = objection ? undefined : entry;
-
-    const place = scratchPlace(this.kept ? entry!.scratch : join(tmpDir, PREFIX + randomBytes(8).toString('hex')));
+    const entry = this.usableEntry();
+    this.kept = entry;
+    if (!entry) directory.writing(() => staging.clear());
+    // Before there is a staging directory again, for which stale runs would be spared.
+    sweepKept(options.tmpDir);
     directory.writing(() => staging.make());
-    guard(scope, () => staging.isWorthKeeping || sweep(place.path))();
+
+    const place = scratchPlace(entry?.scratch ?? join(options.tmpDir, PREFIX + randomBytes(8).toString('hex')));
+    guard(scope, () => staging.isWorthKeeping || removeScratch(place))();
     this.space = { place, scratch: new Scratch(place), share: () => {} };
     try {
-      if (this.kept) this.removeStrayRuns(entry!);
-      else {
-        mkdirSync(place.path, { mode: 0o700 });
-        writeFileSync(join(place.path, OUTPUT_NOTE), directory.target, { mode: 0o600 });
-      }
+      if (entry) removeStrayRuns(entry);
+      else makeKept(place.path, directory.target);
     } catch (error) {
       throw fileFailure(`write scratch files in ${dirname(place.path)}`, error, 'Choose another place with --tmp-dir');
     }
   }
 
   save(checkpoint: Checkpoint): void {
-    const entry: Entry = { ...checkpoint, fingerprint: this.fingerprint, scratch: this.space.place.path };
+    const entry: Entry = { ...checkpoint, fingerprint: this.options.fingerprint, scratch: this.space.place.path };
     const bytes = serialize(entry);
     this.directory.writing(() => {
       writeFileSync(`${this.file}.next`, Buffer.concat([digestOf(bytes), bytes]));
@@ -101,6 +121,17 @@ export class Journal {
     if (error instanceof DamageError) this.directory.staging.isWorthKeeping = false;
   }
 
+  /** Says why, if there is kept work that cannot be used. */
+  private usableEntry(): Entry | undefined {
+    if (!this.directory.staging.isWorthKeeping || !existsSync(this.file)) return undefined;
+    const entry = this.read();
+    const objection = entry ? this.objectionTo(entry) : DAMAGED;
+    if (!objection) return entry;
+    this.options.onNotice?.(`starting over, because ${objection}`);
+    if (entry) sweep(entry.scratch);
+    return undefined;
+  }
+
   private read(): Entry | undefined {
     try {
       const bytes = readFileSync(this.file);
@@ -112,22 +143,20 @@ export class Journal {
     }
   }
 
-  private objectionTo({ fingerprint, engine, parts, scratch }: Entry): string | undefined {
-    const changed = Object.keys(this.fingerprint).find((part) => fingerprint[part] !== this.fingerprint[part]);
+  private objectionTo({ fingerprint, engine, parts, scratch, rejectsSize }: Entry): string | undefined {
+    const { fingerprint: current, rejects, mostBadRecords } = this.options;
+    const changed = Object.keys(current).find((part) => fingerprint[part] !== current[part]);
     if (changed) return `${changed} changed since the work was kept`;
+    if (engine.books.steps.some(({ ledger }) => ledger.badRecords > mostBadRecords))
+      return 'the kept work skipped more bad records than --max-bad-records allows';
     try {
-      const hasRuns =
-        statSync(scratch).isDirectory() && engine.runs.every(({ place, end }) => statSync(String(place)).size === end);
-      if (hasRuns && rewindParts(this.directory.staging.parts, parts)) return undefined;
+      const isWhole =
+        statSync(scratch).isDirectory() &&
+        engine.runs.every(({ place, end }) => statSync(String(place)).size === end) &&
+        (rejectsSize === 0 || statSync(rejects!).size >= rejectsSize);
+      return isWhole && rewindParts(this.directory.staging.parts, parts) ? undefined : DAMAGED;
     } catch {
-      // Some file is missing.
+      return DAMAGED;
     }
-    return 'some of the kept work is gone or cut short';
-  }
-
-  /** Those written after the checkpoint. */
-  private removeStrayRuns({ scratch, engine }: Entry): void {
-    const wanted = new Set([join(scratch, OUTPUT_NOTE), ...engine.runs.map(({ place }) => place)]);
-    for (const name of readdirSync(scratch)) if (!wanted.has(join(scratch, name))) rmSync(join(scratch, name));
   }
 }

@@ -10,9 +10,11 @@ export class Meter {
   private phaseStarted = this.started;
   private reported = this.started;
 
+  /** The command line hears of every change, so that its line is right when a pipe falls silent. */
   constructor(
     steps: number,
     private readonly listener: ((progress: Progress) => void) | undefined,
+    private readonly interval: number = REPORT_INTERVAL_MS,
   ) {
     this.progress = { phase: 'map', step: 1, steps, bytes: 0, totalBytes: undefined, elapsed: 0, spilledRuns: 0 };
   }
@@ -28,8 +30,13 @@ export class Meter {
   readonly advance = (bytes: number): void => {
     const { progress } = this;
     progress.bytes = Math.min(progress.bytes + bytes, progress.totalBytes ?? Infinity);
-    if (this.listener && performance.now() - this.reported >= REPORT_INTERVAL_MS) this.report();
+    if (this.listener && performance.now() - this.reported >= this.interval) this.report();
   };
+
+  get bytesLeft(): number | undefined {
+    const { bytes, totalBytes } = this.progress;
+    return totalBytes === undefined ? undefined : totalBytes - bytes;
+  }
 
   addSpills(count: number): void {
     this.progress.spilledRuns += count;

@@ -1,6 +1,6 @@
 // What a run refuses to write over.
 
-import { fstatSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { fstatSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { codeOf, fileFailure, UsageError } from '../errors.js';
 import { STDIN } from './file-source.js';
@@ -17,8 +17,16 @@ export function truePath(path: string): string {
   }
 }
 
+function statsOf(path: string): Stats | undefined {
+  try {
+    return path === STDIN ? fstatSync(0) : statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    throw fileFailure(`use ${path}`, error);
+  }
+}
+
 function identityOf(path: string): string | undefined {
-  const stats = path === STDIN ? fstatSync(0) : statSync(path, { throwIfNoEntry: false });
+  const stats = statsOf(path);
   return stats?.isFile() ? `${stats.dev} ${stats.ino}` : undefined;
 }
 
@@ -69,9 +77,9 @@ export function checkSideOutputs(
       throw new UsageError(`${flag}: ${path} is an input of this run`);
     if (directory && place.startsWith(directory + sep))
       throw new UsageError(`${flag}: ${path} must be outside the output directory`);
+    if (statsOf(place)?.isDirectory()) throw new UsageError(`${flag}: ${path} is a directory`);
     if (taken.has(place)) throw new UsageError(`${flag} and ${taken.get(place)} name the same file`);
-    if (!statSync(dirname(place), { throwIfNoEntry: false }))
-      throw new UsageError(`${flag}: there is no directory ${dirname(path)}`);
+    if (!statsOf(dirname(place))) throw new UsageError(`${flag}: there is no directory ${dirname(path)}`);
     taken.set(place, flag);
   }
 }

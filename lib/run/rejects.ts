@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, ftruncateSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync } from 'node:fs';
 import { KB } from '../bytes/size.js';
 import { type DataError, fileFailure } from '../errors.js';
 import { writeFully } from '../sort/scratch.js';
@@ -9,7 +9,10 @@ const BUFFERED = 64 * KB;
 /** Keeps bad records, each as a line of JSON. What was kept stays even if the run fails. */
 export class Rejects {
   private readonly descriptor: number;
+  private readonly isFile: boolean;
   private pending = '';
+  private isOpen = true;
+  private syncedSize = 0;
 
   /** The first `size` bytes of the file stay, for a resumed run. */
   constructor(
@@ -18,9 +21,9 @@ export class Rejects {
     scope: Scope,
   ) {
     this.descriptor = this.writing(() => openSync(path, 'a'));
-    scope.defer(() => this.writing(() => closeSync(this.descriptor)));
-    scope.defer(() => this.flush());
-    this.writing(() => fstatSync(this.descriptor).isFile() && ftruncateSync(this.descriptor, size));
+    scope.defer(() => this.close());
+    this.isFile = this.writing(() => fstatSync(this.descriptor).isFile());
+    if (this.isFile) this.writing(() => ftruncateSync(this.descriptor, size));
   }
 
   add({ file, line, column, reason, text }: DataError): void {
@@ -28,13 +31,31 @@ export class Rejects {
     if (this.pending.length >= BUFFERED) this.flush();
   }
 
-  /** Gives the file's size. */
-  flush(): number {
-    const bytes = Buffer.from(this.pending);
+  /** Has it all reach the disk, and gives the size that a resumed run must find. */
+  sync(): number {
+    this.flush();
+    if (!this.isFile) return 0;
+    if (this.isOpen && this.size > this.syncedSize) this.writing(() => fsyncSync(this.descriptor));
+    this.syncedSize = this.size;
+    return this.size;
+  }
+
+  close(): void {
+    if (!this.isOpen) return;
+    try {
+      this.flush();
+    } finally {
+      this.isOpen = false;
+      this.writing(() => closeSync(this.descriptor));
+    }
+  }
+
+  private flush(): void {
+    // A run that was aborted may yet get here, when the descriptor is some other file's.
+    const bytes = Buffer.from(this.isOpen ? this.pending : '');
     this.pending = '';
     this.writing(() => writeFully(this.descriptor, bytes));
     this.size += bytes.length;
-    return this.size;
   }
 
   private writing<T>(work: () => T): T {

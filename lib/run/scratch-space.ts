@@ -1,6 +1,5 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeScratch, Scratch, type ScratchPlace, scratchPlace } from '../sort/scratch.js';
+import { removeScratch, Scratch, type ScratchPlace, scratchPlace, sweep } from '../sort/scratch.js';
 import type { Scope } from '../stages/scope.js';
 import { guard } from './guard.js';
 import { newOwner, ownedDirectories } from './owner.js';
@@ -13,15 +12,6 @@ export interface ScratchSpace {
   scratch: Scratch;
   /** To be called before another thread may use the place. */
   share(): void;
-}
-
-/** Failing to remove what is no longer anyone's must not fail a run. */
-export function sweep(path: string): void {
-  try {
-    rmSync(path, { recursive: true, force: true });
-  } catch {
-    // The next run tries again.
-  }
 }
 
 /** A private directory that lasts as long as the scope. Those of dead processes are swept first. */

@@ -1,14 +1,14 @@
 // An output directory is written under a hidden name beside its place, and appears by one rename.
 // Each run has a staging directory of its own, so two runs cannot mix.
 
-import { accessSync, constants, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, RunError } from '../errors.js';
+import { sweep } from '../sort/scratch.js';
 import type { Scope } from '../stages/scope.js';
 import { guard } from './guard.js';
 import { newOwner, noOwner, ownedDirectories } from './owner.js';
-import { syncPath } from './part-files.js';
-import { sweep } from './scratch-space.js';
+import { syncPath } from './syncer.js';
 
 const PARTS = 'parts';
 const OLD = 'old';
@@ -21,7 +21,13 @@ function prefixOf(target: string): string {
   return `.${name.length > LONGEST_STEM ? `${name.slice(0, LONGEST_STEM).toWellFormed()}${sum}` : name}.mrstream-`;
 }
 
-export function stagingsOf(target: string): ReturnType<typeof ownedDirectories> {
+/** Throws where that cannot be told, because kept runs are removed on its word. */
+export function hasStaging(target: string): boolean {
+  const [parent, prefix] = [dirname(target), prefixOf(target)];
+  return existsSync(parent) && readdirSync(parent).some((name) => name.startsWith(prefix));
+}
+
+function stagingsOf(target: string): ReturnType<typeof ownedDirectories> {
   return ownedDirectories(dirname(target), prefixOf(target));
 }
 
@@ -53,7 +59,8 @@ export class Staging {
       if (state === 'alive') throw new RunError(`another run (process ${pid}) is writing ${shown}`);
       if (state === 'elsewhere' && !takesOver) continue;
       restoreOld(path, target);
-      if (takesOver && !this.isMade) this.takeOver(path);
+      // One that has no parts was cut off before it began, or after its commit.
+      if (takesOver && !this.isMade && existsSync(join(path, PARTS))) this.takeOver(path);
       else if (state === 'gone') sweep(path);
     }
   }

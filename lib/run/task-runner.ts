@@ -47,6 +47,11 @@ export class TaskRunner {
     });
   }
 
+  /** Whether it has stopped until some of what it posted is dealt with. */
+  get awaitsRefund(): boolean {
+    return this.credit <= 0;
+  }
+
   refund(weight: number): void {
     this.credit += weight;
     this.gate.open();

@@ -1,5 +1,6 @@
 // What passes between the thread that directs a run and the threads that do its work. All of it is plain data.
 
+import { JobError } from '../errors.js';
 import type { OutputSpec } from '../formats/output-spec.js';
 import type { Output } from '../formats/sinks.js';
 import type { Tallies } from '../job/context.js';
@@ -49,6 +50,10 @@ export type Message =
   /** With each step's tallies. */
   | { kind: 'done'; runs: Run[]; tallies: Tallies[] }
   | { kind: 'failed'; error: unknown };
+
+export function stuckJob(): JobError {
+  return new JobError('the job is waiting for a promise that nothing can settle');
+}
 
 const BAD_ROW_OVERHEAD = 128;
 

@@ -6,7 +6,7 @@ import { Scratch } from '../sort/scratch.js';
 import { importJob } from './job-source.js';
 import { logToStderr } from './stderr-console.js';
 import { TaskRunner } from './task-runner.js';
-import type { Message } from './tasks.js';
+import { type Message, stuckJob } from './tasks.js';
 import { packed, send, type ToWorker, type WorkerSetup } from './wire.js';
 
 const port = parentPort!;
@@ -26,7 +26,14 @@ function post(message: Message): void {
 if (setup.logsToStderr) logToStderr();
 const runner = new TaskRunner(await importJob(setup.source), setup, new Scratch(setup.scratch), post);
 
+// The port would keep the thread waiting for ever on a job that is stuck. Without it, Node says when nothing is left.
+process.on('beforeExit', () => {
+  port.ref();
+  if (borrowed.length > 0 && !runner.awaitsRefund) post({ kind: 'failed', error: stuckJob() });
+});
+
 port.on('message', (parcel: ToWorker) => {
+  port.unref();
   if ('task' in parcel) {
     const { task } = parcel;
     borrowed.push(task.kind === 'map' ? (task.block.bytes?.buffer.byteLength ?? 0) : 0);

@@ -5,9 +5,8 @@ import { closeSync, mkdirSync, openSync, readSync, rmSync, writeSync } from 'nod
 import { dirname, join } from 'node:path';
 import { codeOf, DamageError, fileFailure, RunError } from '../errors.js';
 
-const UNMADE = 0;
-const MADE = 1;
-const REMOVED = 2;
+const REMOVED = 1;
+const SWEEP_ATTEMPTS = 10;
 
 /** Plain data, because it travels to workers. */
 export interface ScratchPlace {
@@ -19,10 +18,23 @@ export function scratchPlace(path: string): ScratchPlace {
   return { path, state: new Int32Array(new SharedArrayBuffer(4)) };
 }
 
+/** Failing to remove what is no longer anyone's must not fail a run. */
+export function sweep(path: string): void {
+  // `rmSync` lists a directory once, so it fails if another thread has just added a file.
+  for (let attempt = 0; attempt < SWEEP_ATTEMPTS; attempt++) {
+    try {
+      rmSync(path, { recursive: true, force: true });
+      return;
+    } catch {
+      // After the last attempt, a later run tries again.
+    }
+  }
+}
+
 /** Removes the directory. Threads that are still running cannot make it again. */
 export function removeScratch({ path, state }: ScratchPlace): void {
-  if (Atomics.exchange(state, 0, REMOVED) !== UNMADE)
-    rmSync(path, { recursive: true, force: true, maxRetries: 5, retryDelay: 10 });
+  Atomics.store(state, 0, REMOVED);
+  sweep(path);
 }
 
 export function writeFully(descriptor: number, bytes: Uint8Array): void {
@@ -85,7 +97,7 @@ export class Scratch {
 
   private ensureDirectory(): void {
     const { path, state } = this.place;
-    if (Atomics.compareExchange(state, 0, UNMADE, MADE) === REMOVED) throw new RunError('the run has ended');
+    if (Atomics.load(state, 0) === REMOVED) throw new RunError('the run has ended');
     if (this.isMade) return;
     this.beforeUse();
     try {

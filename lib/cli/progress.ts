@@ -30,7 +30,7 @@ export function progressLine(
     fraction !== undefined && `[${bar(fraction, barWidth)}] ${String(Math.floor(fraction * 100)).padStart(3)}%`,
     formatSize(bytes),
     rate && `${formatSize(rate)}/s`,
-    rate && totalBytes && `${duration(((totalBytes - bytes) / rate) * 1000)} left`,
+    rate && totalBytes && bytes < totalBytes && `${duration(((totalBytes - bytes) / rate) * 1000)} left`,
     spilledRuns > 0 && counted(spilledRuns, 'spill'),
     harmless(status).replaceAll('\t', ' '),
   ]

@@ -123,6 +123,7 @@ export async function runBatch(request: BatchRequest, scope: Scope): Promise<Sta
   const parts: Parts = journal?.kept?.parts ?? new Map();
   const rejects = keepRejects(plan, options.rejects, journal?.kept?.rejectsSize ?? 0, scope);
   const meter = new Meter(plan.steps.length, options.onProgress, request.isCommand ? 0 : undefined);
+  for (const { tallies } of state.books.steps) meter.addSpills(tallies.counters.get('spilledRuns') ?? 0);
   const newFraming = (): Framing => new Framing(specFor(state.layout), outputNames(lastStep), request.title);
   const style: PartStyle = {
     kind: lastStep.reducers === 0 ? 'm' : 'r',

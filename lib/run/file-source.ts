@@ -25,8 +25,14 @@ function descriptorSource(descriptor: number, name: string, size: number): ByteS
       }
     },
     async close() {
-      if (isOpen && descriptor !== 0) closeSync(descriptor);
+      if (!isOpen) return;
+      // Even if closing fails, the descriptor may be another file's from now on.
       isOpen = false;
+      try {
+        if (descriptor !== 0) closeSync(descriptor);
+      } catch (error) {
+        throw fileFailure(`read ${name}`, error);
+      }
     },
   };
 }

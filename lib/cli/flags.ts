@@ -40,6 +40,7 @@ export const FLAG_GROUPS = {
     'input-format': { takes: 'text', does: "csv, tsv, jsonl or json (by extension, else the job's)", of: TABLES },
     delimiter: { takes: 'text', does: 'CHARACTER between fields (found among , ; tab |)', of: TABLES },
     header: { takes: 'switch', does: 'The table has a header; --no-header says it has none', of: TABLES },
+    quote: { takes: 'switch', does: '--no-quote makes quotes plain text', of: TABLES },
     decimal: { takes: 'text', does: '. or , as the decimal mark', of: TABLES },
     'date-order': { takes: 'text', does: 'dmy, mdy or ymd', of: TABLES },
     encoding: { takes: 'text', does: 'NAME such as windows-1252 or utf-16le (utf-8)' },

@@ -19,9 +19,8 @@ from pyspark import AccumulatorParam, SparkConf, SparkContext, SparkFiles, Stora
 
 CHUNK = 1 << 20
 LARGEST_SPLIT = 128 << 20
-LENGTHS = struct.Struct("<II")
+LENGTHS = "<II"
 FAILURE = "mrstream failure "
-GATEWAYS = []
 
 
 class Refusal(Exception):
@@ -37,7 +36,9 @@ def failure(portable):
 
 
 def open_remote(path, hadoop):
-    if not GATEWAYS:
+    # This module is made anew for each task, and sys is not.
+    gateways = vars(sys).setdefault("mrstream_gateways", [])
+    if not gateways:
         from py4j.java_gateway import JavaGateway
 
         homes = [os.path.dirname(entry) for entry in sys.path if entry.endswith(".jar")]
@@ -45,8 +46,8 @@ def open_remote(path, hadoop):
         jars = [os.path.join(home, name) for home in homes if os.path.isdir(home) for name in os.listdir(home)]
         py4j = next(jar for jar in jars if os.path.basename(jar).startswith("py4j"))
         classpath = os.pathsep.join(os.path.join(home, "*") for home in homes)
-        GATEWAYS.append(JavaGateway.launch_gateway(jarpath=py4j, classpath=classpath, die_on_exit=True, enable_auth=True))
-    classes = GATEWAYS[0].jvm.org.apache.hadoop
+        gateways.append(JavaGateway.launch_gateway(jarpath=py4j, classpath=classpath, die_on_exit=True, enable_auth=True))
+    classes = gateways[0].jvm.org.apache.hadoop
     conf = classes.conf.Configuration()
     for name, value in hadoop.items():
         conf.set(name, value)
@@ -84,7 +85,7 @@ def next_line(file, position, hadoop):
 def framed(frames):
     for header, payload in frames:
         text = json.dumps(header).encode()
-        yield LENGTHS.pack(len(text), len(payload)) + text
+        yield struct.pack(LENGTHS, len(text), len(payload)) + text
         yield payload
 
 
@@ -115,9 +116,9 @@ def run_task(node, bundle, task, chunks):
     feeder.start()
     try:
         with os.fdopen(ours, "rb") as frames:
-            while len(lengths := frames.read(LENGTHS.size)) == LENGTHS.size:
-                text, payload = [frames.read(length) for length in LENGTHS.unpack(lengths)]
-                if (len(text), len(payload)) != LENGTHS.unpack(lengths):
+            while len(lengths := frames.read(8)) == 8:
+                text, payload = [frames.read(length) for length in struct.unpack(LENGTHS, lengths)]
+                if (len(text), len(payload)) != struct.unpack(LENGTHS, lengths):
                     break
                 header = json.loads(text)
                 if header["kind"] == "failure":

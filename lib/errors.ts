@@ -18,6 +18,12 @@ export interface DataPlace {
   text?: string | undefined;
 }
 
+/** As in `emp.csv:12`, or `line 12` of a stream. */
+export function placeName({ file, line }: DataPlace): string {
+  if (line === undefined) return file ?? '';
+  return file === undefined ? `line ${line}` : `${file}:${line}`;
+}
+
 /** A bad record. Thrown from `map`, it makes the current row one. */
 export class DataError extends RunError implements DataPlace {
   override name = 'DataError';
@@ -30,7 +36,7 @@ export class DataError extends RunError implements DataPlace {
   skippable = false;
 
   constructor(reason: string, place: DataPlace = {}) {
-    const where = [place.file, place.line].filter((part) => part !== undefined).join(':');
+    const where = placeName(place);
     const column = place.column === undefined ? '' : `column ${JSON.stringify(place.column)}: `;
     super(`${where && `${where}: `}${column}${reason}`);
     this.reason = reason;
@@ -61,6 +67,7 @@ const MAX_SHOWN = 80;
 
 /** A value as a message shows it: quoted, on one line, and cut short. */
 export function show(value: unknown): string {
+  if (typeof value === 'function') return 'a function';
   let text: string;
   try {
     const isJson = typeof value === 'string' || typeof value === 'object';
@@ -88,6 +95,7 @@ export function codeOf(thrown: unknown): string | undefined {
 
 /** Wraps what a job's function threw. The engine's own failures pass through it unchanged. */
 export function jobFailure(where: string, thrown: unknown): RunError {
+  if (thrown instanceof DataError && thrown.line === undefined) return new DataError(`${where}: ${thrown.message}`);
   if (thrown instanceof RunError) return thrown;
   return new JobError(`${where}: ${messageOf(thrown)}`, thrown instanceof BadValue ? {} : { cause: thrown });
 }

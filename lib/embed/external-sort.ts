@@ -1,7 +1,8 @@
-import { UsageError } from '../errors.js';
+import { jobFailure, show, UsageError } from '../errors.js';
 import { defineJob, Job } from '../job/job.js';
 import type { ResourceOptions } from '../run/options.js';
-import { t, type Untyped } from '../types/t.js';
+import { checkCallback } from '../run/settings.js';
+import { checkedType, t, type Untyped } from '../types/t.js';
 import type { AnyType } from '../types/type.js';
 import { mapReduce, type RecordStream } from './map-reduce.js';
 
@@ -22,13 +23,22 @@ function orderable(key: unknown): unknown {
 
 /** A stable sort of any number of objects. They come out as copies, such as `structuredClone` makes. */
 export function externalSort<T = Untyped>(options: ExternalSortOptions<T> = {}): RecordStream<T> {
+  if (typeof options !== 'object')
+    throw new UsageError(`externalSort: expected options such as { key: (item) => item.id }, got ${show(options)}`);
   const { key = (object) => object, keyType, compare, descending, memory, tmpDir, compressSpills, signal } = options;
-  if (typeof key !== 'function') throw new UsageError('key: expected a function that gives the key of an object');
-  const type = keyType ?? t.any;
+  checkCallback(key, 'key');
+  checkCallback(compare, 'compare');
+  const type = checkedType(keyType ?? t.any, 'keyType');
   const keyOf = keyType || compare ? key : (object: T) => orderable(key(object));
   const step = defineJob({
     key: descending && !compare ? type.desc() : type,
-    map: (object, emit) => emit(keyOf(object as T), object),
+    map(object, emit, context) {
+      try {
+        emit(keyOf(object as T), object);
+      } catch (error) {
+        throw jobFailure(`cannot sort item ${context.offset + 1}, ${show(object)}`, error);
+      }
+    },
     reduce: function* (_key, objects) {
       yield* objects;
     },

@@ -18,6 +18,7 @@ import type { Scope } from '../stages/scope.js';
 import { type Source, splitting } from '../stages/split.js';
 import { Stage } from '../stages/stage.js';
 import type { Untyped } from '../types/t.js';
+import { writtenRows } from './written-rows.js';
 
 export interface MapReduceOptions extends EngineOptions {
   /** Whether what is written is rows, not bytes. */
@@ -51,9 +52,10 @@ async function* records(
   if (input < 0) throw new UsageError("inputs: leave out the one of the join's inputs that the stream is");
   const plan = await preparePlan(loaded, settings, options, sidePaths, scope);
   const meter = new Meter(plan.steps.length, options.onProgress);
+  const formats = plan.job.steps[0]!.inputs.map(({ format }) => format);
   const open: Source['open'] = async () =>
     options.objectMode
-      ? (written as AsyncIterable<unknown[]>)
+      ? writtenRows(written as AsyncIterable<unknown[]>, formats[input]!)
       : counting(fromChunks(written as AsyncIterable<Buffer>), meter.advance);
   const files = fileSources(listFiles(paths.map((ofInput) => ofInput ?? [])), scope, meter.advance);
   const sources = [...files, { input, file: undefined, open }].sort((a, b) => a.input - b.input);
@@ -69,7 +71,6 @@ async function* records(
     specFor: () => undefined,
     savePartitionFile: options.savePartitionFile,
   });
-  const formats = plan.job.steps[0]!.inputs.map(({ format }) => format);
   for await (const output of engine.run(splitting(sources, formats, settings.split, state.blockSize), undefined)) {
     bookOutput(state.books, output);
     yield output.objects!;
@@ -88,6 +89,7 @@ export function mapReduce<Result = Untyped>(
   };
   const stage = new Stage((written, scope) => records({ reference: job, options, settings, onStats }, written, scope), {
     takes: options.objectMode ? 'objects' : 'bytes',
+    adviceForObjects: 'give objectMode: true to write rows',
     gives: 'records',
     gather: divideMemory(settings.memory, 1).batch / 4,
     signal: options.signal,

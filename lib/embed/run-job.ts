@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { show, UsageError } from '../errors.js';
 import { runBatch } from '../run/batch-run.js';
 import { bindInputs, listFiles, pathList, pathOf } from '../run/inputs.js';
@@ -11,6 +12,14 @@ function isPaths(inputs: RunJobOptions['inputs']): inputs is Paths {
   return typeof inputs === 'string' || inputs instanceof URL || Array.isArray(inputs);
 }
 
+function checkInputs(inputs: RunJobOptions['inputs'] | undefined): void {
+  if (inputs instanceof Readable) throw new UsageError('inputs: expected paths; for a stream, use mapReduce');
+  for (const path of (inputs === undefined ? [] : isPaths(inputs) ? [inputs] : Object.values(inputs)).flat()) {
+    if (typeof path !== 'string' && !(path instanceof URL))
+      throw new UsageError(`inputs: expected a path or a URL, got ${show(path)}`);
+  }
+}
+
 function outputOf({ output }: RunJobOptions, scope: Scope): string | Outlet {
   if (typeof output === 'string' || output instanceof URL) return pathOf(output);
   if (typeof output?.write !== 'function')
@@ -21,7 +30,9 @@ function outputOf({ output }: RunJobOptions, scope: Scope): string | Outlet {
 }
 
 /** Runs a job over files, into a directory of parts or a stream. */
-export function runJob(job: JobReference, options: RunJobOptions): Promise<Stats> {
+export async function runJob(job: JobReference, options: RunJobOptions): Promise<Stats> {
+  if (!options) throw new UsageError('runJob: expected options with inputs and output');
+  checkInputs(options.inputs);
   return scoped(options.signal, async (scope) => {
     const { inputs } = options;
     const output = outputOf(options, scope);

@@ -3,7 +3,6 @@
 import type { Transform } from 'node:stream';
 import { asBuffer, recycle } from '../bytes/pool.js';
 import { jobFailure, show, UsageError } from '../errors.js';
-import type { Block } from '../formats/block.js';
 import { fromChunks } from '../formats/byte-source.js';
 import { Framing } from '../formats/framing.js';
 import { checkOutputOptions, type OutputOptions, outputSpec } from '../formats/output-spec.js';
@@ -18,7 +17,6 @@ import { readSideInputs, sidePathsOf } from '../run/side-inputs.js';
 import type { Counters } from '../run/stats.js';
 import { divideMemory } from '../sort/budget.js';
 import { clearRegion, RunStore } from '../sort/run-store.js';
-import { type Batch, checkBatch } from '../stages/batch.js';
 import { combining } from '../stages/combine.js';
 import { outputNames, sinkOf } from '../stages/format.js';
 import { grouping } from '../stages/group.js';
@@ -32,6 +30,7 @@ import { reducing } from '../stages/reduce.js';
 import { sorting } from '../stages/sort.js';
 import { splitting } from '../stages/split.js';
 import { Stage, type StageShape } from '../stages/stage.js';
+import { batchesFor, blocksOf, objectsFor, SplitBlock } from './chunks.js';
 
 export interface StageStream extends Transform {
   /** What this stage counted. Set before it ends. */
@@ -44,11 +43,16 @@ interface Surroundings {
   ledger: LedgerState;
 }
 
-interface StageKind<In> extends Pick<StageShape, 'takes' | 'gives'> {
+interface StageKind<In> extends Pick<StageShape, 'takes' | 'gives' | 'adviceForObjects'> {
   /** Whether it calls any of the job's functions, which may use side inputs. */
   callsJob: boolean;
   keepsRuns?: boolean;
   work(input: AsyncIterable<In>, surroundings: Surroundings): AsyncIterable<unknown>;
+}
+
+function jobOf(given: unknown): Job {
+  if (typeof given !== 'string' && !(given instanceof URL)) return asJob(given);
+  throw new UsageError('a stage takes the job itself; import it, or give its URL to mapReduce');
 }
 
 function stageOf<In>(
@@ -56,7 +60,7 @@ function stageOf<In>(
   options: StageOptions,
   { work, callsJob, keepsRuns, ...shape }: StageKind<In>,
 ): StageStream {
-  const job = asJob(given);
+  const job = jobOf(given);
   if (job.steps.length > 1 || job.steps[0]!.inputs.length > 1) {
     throw new UsageError('a stage takes a job of one step and one input; run others with mapReduce');
   }
@@ -66,7 +70,7 @@ function stageOf<In>(
   const stage = new Stage<In>(
     async function* (input, scope) {
       const given = { paths: sidePathsOf(options.sideInputs), rows: options.sideInputs };
-      const sides = callsJob && options.sideInputs ? await readSideInputs(job, given, settings, scope) : [];
+      const sides = callsJob ? await readSideInputs(job, given, settings, scope) : [];
       const region = keepsRuns ? { memory: new SharedArrayBuffer(budget.runs), start: 0, end: budget.runs } : undefined;
       if (region) clearRegion(region);
       const store = new RunStore(openScratch(settings.tmpDir, scope).scratch, region, settings.compressSpills);
@@ -82,30 +86,11 @@ function stageOf<In>(
   return stream;
 }
 
-async function* batchesFor(stage: string, chunks: AsyncIterable<unknown>): AsyncGenerator<Batch> {
-  for await (const chunk of chunks) yield checkBatch(chunk, stage);
-}
-
-/** A block on its way from `splitStage`, which tells it from a user's object. */
-class SplitBlock {
-  constructor(readonly block: Block) {}
-}
-
-async function* blocksOf(arrays: AsyncIterable<unknown[]>): AsyncGenerator<Block> {
-  let [number, offset] = [0, 0];
-  for await (const objects of arrays) {
-    if (objects[0] instanceof SplitBlock) for (const split of objects) yield (split as SplitBlock).block;
-    else if (Buffer.isBuffer(objects[0]))
-      throw new UsageError('mapStage takes blocks or objects; put splitStage before it to read bytes');
-    else yield { number: number++, input: 0, file: undefined, fileNumber: 0, offset, objects };
-    offset += objects.length;
-  }
-}
-
 /** Bytes in, blocks of whole records out. */
 export function splitStage(job: Job, options: StageOptions = {}): StageStream {
   return stageOf<Buffer>(job, options, {
     takes: 'bytes',
+    adviceForObjects: 'write objects to mapStage',
     callsJob: false,
     async *work(chunks, { kit, settings }) {
       const source = { input: 0, file: undefined, open: async () => fromChunks(chunks) };
@@ -117,7 +102,7 @@ export function splitStage(job: Job, options: StageOptions = {}): StageStream {
 
 /** Blocks or rows in, batches out. For a map-only job, records out. */
 export function mapStage(job: Job, options: StageOptions = {}): StageStream {
-  const isMapOnly = asJob(job).steps[0]!.reducers === 0;
+  const isMapOnly = jobOf(job).steps[0]!.reducers === 0;
   return stageOf<unknown[]>(job, options, {
     takes: 'objects',
     gives: isMapOnly ? 'records' : 'parcels',
@@ -180,7 +165,7 @@ export function reduceStage(job: Job, options: StageOptions = {}): StageStream {
 
 /** Records in, the bytes that the command line would print out. */
 export function formatStage(job: Job, options: StageOptions & Omit<OutputOptions, 'outputBy'> = {}): StageStream {
-  const last = asJob(job).steps.at(-1)!;
+  const last = jobOf(job).steps.at(-1)!;
   const spec = outputSpec(last.output, { ...checkOutputOptions(options), outputBy: [] }, undefined);
   return stageOf<unknown[]>(new Job([{ ...last, inputs: last.inputs.slice(0, 1) }]), options, {
     takes: 'objects',
@@ -188,7 +173,7 @@ export function formatStage(job: Job, options: StageOptions & Omit<OutputOptions
     callsJob: false,
     async *work(arrays, { kit }) {
       const [sink, framing] = [sinkOf(kit, spec), new Framing(spec, outputNames(last))];
-      for await (const records of arrays) {
+      for await (const records of objectsFor('formatStage takes records, as reduceStage gives them', arrays)) {
         for (const record of records) {
           try {
             sink.write(record);
@@ -221,6 +206,6 @@ export function fromPairs(job: Job, options: StageOptions = {}): StageStream {
   return stageOf<Pair[]>(job, options, {
     takes: 'objects',
     callsJob: false,
-    work: (arrays, { kit }) => encodingPairs(kit, arrays),
+    work: (arrays, { kit }) => encodingPairs(kit, objectsFor('fromPairs takes { key, value }', arrays)),
   });
 }

@@ -44,6 +44,12 @@ export interface Absent {
   readonly absent: true;
 }
 
+/** Beside a reducer's own return type, this makes the compiler take the arrays that it gives for tuples. */
+type TupleHint = [] | Promise<[]> | Generator<[]> | AsyncGenerator<[]>;
+
+/** The rows that a job takes from an earlier step. With a format of its own, it checks them as it runs. */
+export type Accepted<Row, Input> = unknown extends Input ? Row : unknown;
+
 type Reduced<Key, Returned> = 0 extends 1 & Returned
   ? [Key, Untyped]
   : [Returned] extends [Generator<infer R, unknown, never> | AsyncGenerator<infer R, unknown, never>]
@@ -89,7 +95,7 @@ export interface JobDefinition<Row, K extends AnyType, V extends AnyType, Side, 
   /** A fold or a function gives `[key, result]`, and a generator what it yields. Left out, each pair is passed on. */
   reduce?:
     | Fold<NonNullable<Infer<NoInfer<V>>>, FoldResult>
-    | ((key: Infer<K>, values: Values<Infer<V>, Infer<K>>, context: Context<SideRows<Side>>) => Returned);
+    | ((key: Infer<K>, values: Values<Infer<V>, Infer<K>>, context: Context<SideRows<Side>>) => Returned | TupleHint);
   /** Replaces some values of one key by the value it returns, or by those it yields. It runs any number of times. */
   combine?:
     | Fold<NonNullable<Infer<NoInfer<V>>>>

@@ -7,6 +7,7 @@ import type { AnyType, Type } from '../types/type.js';
 import type { Context, MapContext } from './context.js';
 import {
   type Absent,
+  type Accepted,
   type JobDefinition,
   PARTITIONERS,
   type PartitionerName,
@@ -14,6 +15,7 @@ import {
   type Values,
 } from './definition.js';
 import { Fold } from './folds/fold.js';
+import { sum } from './folds/totals.js';
 
 export const MAX_REDUCERS = 10_000;
 
@@ -80,12 +82,25 @@ function checkFormat(format: unknown, field: string): Format {
   throw new UsageError(`${field}: expected a format such as lines() or csv({ … }), got ${show(format)}`);
 }
 
-function checkInput(name: string | undefined, { input, map }: Untyped): StepInput {
+function checkInputFormat(given: unknown, field: string): Format {
+  const format = checkFormat(given, field);
+  if (format.name === 'verbatim') throw new UsageError(`${field}: verbatim() is only for output`);
+  return format;
+}
+
+function checkNames(object: object, known: readonly string[], owner: string): void {
+  const unknown = Object.keys(object).find((field) => !known.includes(field));
+  if (unknown !== undefined) throw new UsageError(`${owner} has no field ${show(unknown)}; it has ${known.join(', ')}`);
+}
+
+function checkInput(name: string | undefined, definition: Untyped): StepInput {
+  const { input, map } = definition ?? {};
   const of = name === undefined ? '' : `inputs.${name}.`;
   if (typeof map !== 'function') throw new UsageError(`${of}map: expected a function, got ${show(map)}`);
   if (/Generator/.test(map.constructor.name))
     throw new UsageError(`${of}map: call emit(key, value) instead of yielding`);
-  return { name, format: checkFormat(input ?? lines(), `${of}input`), map };
+  if (name !== undefined) checkNames(definition, ['input', 'map'], `inputs.${name}`);
+  return { name, format: checkInputFormat(input ?? lines(), `${of}input`), map };
 }
 
 function checkInputs(definition: Untyped): StepInput[] {
@@ -108,8 +123,8 @@ function checkFields(definition: Untyped): void {
   if (typeof definition !== 'object' || definition === null) {
     throw new UsageError(`expected a job made by defineJob, got ${show(definition)}`);
   }
+  checkNames(definition, FIELDS, 'a job');
   for (const [field, value] of Object.entries(definition)) {
-    if (!FIELDS.includes(field)) throw new UsageError(`a job has no field ${show(field)}; it has ${FIELDS.join(', ')}`);
     if (value === undefined) continue;
     const takesFold = field === 'reduce' || field === 'combine';
     if (
@@ -134,11 +149,12 @@ export function defineJob<
   Side = unknown,
   Rows = unknown,
   FoldResult = Absent,
-  const Returned = Absent,
+  Returned = Absent,
   Reducers extends number = number,
+  Input = unknown,
 >(
-  definition: JobDefinition<Row, K, V, Side, Rows, FoldResult, Returned, Reducers>,
-): Job<Row, RecordOf<K, V, FoldResult, Returned, Reducers>> {
+  definition: JobDefinition<Row, K, V, Side, Rows, FoldResult, Returned, Reducers> & { input?: Input },
+): Job<Accepted<Row, Input>, RecordOf<K, V, FoldResult, Returned, Reducers>> {
   checkFields(definition);
   const { reduce, combine, compare, sameGroup, partition, sideInputs = {}, output } = definition as Untyped;
   const key = checkedType(definition.key ?? t.any, 'key').forKey();
@@ -149,7 +165,8 @@ export function defineJob<
     value: checkedType(definition.value ?? t.any, 'value'),
     groupKey: groupKeyOf(key, definition.groupBy),
     reduce,
-    combine,
+    // As its own combiner, sum passes on exact states. As `combine`, it would round each partial total.
+    combine: combine === sum && reduce === sum ? undefined : combine,
     compare,
     sameGroup,
     partition,
@@ -157,7 +174,11 @@ export function defineJob<
     reducers: checkWhole(definition.reducers, 0, MAX_REDUCERS, 'reducers'),
     output: output && checkFormat(output, 'output'),
   };
-  for (const [name, format] of Object.entries(sideInputs)) checkFormat(format, `sideInputs.${name}`);
+  for (const [name, format] of Object.entries(sideInputs)) {
+    checkInputFormat(format, `sideInputs.${name}`);
+    if (step.inputs.some((input) => input.name === name))
+      throw new UsageError(`${show(name)} names both an input and a side input`);
+  }
   return new Job([step]);
 }
 

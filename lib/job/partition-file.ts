@@ -23,7 +23,7 @@ function formatPoint(point: Buffer, order: KeyOrder): string {
     .map(itemText)
     .join('\t');
   try {
-    if (!/^[\t\uFEFF]|[\r\n]/.test(text) && parsePoint(text, order).equals(point)) return text;
+    if (!/^$|^[\t\uFEFF]|[\r\n]/.test(text) && parsePoint(text, order).equals(point)) return text;
   } catch (error) {
     if (!(error instanceof BadValue)) throw error;
   }

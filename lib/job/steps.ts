@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { detach } from '../bytes/slice.js';
-import { UsageError } from '../errors.js';
+import { show, UsageError } from '../errors.js';
 import { objectCheck } from '../formats/object-rows.js';
 import { PLAIN_STYLE } from '../types/cell-style.js';
 import type { Untyped } from '../types/t.js';
+import { lateEmit, pairForRecord } from './emit-rules.js';
 import { asJob, Job, type Mapping, type Step } from './job.js';
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {
@@ -12,14 +14,22 @@ export function isThenable(value: unknown): value is PromiseLike<unknown> {
 function composed(first: Mapping, second: Mapping, check: (record: unknown) => unknown): Mapping {
   return (row, emit, context) => {
     const records: unknown[] = [];
+    let isOpen = true;
+    const collect = (record: unknown, extra: unknown): void => {
+      if (!isOpen) throw lateEmit();
+      if (extra !== undefined) throw pairForRecord();
+      if (record === undefined || record === null) throw new TypeError(`expected a record, got ${record}`);
+      records.push(detach(record));
+    };
     const passOn = (from: number): unknown => {
+      isOpen = false;
       for (let index = from; index < records.length; index++) {
         const pending = second(check(records[index]), emit, context);
         if (isThenable(pending)) return pending.then(() => passOn(index + 1));
       }
       return undefined;
     };
-    const pending = first(row, (record) => records.push(detach(record)), context);
+    const pending = first(row, collect, context);
     return isThenable(pending) ? pending.then(() => passOn(0)) : passOn(0);
   };
 }
@@ -28,6 +38,13 @@ function composed(first: Mapping, second: Mapping, check: (record: unknown) => u
 function fuse(mapOnly: Step, next: Step): Step {
   const { format, map } = next.inputs[0]!;
   const check = objectCheck(format, PLAIN_STYLE);
+  for (const [name, side] of Object.entries(mapOnly.sideInputs)) {
+    if (Object.hasOwn(next.sideInputs, name) && !isDeepStrictEqual(side, next.sideInputs[name])) {
+      throw new UsageError(
+        `steps: a map-only job shares its side inputs with the next, so give ${show(name)} the same format in both`,
+      );
+    }
+  }
   return {
     ...next,
     inputs: mapOnly.inputs.map((input) => ({ ...input, map: composed(input.map, map, check) })),

@@ -2,7 +2,7 @@
 
 import { readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
-import { dirname, extname, relative, sep } from 'node:path';
+import { dirname, extname, join, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { BuildFailure, BuildOptions, Loader, Plugin } from 'esbuild';
 import { UsageError } from '../errors.js';
@@ -14,11 +14,16 @@ export interface Compiled {
   map: string;
 }
 
-const LOADERS: Record<string, Loader> = { '.ts': 'ts', '.mts': 'ts', '.cts': 'ts', '.tsx': 'tsx' };
+const LOADERS: Record<string, Loader> = { '.ts': 'ts', '.mts': 'ts', '.cts': 'ts', '.tsx': 'tsx', '.jsx': 'jsx' };
 const KNOWS_ITS_PLACE = /import\.meta|__dirname|__filename/;
+const PACKAGE_ROOT = /^.*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/;
 
-function isInPackage(path: string): boolean {
-  return path.includes(`${sep}node_modules${sep}`);
+/** A package that builds on mrstream is compiled with the job, so that it too gets the running copy. */
+async function isLeftToNode(path: string): Promise<boolean> {
+  const root = PACKAGE_ROOT.exec(path)?.[0];
+  if (!root || !/\.([cm]?js|node)$/.test(path)) return false;
+  const manifest = await readFile(join(root, 'package.json'), 'utf8').then(JSON.parse, () => ({}));
+  return !('mrstream' in { ...manifest.dependencies, ...manifest.peerDependencies });
 }
 
 /** 'mrstream' is always the copy that is running, so that a job needs no install of its own. */
@@ -41,7 +46,7 @@ const installedPackages: Plugin = {
     build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, importer, pluginData }) => {
       if (pluginData || kind === 'entry-point' || isBuiltin(path)) return undefined;
       const found = await build.resolve(path, { kind, resolveDir, importer, pluginData: true });
-      if (!isInPackage(found.path) || !/\.([cm]?js|node)$/.test(found.path)) return undefined;
+      if (!(await isLeftToNode(found.path))) return undefined;
       return { path: kind === 'require-call' ? found.path : pathToFileURL(found.path).href, external: true };
     });
   },
@@ -57,9 +62,9 @@ const ownPlaces: Plugin = {
       const [url, filename, directory] = [pathToFileURL(path).href, path, dirname(path)].map((text) =>
         JSON.stringify(text),
       );
-      const { code } = await build.esbuild.transform(source, {
+      const transforming = build.esbuild.transform(source, {
         loader: LOADERS[extname(path)] ?? 'js',
-        sourcefile: path,
+        sourcefile: pathToFileURL(path).href,
         sourcemap: 'inline',
         define: {
           'import.meta.url': url!,
@@ -69,7 +74,11 @@ const ownPlaces: Plugin = {
           __dirname: directory!,
         },
       });
-      return { contents: code, loader: 'js' };
+      // A file that does not parse is left to the build, which says where.
+      return transforming.then(
+        ({ code }) => ({ contents: code, loader: 'js' }),
+        () => undefined,
+      );
     });
   },
 };
@@ -101,7 +110,7 @@ export async function bundle(directory: string, base: string, options: BuildOpti
     const [first] = (error as Partial<BuildFailure>).errors ?? [];
     if (!first) throw error;
     const { location: at, text } = first;
-    const file = at && relative('', fileURLToPath(new URL(at.file, pathToFileURL(directory + sep))));
+    const file = at && relative('', resolve(directory, at.file));
     throw new UsageError(at ? `${file}:${at.line}:${at.column + 1}: ${text}` : text);
   }
 }

@@ -1,5 +1,6 @@
 import { messageOf, RunError, UsageError } from '../errors.js';
 import { asJob, type Job } from '../job/job.js';
+import { entryUrl } from './entries.js';
 
 /** How any thread can get a job. Plain data, because it travels to workers. */
 export interface JobSource {
@@ -24,7 +25,7 @@ export async function importJob({ url, maker, argument, file }: JobSource): Prom
   } catch (error) {
     if (!file) throw error;
     throw new UsageError(
-      `${file}: ${messageOf(error).replaceAll(url, file)}`,
+      `${file}: ${messageOf(error).replaceAll(url, file).replaceAll(entryUrl('index').href, 'mrstream')}`,
       error instanceof RunError ? {} : { cause: error },
     );
   }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { SourceMap, type SourceMapping } from 'node:module';
 import { dirname, resolve } from 'node:path';
+import { unescape as unescapePath } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
 import { show, UsageError } from '../errors.js';
 import { asJob, type Job } from '../job/job.js';
@@ -19,18 +20,24 @@ export interface LoadedJob {
   retrace(error: unknown): unknown;
 }
 
-/** Rewrites the frames of a compiled script, wherever in an error's chain of causes they are. */
-export function retracer(script: string, map: string, directory: string): LoadedJob['retrace'] {
+/**
+ * Rewrites the frames of a compiled script, wherever in an error's chain of causes they are. Where a test runner or a
+ * loader has taken over stack traces, they show the script's `url` instead of its name.
+ */
+export function retracer(script: string, map: string, directory: string, url = script): LoadedJob['retrace'] {
   return (error) => {
     const sourceMap = new SourceMap(JSON.parse(map));
     const original = (position: string, line: string, column: string): string => {
       const entry = sourceMap.findEntry(Number(line) - 1, Number(column) - 1) as Partial<SourceMapping>;
       if (entry.originalSource === undefined) return position;
-      return `${resolve(directory, decodeURI(entry.originalSource))}:${entry.originalLine! + 1}:${entry.originalColumn! + 1}`;
+      return `${resolve(directory, unescapePath(entry.originalSource))}:${entry.originalLine! + 1}:${entry.originalColumn! + 1}`;
     };
     const pattern = new RegExp(`${script.replace(/[^\w]/g, '\\$&')}:(\\d+):(\\d+)`, 'g');
-    for (const link of [error, (error as Error | undefined)?.cause]) {
-      if (link instanceof Error && link.stack?.includes(script)) link.stack = link.stack.replace(pattern, original);
+    const seen = new Set<Error>();
+    for (let link = error; link instanceof Error && !seen.has(link); link = link.cause) {
+      seen.add(link);
+      const stack = link.stack?.replaceAll(url, script);
+      if (stack?.includes(script)) link.stack = stack.replace(pattern, original);
     }
     return error;
   };
@@ -43,7 +50,7 @@ async function loadFile(file: string): Promise<LoadedJob> {
   const { code, map } = await compileJob(path);
   const script = `mrstream-job-${createHash('sha1').update(code).digest('hex')}`;
   const url = `data:text/javascript;base64,${Buffer.from(`${code}\n//# sourceURL=${script}`).toString('base64')}`;
-  const retrace = retracer(script, map, dirname(path));
+  const retrace = retracer(script, map, dirname(path), url);
   const source = { url, file };
   return { job: await importJob(source).catch((error) => Promise.reject(retrace(error))), source, retrace };
 }

@@ -62,7 +62,14 @@ function checkSplitOptions(options: EngineOptions): SplitOptions {
   return { ...split, inputFormat: checkChoice(options.inputFormat, INPUT_FORMATS, '--input-format') };
 }
 
+export function checkCallback(callback: unknown, option: string): void {
+  if (callback !== undefined && typeof callback !== 'function')
+    throw new UsageError(`${option}: expected a function, got ${show(callback)}`);
+}
+
 export function checkSettings(options: EngineOptions): Settings {
+  checkCallback(options.onBadRecord, 'onBadRecord');
+  checkCallback(options.onProgress, 'onProgress');
   const memory = parseSize(options.memory ?? DEFAULT_MEMORY, '--memory');
   if (memory < LEAST_MEMORY) throw new UsageError(`--memory: expected at least 64K, got ${memory} bytes`);
   const { onBadRecord, rejects, maxBadRecords, sampler, sampleRate, samples, sampleSplits } = options;

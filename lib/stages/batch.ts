@@ -1,6 +1,6 @@
 import { recycle, takeCopy } from '../bytes/pool.js';
 import type { Writer } from '../bytes/writer.js';
-import { show, UsageError } from '../errors.js';
+import { UsageError } from '../errors.js';
 import { recordEnd } from '../sort/record.js';
 
 /** Encoded pairs on their way between two stages. It is opaque, and only one stage can take it. */
@@ -10,6 +10,8 @@ export class Batch {
   readonly count: number;
   /** @internal The input block that the pairs came from. */
   readonly block: number;
+  /** @internal Past the combiner, or sorted. Its values may be a fold's states. */
+  isCombined = false;
   /** @internal */
   isPartitioned = false;
   /** @internal */
@@ -33,11 +35,6 @@ export class Batch {
     recycle(this.bytes.buffer);
     this.records = undefined;
   }
-}
-
-export function checkBatch(chunk: unknown, stage: string): Batch {
-  if (chunk instanceof Batch) return chunk;
-  throw new UsageError(`${stage} takes batches, as mapStage and fromPairs give them, but got ${show(chunk)}`);
 }
 
 /** Empties a writer that holds `count` records into batches of about `size` bytes. */

@@ -36,7 +36,7 @@ class Combining {
     const { bytes } = batch;
     const isNeighbour = batch.block - this.block <= 1 && combiner.heldBytes < this.kit.budget.table / 4;
     if (!combiner.anyOrder && !isNeighbour) yield* this.flush();
-    if (this.resting > 0 || bytes.length > 2 * this.kit.budget.batch) {
+    if (batch.isCombined || this.resting > 0 || bytes.length > 2 * this.kit.budget.batch) {
       this.resting -= bytes.length;
       if (!combiner.anyOrder) yield* this.flush();
       yield batch;
@@ -59,7 +59,7 @@ class Combining {
     const isWorthwhile = heldRecords >= WORTHWHILE_RATIO * table.size;
     this.resting = isWorthwhile ? 0 : heldBytes * this.restFactor;
     this.restFactor = isWorthwhile ? FIRST_REST : Math.min(2 * this.restFactor, LONGEST_REST);
-    yield* this.combiner.flush(this.block);
+    for (const batch of this.combiner.flush(this.block)) yield Object.assign(batch, { isCombined: true });
   }
 }
 

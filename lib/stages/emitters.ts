@@ -6,14 +6,13 @@ import { Reader } from '../bytes/reader.js';
 import { Writer } from '../bytes/writer.js';
 import type { Block, Rows } from '../formats/block.js';
 import type { Output, Sink } from '../formats/sinks.js';
+import { lateEmit, pairForRecord } from '../job/emit-rules.js';
 import { randomAt } from '../job/partitioners.js';
 import { writeCandidate } from '../job/samplers.js';
 import { HEADER, keyEnd, PARTITION } from '../sort/record.js';
 import type { Batch } from './batch.js';
 import type { StepKit } from './kit.js';
 import { PairWriter, wrongType } from './pair-writer.js';
-
-const LATE = 'emit was called after map had returned; make map async, and await the work that emits';
 
 export interface Emitter {
   /** Only while `isOpen`. */
@@ -51,7 +50,7 @@ export class PairEmitter implements Emitter {
   }
 
   readonly emit = (key: unknown, value: unknown): void => {
-    if (!this.isOpen) throw new TypeError(LATE);
+    if (!this.isOpen) throw lateEmit();
     const record = this.pairs.out.at;
     this.pairs.write(key, value);
     if (this.usesChance) this.draw(record);
@@ -127,9 +126,8 @@ export class RecordEmitter implements Emitter {
   ) {}
 
   readonly emit = (record: unknown, extra: unknown): void => {
-    if (!this.isOpen) throw new TypeError(LATE);
-    if (extra !== undefined)
-      throw new TypeError('in a job with reducers: 0, emit takes one record, not a key and a value');
+    if (!this.isOpen) throw lateEmit();
+    if (extra !== undefined) throw pairForRecord();
     try {
       this.sink.write(record);
     } catch (error) {

@@ -1,4 +1,4 @@
-import { DataError, JobError, messageOf, RunError, show } from '../errors.js';
+import { DataError, JobError, messageOf, placeName, RunError, show } from '../errors.js';
 import type { BadRow, BlockReport } from './map.js';
 
 export interface BadRecordPolicy {
@@ -49,8 +49,7 @@ export class Ledger {
     if (fault) throw located(fault);
     if (failure) {
       if (failure.thrown instanceof RunError) throw failure.thrown;
-      const line = state.linesAbove + failure.line + 1;
-      const where = file === undefined ? `line ${line}` : `${file}:${line}`;
+      const where = placeName({ file, line: state.linesAbove + failure.line + 1 });
       throw new JobError(`${where}: map failed on ${show(failure.text)}: ${messageOf(failure.thrown)}`, {
         cause: failure.thrown,
       });

@@ -9,7 +9,7 @@ import { Batch } from './batch.js';
 import type { StepKit } from './kit.js';
 
 function batchOf({ heap, start, end }: Stretch): Batch {
-  return Object.assign(new Batch(takeCopy(heap.bytes, start, end), 0, 0), { isPartitioned: true });
+  return Object.assign(new Batch(takeCopy(heap.bytes, start, end), 0, 0), { isCombined: true, isPartitioned: true });
 }
 
 async function fill(kit: StepKit, batches: AsyncIterable<Batch>): Promise<Sorter> {

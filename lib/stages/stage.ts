@@ -1,8 +1,9 @@
 // Every stage is an async generator, run as a Transform. Written as a plain transform function, a stage could not
 // stop for backpressure halfway through a chunk, and one chunk may give a million records.
 
-import { Transform, type TransformCallback } from 'node:stream';
+import { addAbortSignal, Transform, type TransformCallback } from 'node:stream';
 import { weigh } from '../bytes/size.js';
+import { show, UsageError } from '../errors.js';
 import { breathe, Gate } from './gate.js';
 import { Scope } from './scope.js';
 
@@ -15,8 +16,12 @@ export interface StageShape {
   gives?: 'parcels' | 'bytes' | 'records';
   /** About how much memory an array of objects may hold. */
   gather?: number;
+  /** What to tell a user who writes objects in place of bytes. */
+  adviceForObjects?: string;
   signal?: AbortSignal | undefined;
 }
+
+type Written = (error: Error | null | undefined) => void;
 
 export class Stage<In = unknown, Out = unknown> extends Transform {
   private readonly gate = new Gate();
@@ -40,8 +45,17 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
       readableObjectMode: gives !== 'bytes',
       ...(takes === 'parcels' && { writableHighWaterMark: 1 }),
       ...(gives === 'parcels' && { readableHighWaterMark: 1 }),
-      ...(signal && { signal }),
     });
+    // Not an option of `super`, where a signal that has aborted already would destroy a stage that is half made.
+    if (signal) addAbortSignal(signal, this);
+  }
+
+  /** Node would throw from inside the source's own event, where no pipeline can catch it. */
+  override write(chunk: unknown, encoding?: BufferEncoding | Written, done?: Written): boolean {
+    if (this.writableObjectMode || typeof chunk === 'string' || ArrayBuffer.isView(chunk))
+      return super.write(chunk, encoding as BufferEncoding, done);
+    this.destroy(new UsageError(`expected bytes, got ${show(chunk)}; ${this.shape.adviceForObjects}`));
+    return false;
   }
 
   override _transform(chunk: unknown, _encoding: string, accept: TransformCallback): void {

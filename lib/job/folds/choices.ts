@@ -9,7 +9,7 @@ import { readInteger, writeSafeInteger } from '../../types/integer-codec.js';
 import { NumeralType } from '../../types/numeral-type.js';
 import { compareValues } from '../../types/order.js';
 import { TimestampType } from '../../types/time.js';
-import { Fold, type Folding, type Many, type Same } from './fold.js';
+import { type By, Fold, type Folding, type Many, type Same } from './fold.js';
 import { keeper, type Source } from './source.js';
 
 type Field = string | number;
@@ -60,7 +60,7 @@ function byField(field: Field): (a: unknown, b: unknown) => number {
   return (a, b) => compareValues(valueAt(a, path), valueAt(b, path));
 }
 
-function extremeBy<F extends Field>(field: F, sign: 1 | -1): Fold<Having<F>, Same> {
+function extremeBy<F extends Field>(field: F, sign: 1 | -1): Fold<Having<F>, By<F>> {
   const compare = byField(field);
   return new Fold((source) => choosing(having(source, field), (later, kept) => sign * compare(later, kept) > 0));
 }
@@ -72,12 +72,12 @@ export const first: Fold<unknown, Same> = new Fold((source) => choosing(source, 
 export const last: Fold<unknown, Same> = new Fold((source) => choosing(source, () => true));
 
 /** The whole value whose field is least. */
-export function minBy<F extends Field>(field: F): Fold<Having<F>, Same> {
+export function minBy<F extends Field>(field: F): Fold<Having<F>, By<F>> {
   return extremeBy(field, -1);
 }
 
 /** The whole value whose field is greatest. */
-export function maxBy<F extends Field>(field: F): Fold<Having<F>, Same> {
+export function maxBy<F extends Field>(field: F): Fold<Having<F>, By<F>> {
   return extremeBy(field, 1);
 }
 

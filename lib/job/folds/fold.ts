@@ -50,6 +50,9 @@ export interface Numeric {
 export interface Many {
   readonly result: 'an array of values';
 }
+export interface By<Field> {
+  readonly result: ['the value, or null if this field can be', Field];
+}
 export interface Of<Field, R> {
   readonly result: ['of', Field, R];
 }
@@ -66,11 +69,13 @@ export type Folded<R, V> = 0 extends 1 & R
       ? number | Extract<V, null>
       : R extends Many
         ? NonNullable<V>[]
-        : R extends Of<infer Field, infer Inner>
-          ? Folded<Inner, Field extends keyof NonNullable<V> ? NonNullable<V>[Field] : V>
-          : R extends Named<infer Results>
-            ? { [N in keyof Results]: Folded<Results[N], V> }
-            : R;
+        : R extends By<infer Field>
+          ? V | (Field extends keyof NonNullable<V> ? Extract<NonNullable<V>[Field], null> : never)
+          : R extends Of<infer Field, infer Inner>
+            ? Folded<Inner, Field extends keyof NonNullable<V> ? NonNullable<V>[Field] : V>
+            : R extends Named<infer Results>
+              ? { [N in keyof Results]: Folded<Results[N], V> }
+              : R;
 
 /** A reducer that takes a group's values one at a time, and so never holds a group. It leaves out nulls. */
 export class Fold<in Value = never, out Result = unknown> {

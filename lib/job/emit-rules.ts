@@ -1,0 +1,9 @@
+// How `emit` can be misused, whether its records go to a sink or straight into the next step.
+
+export function lateEmit(): TypeError {
+  return new TypeError('emit was called after map had returned; make map async, and await the work that emits');
+}
+
+export function pairForRecord(): TypeError {
+  return new TypeError('in a job with reducers: 0, emit takes one record, not a key and a value');
+}

@@ -4,6 +4,7 @@ import type { ResourceOptions } from '../run/options.js';
 import { checkCallback } from '../run/settings.js';
 import { checkedType, t, type Untyped } from '../types/t.js';
 import type { AnyType } from '../types/type.js';
+import { ItemType } from './item-type.js';
 import { mapReduce, type RecordStream } from './map-reduce.js';
 
 export interface ExternalSortOptions<T> extends ResourceOptions {
@@ -32,6 +33,7 @@ export function externalSort<T = Untyped>(options: ExternalSortOptions<T> = {}):
   const keyOf = keyType || compare ? key : (object: T) => orderable(key(object));
   const step = defineJob({
     key: descending && !compare ? type.desc() : type,
+    value: new ItemType(),
     map(object, emit, context) {
       try {
         emit(keyOf(object as T), object);

@@ -1,4 +1,5 @@
 import type { Transform } from 'node:stream';
+import { MB } from '../bytes/size.js';
 import { UsageError } from '../errors.js';
 import { fromChunks } from '../formats/byte-source.js';
 import type { Job } from '../job/job.js';
@@ -11,7 +12,7 @@ import { Meter } from '../run/meter.js';
 import type { EngineOptions, Paths } from '../run/options.js';
 import { keepRejects, preparePlan } from '../run/prepare.js';
 import { openScratch } from '../run/scratch-space.js';
-import { checkSettings, type Settings } from '../run/settings.js';
+import { checkSettings, LEAST_MEMORY, type Settings } from '../run/settings.js';
 import type { Stats } from '../run/stats.js';
 import { divideMemory } from '../sort/budget.js';
 import type { Scope } from '../stages/scope.js';
@@ -19,6 +20,8 @@ import { type Source, splitting } from '../stages/split.js';
 import { Stage } from '../stages/stage.js';
 import type { Untyped } from '../types/t.js';
 import { writtenRows } from './written-rows.js';
+
+const YOUNG_GENERATION = 48 * MB;
 
 export interface MapReduceOptions extends EngineOptions {
   /** Whether what is written is rows, not bytes. */
@@ -41,6 +44,12 @@ interface Embedding {
   onStats(stats: Stats): void;
 }
 
+/** A stream of objects grows the caller's young generation, which a library cannot cap. The budget makes room for it. */
+function lessYoungGeneration(settings: Settings): Settings {
+  const { memory } = settings;
+  return { ...settings, memory: Math.max(memory - Math.min(Math.floor(memory / 2), YOUNG_GENERATION), LEAST_MEMORY) };
+}
+
 async function* records(
   { reference, options, settings, onStats }: Embedding,
   written: AsyncIterable<unknown>,
@@ -51,6 +60,8 @@ async function* records(
   const input = paths.indexOf(undefined);
   if (input < 0) throw new UsageError("inputs: leave out the one of the join's inputs that the stream is");
   const plan = await preparePlan(loaded, settings, options, sidePaths, scope);
+  // In one thread, records that are made ahead of the reader gain nothing, and live to reach the old generation.
+  if (plan.workers === 0) plan.budget.range = plan.budget.batch / 4;
   const meter = new Meter(plan.steps.length, options.onProgress);
   const formats = plan.job.steps[0]!.inputs.map(({ format }) => format);
   const open: Source['open'] = async () =>
@@ -83,7 +94,7 @@ export function mapReduce<Result = Untyped>(
   job: Job<never, Result> | URL | string,
   options: MapReduceOptions = {},
 ): RecordStream<Result> {
-  const settings = checkSettings(options);
+  const settings = lessYoungGeneration(checkSettings(options));
   const onStats = (stats: Stats): void => {
     stream.stats = stats;
   };

@@ -14,7 +14,7 @@ import type { SplitOptions } from '../stages/split.js';
 import type { EngineOptions } from './options.js';
 
 const DEFAULT_MEMORY = 256 * MB;
-const LEAST_MEMORY = 64 * KB;
+export const LEAST_MEMORY = 64 * KB;
 const MAX_WORKERS = 256;
 const MEMORY_PER_WORKER = 8 * MB;
 const DESCRIPTORS_PER_WORKER = 8;

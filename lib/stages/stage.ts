@@ -32,7 +32,10 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
   /** Lets the writer go on. */
   private accept: TransformCallback | undefined;
   private isInputOver = false;
+  private outbox: readonly unknown[] = [];
+  private pushed = 0;
   private isOutputWanted = true;
+  private isPushing = false;
   private pumping: Promise<void> | undefined;
 
   constructor(
@@ -83,7 +86,8 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
 
   override _read(size: number): void {
     this.isOutputWanted = true;
-    this.gate.open();
+    this.pushWanted();
+    if (this.isOutputWanted) this.gate.open();
     super._read(size);
   }
 
@@ -93,6 +97,20 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
       () => done(error),
       (failure) => done(error ?? failure),
     );
+  }
+
+  /** Without a promise for each record. A push may lead straight to another `_read`, which then only sets the flag. */
+  private pushWanted(): void {
+    if (this.isPushing) return;
+    this.isPushing = true;
+    try {
+      while (this.isOutputWanted && this.pushed < this.outbox.length && !this.destroyed) {
+        this.isOutputWanted = false;
+        if (this.push(this.outbox[this.pushed++])) this.isOutputWanted = true;
+      }
+    } finally {
+      this.isPushing = false;
+    }
   }
 
   private offerInbox(): void {
@@ -116,11 +134,10 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
   private async pump(): Promise<void> {
     try {
       for await (const result of this.work(this.input(), this.scope)) {
-        const items = result === undefined ? [] : this.shape.gives === 'records' ? (result as unknown[]) : [result];
-        for (let index = 0; index < items.length && !this.destroyed; index++) {
-          this.isOutputWanted = false;
-          if (!this.push(items[index])) await this.gate.until(() => this.isOutputWanted || this.destroyed);
-        }
+        this.outbox = result === undefined ? [] : this.shape.gives === 'records' ? (result as unknown[]) : [result];
+        this.pushed = 0;
+        this.pushWanted();
+        await this.gate.until(() => this.isOutputWanted || this.destroyed);
         await breathe();
         if (this.destroyed) return;
       }

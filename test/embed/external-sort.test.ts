@@ -51,6 +51,13 @@ test('objects come back as structuredClone would copy them', async () => {
   expect(sorted).toStrictEqual(objects);
 });
 
+test('objects of any number of shapes, and of any depth, come back whole', async () => {
+  const nested = (depth) => (depth === 0 ? 'core' : { inner: [nested(depth - 1)] });
+  const wide = Object.fromEntries(times(500, (i) => [`field ${i}`, i]));
+  const objects = times(600, (id) => ({ id, [`"field"\n${id}`]: nested(id % 30), more: id % 100 ? {} : wide }));
+  expect(await collect(objects.toReversed(), externalSort({ key: ({ id }) => id, memory: '64K' }))).toEqual(objects);
+});
+
 test.each([
   [{ key: ({ id }) => id }, [{ id: 1 }, { name: 'a' }], /item 2.*"name.*wrong key: .*got undefined/],
   [{}, [{ id: 1 }], /item 1.*wrong key/],

@@ -175,7 +175,9 @@ describe.each([
   test('leaves nothing when it is aborted in a reducer that is stuck', async () => {
     const { left, given } = prepared();
     const controller = new AbortController();
-    const job = jobFile('defineJob({ map: (l, emit) => emit(l, 1), reduce: () => new Promise((go) => setTimeout(go, 60_000)) })');
+    const job = jobFile(
+      'defineJob({ map: (l, emit) => emit(l, 1), reduce: () => new Promise((go) => setTimeout(go, 60_000)) })',
+    );
     const onProgress = ({ phase }) => phase === 'reduce' && setTimeout(20).then(() => controller.abort());
     await expect(runJob(job, { ...given, signal: controller.signal, onProgress })).rejects.toMatchObject({
       name: 'AbortError',

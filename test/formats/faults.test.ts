@@ -151,5 +151,5 @@ test.each([
 test('a table may have up to 100,000 columns', async () => {
   const header = (count) => `k${',x'.repeat(count - 1)}\n`;
   expect(await rowsOf(csv({ k: t.text }), header(100_000).repeat(2))).toEqual([{ k: 'k' }]);
-  await expect(rowsOf(csv({ k: t.text }), header(100_001))).rejects.toThrow(/^1: .*more than 100,000 fields/);
+  await expect(rowsOf(csv({ k: t.text }), header(100_001))).rejects.toThrow(/^line 1: .*more than 100,000 fields/);
 });

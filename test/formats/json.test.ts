@@ -64,13 +64,13 @@ test('an array that is cut anywhere is an error, even when skipping', async () =
 });
 
 test.each([
-  ['[{"a":1},{"a":2},{"a":oops}]', /^3: invalid JSON/],
-  ['// note\n[{"a":1}]', /^1: invalid JSON/],
-  ['[{"a":1},]', /^2: invalid JSON/],
+  ['[{"a":1},{"a":2},{"a":oops}]', /^line 3: invalid JSON/],
+  ['// note\n[{"a":1}]', /^line 1: invalid JSON/],
+  ['[{"a":1},]', /^line 2: invalid JSON/],
   ['[{"a":1}] [{"a":2}]', /invalid JSON/],
-  ['{\n"rows": [{"a":1}]\n}', /^1: expected a JSON array, or JSON Lines/],
-  ['[{"a":1},\n\n{"a":"x"}]', /^2: column "a": expected an integer, got "x"/],
-  ['[{"a":1},7]', /^2: expected a JSON object, got 7/],
+  ['{\n"rows": [{"a":1}]\n}', /^line 1: expected a JSON array, or JSON Lines/],
+  ['[{"a":1},\n\n{"a":"x"}]', /^line 2: column "a": expected an integer, got "x"/],
+  ['[{"a":1},7]', /^line 2: expected a JSON object, got 7/],
 ])('%j is refused, with the number of the item', async (text, message) => {
   await expect(rowsOf(jsonArray({ a: t.int }), text)).rejects.toThrow(message);
 });

@@ -90,7 +90,7 @@ test.each([
   ['hundreds that have no point', 'k\tv\na\t1.600\nb\t800\n'],
   ['a number with two points', 'k|v\na|1.234\nb|1.234.567\n'],
 ])('1.250 is not guessed at in a file with %s', async (_, text) => {
-  await expect(rowsOf(csv({ v: t.float }), text)).rejects.toThrow(/^2: column "v": .*--decimal/);
+  await expect(rowsOf(csv({ v: t.float }), text)).rejects.toThrow(/^line 2: column "v": .*--decimal/);
 });
 
 test('1.250 is a decimal where nothing suggests otherwise', async () => {

@@ -9,6 +9,7 @@ const SAME_NAMED = [
     'input-format',
     'delimiter',
     'header',
+    'quote',
     'decimal',
     'date-order',
     'encoding',

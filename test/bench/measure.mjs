@@ -49,6 +49,8 @@ function notePeaks(pid, peaks) {
 /** The command's output is left in OUT. */
 export function measure(script, variables, onPoll = () => {}) {
   rmSync(OUT, { recursive: true, force: true });
+  // Every contender starts with its input in the page cache.
+  if (variables?.IN) shell('cat "$IN" > /dev/null', variables);
   const peaks = new Map();
   const started = performance.now();
   const child = spawn('bash', ['-o', 'pipefail', '-c', script], {

@@ -6,7 +6,7 @@ import { externalSort } from 'mrstream';
 const count = Number(process.argv[2]);
 
 function* objects() {
-  for (let i = 0; i < count; i++) yield { id: (i * 2654435761) % count, name: `item ${i}` };
+  for (let i = 0; i < count; i++) yield { id: (i * 1000003) % count, name: `item ${i}` };
 }
 
 let next = 0;

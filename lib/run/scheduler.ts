@@ -33,6 +33,7 @@ export class Scheduler {
   private readonly lanes: Lane[];
   private readonly gate = new Gate();
   private crash: Error | undefined;
+  private isHolding = true;
 
   constructor(threads: number, start: (listener: ThreadListener) => Thread) {
     this.lanes = Array.from({ length: threads }, () => {
@@ -63,7 +64,11 @@ export class Scheduler {
     };
     this.deal(errands, tickets).then(() => finish(), finish);
     while (true) {
-      await this.gate.until(() => !!this.crash || (tickets[0] ? tickets[0].messages.length > 0 : !!dealt));
+      await this.gate.until(() => {
+        if (this.crash) return true;
+        this.hold(tickets[0]?.messages.length === 0);
+        return tickets[0] ? tickets[0].messages.length > 0 : !!dealt;
+      });
       if (this.crash) throw this.crash;
       if (!tickets[0]) break;
       const { errand, thread, messages } = tickets[0];
@@ -84,6 +89,12 @@ export class Scheduler {
     await Promise.all(this.lanes.map(({ thread }) => thread.close()));
   }
 
+  /** Threads keep the process alive only while they are waited for, so that an abandoned stream does not. */
+  private hold(isHolding: boolean): void {
+    if (isHolding !== this.isHolding) for (const { thread } of this.lanes) thread.hold(isHolding);
+    this.isHolding = isHolding;
+  }
+
   private stop(reason: Error): void {
     this.crash ??= reason;
     this.gate.open();
@@ -101,6 +112,7 @@ export class Scheduler {
       thread.submit(errand.task);
       unfinished.push(ticket);
       tickets.push(ticket);
+      this.gate.open();
       await breathe();
     }
   }

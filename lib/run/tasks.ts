@@ -70,5 +70,7 @@ export interface Thread {
   submit(task: Task): void;
   /** Says that a message has been dealt with, and that its memory is free. */
   settle(message: Message): void;
+  /** Whether the thread keeps the process alive. */
+  hold(isHeld: boolean): void;
   close(): unknown;
 }

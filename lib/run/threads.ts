@@ -30,6 +30,7 @@ export function inlineThread(job: Job, setup: ThreadSetup, scratch: Scratch, lis
       const buffer = bufferOf(message);
       if (buffer) recycle(buffer);
     },
+    hold() {},
     close: () => runner.close(),
   };
 }
@@ -41,7 +42,7 @@ function crashOf(error: unknown): JobError {
 }
 
 export function workerThread(setup: WorkerSetup, listener: ThreadListener): Thread {
-  const worker = new Worker(entryUrl('worker'), {
+  const worker = new Worker(entryUrl('worker.cjs'), {
     workerData: setup,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
     // The caller's own flags, such as --eval, --input-type or a loader, are not for these threads.
@@ -61,6 +62,7 @@ export function workerThread(setup: WorkerSetup, listener: ThreadListener): Thre
       const [refund, spare] = [weightOf(message), bufferOf(message)];
       if (refund > 0) send(worker, { refund, spare }, [spare]);
     },
+    hold: (isHeld) => (isHeld ? worker.ref() : worker.unref()),
     close: () => worker.terminate(),
   };
 }

@@ -5,6 +5,7 @@ export interface Kernels {
   copy(to: number, from: number, length: number): void;
   copyText(to: number, from: number, length: number): number;
   find(start: number, end: number, byte: number): number;
+  wordEnds(at: number): number;
   checksum(start: number, length: number): number;
   scanTable(
     start: number,
@@ -28,6 +29,9 @@ export interface Kernels {
   openTable(seeds: number, at: number, bits: number, keyInfos: number, keys: number, end: number): void;
   clearTable(): void;
   tableSize(): number;
+  addTotals(first: number, numbers: number, numbersEnd: number, ...layout: [number, number, number, number]): number;
+  touchCells(numbers: number, numbersEnd: number, cells: number, stride: number): number;
+  stoppedAt(): number;
   numberKeys(start: number, end: number, numbers: number): number;
 }
 

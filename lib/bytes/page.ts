@@ -1,8 +1,11 @@
+import { CR, FF, LF, SPACE, TAB } from './ascii.js';
 import type { Kernels } from './kernels.js';
 
 /** V8 copies a substring shorter than this. A longer one would keep its whole parent alive. */
 const COPIED_SUBSTRING = 13;
 const WINDOW = 4096;
+/** How many bytes `wordEnds` looks at. */
+export const STRETCH = 30;
 
 /** Bytes on loan. Slices point into a page, and the lender expires it before it reuses the memory. */
 export class Page {
@@ -46,6 +49,17 @@ export class Page {
   /** To be called when bytes that `text` may have seen have changed. */
   forgetText(): void {
     this.windowEnd = 0;
+  }
+
+  /** A bit for each byte from `at` on, set for a space, tab, LF, FF or CR. */
+  wordEnds(at: number): number {
+    if (this.kernels !== undefined) return this.kernels.wordEnds(at);
+    let ends = 0;
+    for (let index = Math.min(STRETCH, this.bytes.length - at) - 1; index >= 0; index--) {
+      const byte = this.bytes[at + index];
+      ends = (ends << 1) | Number(byte === SPACE || byte === TAB || byte === LF || byte === CR || byte === FF);
+    }
+    return ends;
   }
 
   /** The position of the first `byte`, or `end`. */

@@ -1,9 +1,4 @@
-import { CR, FF, LF, SPACE, TAB } from './ascii.js';
-import { Page } from './page.js';
-
-function isWordEnd(byte: number): boolean {
-  return byte <= SPACE && (byte === SPACE || byte === TAB || byte === LF || byte === CR || byte === FF);
-}
+import { Page, STRETCH } from './page.js';
 
 /** UTF-8 text that is not decoded yet. It is valid until the call that received it ends. */
 export class Slice {
@@ -35,14 +30,19 @@ export class Slice {
   /** The stretches between spaces, tabs, CRs, LFs and FFs. */
   words(): Slice[] {
     const page = this.livePage();
-    const { bytes } = page;
     const { end } = this;
     const words: Slice[] = [];
-    for (let at = this.start; at < end; at++) {
-      const start = at;
-      while (at < end && !isWordEnd(bytes[at]!)) at++;
-      if (at > start) words.push(new Slice(page, start, at));
+    let start = this.start;
+    for (let at = start; at < end; at += STRETCH) {
+      let ends = page.wordEnds(at);
+      if (end - at < STRETCH) ends &= (1 << (end - at)) - 1;
+      for (; ends !== 0; ends &= ends - 1) {
+        const wordEnd = at + 31 - Math.clz32(ends & -ends);
+        if (wordEnd > start) words.push(new Slice(page, start, wordEnd));
+        start = wordEnd + 1;
+      }
     }
+    if (end > start) words.push(new Slice(page, start, end));
     return words;
   }
 

@@ -64,6 +64,17 @@ export class Writer {
     return this.copyForeign(page.bytes, slice.start, at, length);
   }
 
+  /** As `slice`, where nothing would have to be escaped. */
+  plainSlice(slice: Slice): void {
+    const page = slice.livePage();
+    const length = slice.end - slice.start;
+    this.reserve(length);
+    const { at, kernels } = this;
+    this.at = at + length;
+    if (kernels !== undefined && page.kernels === kernels) kernels.copy(at, slice.start, length);
+    else this.copyForeign(page.bytes, slice.start, at, length);
+  }
+
   /** Appends the text, and says whether it holds a character up to CR. */
   string(text: string): boolean {
     const { length } = text;

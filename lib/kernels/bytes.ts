@@ -1,4 +1,4 @@
-// Byte-range primitives. All may read, and the copies may write, up to 15 bytes past a range:
+// Byte-range primitives. All may read, and the copies may write, up to 31 bytes past a range:
 // every heap and every region in it ends with that much slack.
 
 export function copy(to: usize, from: usize, length: usize): void {
@@ -32,6 +32,17 @@ export function find(start: usize, end: usize, byte: i32): usize {
     if (hits !== 0) return min(at + ctz(hits), end);
   }
   return end;
+}
+
+function wordEndsOf(chunk: v128): i32 {
+  // Each of the five bytes is the only one that this table gives back for its own low half.
+  const ends = i8x16(32, 0, 0, 0, 0, 0, 0, 0, 0, 9, 10, 0, 12, 13, 0, 0);
+  return i8x16.bitmask(i8x16.eq(i8x16.swizzle(ends, v128.and(chunk, i8x16.splat(15))), chunk));
+}
+
+/** A bit for each of 30 bytes, set for a space, tab, LF, FF or CR. More would not fit a small integer in JavaScript. */
+export function wordEnds(at: usize): i32 {
+  return (inline.always(wordEndsOf(v128.load(at))) | (inline.always(wordEndsOf(v128.load(at, 16))) << 16)) & 0x3fffffff;
 }
 
 export function compareBytes(a: usize, aLength: u32, b: usize, bLength: u32): i32 {

@@ -3,7 +3,9 @@
 import { takeCopy } from '../bytes/pool.js';
 import type { Reducing } from '../job/job.js';
 import { Batch } from './batch.js';
-import { type Combiner, FoldCombiner, FunctionCombiner } from './combiners.js';
+import type { Combiner } from './combiner.js';
+import { foldCombiner } from './fold-combiner.js';
+import { FunctionCombiner } from './function-combiner.js';
 import type { StepKit } from './kit.js';
 
 /** With fewer records than this for each key, hashing costs more than it saves. */
@@ -16,8 +18,8 @@ function combinerOf(kit: StepKit): Combiner | undefined {
   const { combine, reduce, compare } = kit.step;
   if (!kit.settings.combiner || compare) return undefined;
   const folding = kit.folding(combine ?? reduce);
-  if (combine) return folding ? new FoldCombiner(kit, folding, true) : new FunctionCombiner(kit, combine as Reducing);
-  return folding?.partials && new FoldCombiner(kit, folding, false);
+  if (combine) return folding ? foldCombiner(kit, folding) : new FunctionCombiner(kit, combine as Reducing);
+  return folding?.partials && foldCombiner(kit, folding);
 }
 
 class Combining {
@@ -34,8 +36,7 @@ class Combining {
   *add(batch: Batch): Generator<Batch> {
     const { combiner } = this;
     const { bytes } = batch;
-    const isNeighbour = batch.block - this.block <= 1 && combiner.heldBytes < this.kit.budget.table / 4;
-    if (!combiner.anyOrder && !isNeighbour) yield* this.flush();
+    if (combiner.isOverweight || (!combiner.anyOrder && batch.block - this.block > 1)) yield* this.flush();
     if (batch.isCombined || this.resting > 0 || bytes.length > 2 * this.kit.budget.batch) {
       this.resting -= bytes.length;
       if (!combiner.anyOrder) yield* this.flush();

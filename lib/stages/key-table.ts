@@ -5,6 +5,7 @@ import { HEADER } from '../sort/record.js';
 
 // What the numberKeys kernel keeps.
 const SEEDS = 16;
+const WORKSPACE = 4096;
 const ENTRY = 16;
 const KEY_INFO = 12;
 const USUAL_KEY = 16;
@@ -17,20 +18,24 @@ export class KeyTable {
   readonly recordsStart: number;
   /** Where in the heap's `words` the numbers from `number` are. */
   readonly numbers: number;
+  /** Two more stretches for the caller: one as large as the records' room, and one of `stateWeight` bytes a key. */
+  readonly spareStart: number;
+  readonly statesStart: number;
   private readonly infos: number;
   private readonly entries: number;
   private readonly entriesEnd: number;
 
-  /** The table and a state of `stateWeight` for each key take about `size`. */
+  /** The table and a state of `stateWeight` for each key take about `size`. The states' stretch gets `extraRoom` more. */
   constructor(
     size: number,
     stateWeight: number,
     readonly recordsRoom: number,
+    extraRoom = 0,
   ) {
     const perKey = 2 * ENTRY + KEY_INFO + USUAL_KEY + stateWeight;
     const bits = Math.max(Math.round(Math.log2(size / perKey)) + 1, LEAST_BITS);
     const mostKeys = 2 ** (bits - 1);
-    this.entries = SLACK;
+    this.entries = WORKSPACE;
     this.entriesEnd = this.entries + 2 * mostKeys * ENTRY;
     this.infos = this.entriesEnd;
     const keys = aligned(this.infos + mostKeys * KEY_INFO);
@@ -38,7 +43,9 @@ export class KeyTable {
     const numbers = aligned(keysEnd + SLACK);
     this.numbers = numbers >> 2;
     this.recordsStart = aligned(numbers + 4 * Math.ceil(recordsRoom / HEADER) + SLACK);
-    this.heap = Heap.lease('table', this.recordsStart + recordsRoom);
+    this.spareStart = aligned(this.recordsStart + recordsRoom + SLACK);
+    this.statesStart = aligned(this.spareStart + recordsRoom + SLACK);
+    this.heap = Heap.lease('table', this.statesStart + mostKeys * stateWeight + extraRoom);
     if (this.heap.isUsed) this.heap.bytes.fill(0, this.entries, this.entriesEnd);
     randomFillSync(this.heap.bytes, 0, SEEDS);
     this.heap.kernels.openTable(0, this.entries, bits, this.infos, keys, keysEnd);

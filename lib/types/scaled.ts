@@ -77,7 +77,8 @@ export class Scaled {
     return this;
   }
 
-  private addUnits(units: Integer, scale: number): this {
+  /** Leaves `count` as it is. */
+  addUnits(units: Integer, scale: number): this {
     if (scale > this.scale) {
       this.units = shifted(this.units, scale - this.scale);
       this.scale = scale;

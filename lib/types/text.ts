@@ -12,6 +12,10 @@ const END = 0;
 const ESCAPE = 1;
 
 export function writeText(out: Writer, value: unknown, last: boolean): void {
+  if (last && value instanceof Slice) {
+    out.plainSlice(value);
+    return;
+  }
   const start = out.at;
   let hasControl: boolean;
   if (value instanceof Slice) hasControl = out.slice(value);

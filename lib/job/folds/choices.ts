@@ -10,7 +10,7 @@ import { NumeralType } from '../../types/numeral-type.js';
 import { compareValues } from '../../types/order.js';
 import { TimestampType } from '../../types/time.js';
 import { type By, Fold, type Folding, type Many, type Same } from './fold.js';
-import { keeper, type Source } from './source.js';
+import { cellsOf, keeper, type Source } from './source.js';
 
 type Field = string | number;
 type Having<F extends Field> = { readonly [N in F]: unknown };
@@ -39,7 +39,14 @@ function choosing(source: Source, replaces: (later: unknown, kept: unknown) => b
 function extreme(sign: 1 | -1): Fold<unknown, Same> {
   return new Fold((source) => {
     const isNumber = [ExactType, FloatType, NumeralType, TimestampType].some((kind) => source.type instanceof kind);
-    return choosing(source, (later, kept) => sign * compareValues(later, kept) > 0, isNumber);
+    const folding = choosing(source, (later, kept) => sign * compareValues(later, kept) > 0, isNumber);
+    const { type } = source;
+    if (!(type instanceof ExactType)) return folding;
+    const fromCells = cellsOf(source, (cell) => {
+      const [count, chosen] = [cell('count'), cell(sign > 0 ? 'greatest' : 'least')];
+      return (cells, at) => (cells[at + count] === 0 ? null : type.fromUnits(cells[at + chosen]!));
+    });
+    return { ...folding, partials: { ...folding.partials!, fromCells } };
   });
 }
 

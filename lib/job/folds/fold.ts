@@ -3,6 +3,7 @@ import type { Writer } from '../../bytes/writer.js';
 import type { Untyped } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
 import type { Source } from './source.js';
+import type { CellOf, FromCells } from './totals-plan.js';
 
 /** @internal What lets a fold be its own combiner. */
 export interface Partials<S> {
@@ -15,6 +16,8 @@ export interface Partials<S> {
   readonly weight: number;
   /** Whether `finish` gives a value that can stand for those it came from. */
   readonly givesValue: boolean;
+  /** Where a state can be made from a kernel's cells, this asks for them. */
+  readonly fromCells?: ((cellOf: CellOf) => FromCells<S>) | undefined;
 }
 
 /** @internal A fold at work on values of one type. */

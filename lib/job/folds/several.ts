@@ -24,6 +24,15 @@ function together(names: string[], parts: Folding[]): Folding<unknown[]> {
     anyOrder: all.every((partial) => partial.anyOrder),
     weight: all.reduce((total, partial) => total + partial.weight + 8, 48),
     givesValue: false,
+    fromCells: all.every((partial) => partial.fromCells)
+      ? (cellOf) => {
+          const makers = numbered(
+            'make',
+            all.map((partial) => partial.fromCells!(cellOf)),
+          );
+          return generate(makers, `(cells, at) => [${each((i) => `make${i}(cells, at)`, ', ')}]`);
+        }
+      : undefined,
   });
   return {
     names,

@@ -8,6 +8,7 @@ import type { ExactType } from '../../types/exact.js';
 import { type Integer, readInteger } from '../../types/integer-codec.js';
 import { t } from '../../types/t.js';
 import { type AnyType, Filled, Optional, PRESENT } from '../../types/type.js';
+import { type CellOf, type FromCells, WHOLE_VALUE } from './totals-plan.js';
 
 /** Moves a reader from the start of a stored value to some part of it. Gives false if that part is null. */
 type Seek = (from: Reader) => boolean;
@@ -16,6 +17,8 @@ type Seek = (from: Reader) => boolean;
 export interface Source {
   /** Without modifiers. */
   readonly type: AnyType;
+  /** Its index among the value's own stored fields, where it is one of them or the whole value. */
+  readonly place?: number | undefined;
   /** Gives null for none. */
   value(from: Reader): unknown;
   /** For an exact type: the stored integer, or null. */
@@ -45,15 +48,16 @@ function decodedSource(type: AnyType, value: (from: Reader) => unknown): Source 
   };
 }
 
-function storedSource(type: AnyType, seek: Seek | undefined, last: boolean): Source {
-  if (type instanceof Filled) return storedSource(type.inner, seek, last);
+function storedSource(type: AnyType, seek: Seek | undefined, last: boolean, place?: number): Source {
+  if (type instanceof Filled) return storedSource(type.inner, seek, last, place);
   if (type instanceof Optional) {
-    return storedSource(type.inner, (from) => (!seek || seek(from)) && from.bytes[from.at++] === PRESENT, last);
+    return storedSource(type.inner, (from) => (!seek || seek(from)) && from.bytes[from.at++] === PRESENT, last, place);
   }
   const value = (from: Reader): unknown => (!seek || seek(from) ? type.read(from, last) : null);
   if (type !== type.base || type instanceof DynamicType) return decodedSource(type.base, value);
   return {
     type,
+    place,
     value,
     units: seek ? (from) => (seek(from) ? readInteger(from) : null) : readInteger,
     field(name) {
@@ -64,13 +68,26 @@ function storedSource(type: AnyType, seek: Seek | undefined, last: boolean): Sou
         for (let i = 0; i < index; i++) fields[i]!.skip(from, false);
         return true;
       };
-      return storedSource(fields[index]!, index === 0 ? seek : seekField, last && index === fields.length - 1);
+      return storedSource(
+        fields[index]!,
+        index === 0 ? seek : seekField,
+        last && index === fields.length - 1,
+        place === WHOLE_VALUE ? index : undefined,
+      );
     },
   };
 }
 
 export function sourceOf(valueType: AnyType): Source {
-  return storedSource(valueType, undefined, true);
+  return storedSource(valueType, undefined, true, valueType.base instanceof CompositeType ? WHOLE_VALUE : 0);
+}
+
+/** For `Partials.fromCells`: `ask` gets the cells of this source's own field. */
+export function cellsOf<S>(
+  { place }: Source,
+  ask: (cell: (measure: Parameters<CellOf>[1]) => number) => FromCells<S>,
+): ((cellOf: CellOf) => FromCells<S>) | undefined {
+  return place === undefined ? undefined : (cellOf) => ask((measure) => cellOf(place, measure));
 }
 
 /** Reads values that a fold may keep. */

@@ -9,7 +9,8 @@ import { type Digits, nearestFloat } from '../../types/numerals.js';
 import { Scaled } from '../../types/scaled.js';
 import { FloatTotal } from './float-total.js';
 import { Fold, type Folding, type Numeric, type Same } from './fold.js';
-import type { Source } from './source.js';
+import { cellsOf, type Source } from './source.js';
+import { FRACTION_SCALE } from './totals-plan.js';
 
 /** No values yet. Unlike null, it lets an array of totals hold them unboxed. */
 const NONE = Number.NaN;
@@ -19,7 +20,8 @@ function addUnits(total: Integer, units: Integer): Integer {
   return Number.isNaN(units) ? total : addIntegers(total, units);
 }
 
-function exactSum({ units }: Source, type: ExactType<unknown>): Folding<Integer> {
+function exactSum(source: Source, type: ExactType<unknown>): Folding<Integer> {
+  const { units } = source;
   return {
     init: () => NONE,
     step: (total, from) => addUnits(total, units(from) ?? NONE),
@@ -35,6 +37,10 @@ function exactSum({ units }: Source, type: ExactType<unknown>): Folding<Integer>
       anyOrder: true,
       weight: 8,
       givesValue: true,
+      fromCells: cellsOf(source, (cell) => {
+        const [count, total] = [cell('count'), cell('total')];
+        return (cells, at) => (cells[at + count] === 0 ? NONE : cells[at + total]!);
+      }),
     },
   };
 }
@@ -51,7 +57,8 @@ interface Tally {
   count: number;
 }
 
-function exactAverage({ units }: Source, { scale }: ExactType<unknown>): Folding<Tally> {
+function exactAverage(source: Source, { scale }: ExactType<unknown>): Folding<Tally> {
+  const { units } = source;
   const add = (tally: Tally, total: Integer, count: number): Tally => {
     tally.total = addIntegers(tally.total, total);
     tally.count += count;
@@ -74,6 +81,10 @@ function exactAverage({ units }: Source, { scale }: ExactType<unknown>): Folding
       anyOrder: true,
       weight: 64,
       givesValue: false,
+      fromCells: cellsOf(source, (cell) => {
+        const [count, total] = [cell('count'), cell('total')];
+        return (cells, at) => ({ total: cells[at + total]!, count: cells[at + count]! });
+      }),
     },
   };
 }
@@ -94,6 +105,14 @@ function numeralFolding(source: Source, finish: (total: Scaled) => unknown, prin
       anyOrder: true,
       weight: 56,
       givesValue: false,
+      fromCells: cellsOf(source, (cell) => {
+        const [count, total, fraction] = [cell('count'), cell('total'), cell('fraction')];
+        return (cells, at) => {
+          const state = new Scaled().addUnits(cells[at + total]!, 0);
+          state.count = cells[at + count]!;
+          return cells[at + fraction] === 0 ? state : state.addUnits(cells[at + fraction]!, FRACTION_SCALE);
+        };
+      }),
     },
   };
 }
@@ -151,9 +170,9 @@ export const mean: Fold<number | bigint | Digits, Numeric> = new Fold((source) =
 
 /** How many values are not null. */
 export const count: Fold<unknown, number> = new Fold(
-  ({ value }): Folding<number> => ({
+  (source): Folding<number> => ({
     init: () => 0,
-    step: (total, from) => (value(from) === null ? total : total + 1),
+    step: (total, from) => (source.value(from) === null ? total : total + 1),
     finish: (total) => total,
     partials: {
       merge: (earlier, later) => earlier + later,
@@ -162,6 +181,10 @@ export const count: Fold<unknown, number> = new Fold(
       anyOrder: true,
       weight: 8,
       givesValue: false,
+      fromCells: cellsOf(source, (cell) => {
+        const counted = cell('count');
+        return (cells, at) => cells[at + counted]!;
+      }),
     },
   }),
 );

@@ -1,2 +1,3 @@
 #!/usr/bin/env node
-import '../dist/cli.js';
+// CommonJS, by the package.json beside it: starting the ES module loader would add a fifth to a small run.
+require('../dist/launch.cjs').main();

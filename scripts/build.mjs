@@ -1,8 +1,8 @@
-// Builds dist/: the kernels, then one bundle with an entry for each kind of thread, then the declarations.
+// Builds dist/: the kernels, then the bundle, then the declarations.
 // It installs the dependencies if they are missing, and does nothing when dist/ is up to date.
 import { execSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -38,38 +38,15 @@ async function buildKernels() {
   writeFileSync(GENERATED, `${header}export const KERNELS_BASE64: string = '${binary.toString('base64')}';\n`);
 }
 
-async function bundle() {
-  const { build } = await import('esbuild');
-  await build({
-    entryPoints: {
-      index: 'lib/index.ts',
-      testing: 'lib/testing.ts',
-      jobs: 'lib/jobs/index.ts',
-      cli: 'lib/cli/main.ts',
-      worker: 'lib/run/worker.ts',
-      'spark-task': 'lib/spark/task.ts',
-    },
-    outdir: 'dist',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20.19',
-    packages: 'external',
-    logLevel: 'warning',
-  });
-}
-
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 if (!['assemblyscript', 'esbuild', 'typescript', 'vitest'].every((name) => existsSync(join('node_modules', name)))) {
   execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund --global=false', TO_STDERR);
 }
-const stamp = digest([...filesUnder('lib'), 'package.json', 'tsconfig.json', 'scripts/build.mjs']);
+const stamp = digest([...filesUnder('lib'), ...filesUnder('scripts'), 'package.json', 'tsconfig.json']);
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) {
   await buildKernels();
   rmSync('dist', { recursive: true, force: true });
-  await bundle();
-  copyFileSync('lib/spark/driver.py', 'dist/spark-driver.py');
+  await (await import('./bundle.mjs')).bundle();
   if (spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], TO_STDERR).status !== 0) process.exit(1);
   writeFileSync(STAMP, stamp);
 }

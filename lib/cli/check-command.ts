@@ -4,7 +4,7 @@ import { fileSources, listFiles } from '../run/inputs.js';
 import { preparePlan } from '../run/prepare.js';
 import { checkSettings } from '../run/settings.js';
 import type { Scope } from '../stages/scope.js';
-import { jobAndInputs } from './job-command.js';
+import { jobAndInputs } from './job-inputs.js';
 import type { Invocation } from './parse.js';
 import { runOptions } from './run-options.js';
 import { stdoutOutlet } from './stdout.js';

@@ -1,5 +1,6 @@
 // Errors become messages and exit codes here, and nowhere else.
 
+import { fileURLToPath } from 'node:url';
 import { DataError, RunError, UsageError } from '../errors.js';
 import { entryUrl } from '../run/entries.js';
 import { ReaderLeft } from './stdout.js';
@@ -9,11 +10,11 @@ const MOST_FRAMES = 8;
 
 /** The frames that are in the job's own code. */
 function jobFrames(cause: unknown): string[] {
-  const ownDirectory = new URL('.', entryUrl('index')).href;
+  const ownFile = fileURLToPath(entryUrl('core.cjs'));
   const frames =
     cause instanceof Error ? (cause.stack ?? '').split('\n').filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line)) : [];
   return frames
-    .filter((frame) => !frame.includes(ownDirectory) && !/[( ]node:|mrstream-job-|<anonymous>:/.test(frame))
+    .filter((frame) => !frame.includes(ownFile) && !/[( ]node:|mrstream-job-|<anonymous>:/.test(frame))
     .slice(0, MOST_FRAMES);
 }
 

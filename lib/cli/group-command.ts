@@ -86,7 +86,7 @@ export async function groupCommand({ flags, inputs }: Invocation, scope: Scope):
 
   const { format, hasHeader } = heads[0] ?? emptyTable(flags);
   const request: GroupRequest = { format, hasHeader, by, aggregates };
-  const loaded = await loadOwnJob('groupJob', request);
+  const loaded = await loadOwnJob({ group: request });
   await execute(
     { loaded, files, sidePaths: {}, wrapping: by.length === 0 ? withRowForNothing(request, flags) : undefined },
     flags,

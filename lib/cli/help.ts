@@ -28,9 +28,7 @@ function section(title: string, lines: string[]): string {
 export async function helpText(command: CommandName | undefined): Promise<string> {
   const only = command === 'job' || command === 'mapper' ? undefined : command;
   const jobs = [...BUILT_IN_JOBS].map(([name, { does }]) => `${name.padEnd(16)}${does}`);
-  const flags = await parserFor((flag) => !only || isFlagOf(flag, only))
-    .wrap(WIDTH + 10)
-    .getHelp();
+  const flags = await (await parserFor((flag) => !only || isFlagOf(flag, only))).wrap(WIDTH + 10).getHelp();
   return [
     section('Usage', only ? [USAGES[only]] : Object.values(USAGES)),
     'An INPUT is a file, a directory or -. With none, stdin is read. Results go to stdout, and all else to stderr.\n',

@@ -6,21 +6,26 @@ import { isJobFile } from '../run/load-job.js';
 import { logToStderr } from '../run/stderr-console.js';
 import { stuckJob } from '../run/tasks.js';
 import { type Scope, scoped } from '../stages/scope.js';
+import { checkCommand } from './check-command.js';
 import { explain } from './failure.js';
 import type { CommandName } from './flags.js';
+import { groupCommand } from './group-command.js';
+import { helpText } from './help.js';
 import { jobCommand } from './job-command.js';
+import { mapperCommand } from './mapper-command.js';
 import { type Invocation, parseArguments } from './parse.js';
+import { sortCommand } from './sort-command.js';
 import { stdoutOutlet } from './stdout.js';
 import { say } from './wording.js';
 
 type Command = (invocation: Invocation, scope: Scope) => Promise<void>;
 
-const COMMANDS: Record<CommandName, () => Promise<Command>> = {
-  job: async () => jobCommand,
-  group: async () => (await import('./group-command.js')).groupCommand,
-  sort: async () => (await import('./sort-command.js')).sortCommand,
-  mapper: async () => (await import('./mapper-command.js')).mapperCommand,
-  check: async () => (await import('./check-command.js')).checkCommand,
+const COMMANDS: Record<CommandName, Command> = {
+  job: jobCommand,
+  group: groupCommand,
+  sort: sortCommand,
+  mapper: mapperCommand,
+  check: checkCommand,
 };
 
 let isEnding = false;
@@ -51,23 +56,25 @@ function watchForEarlyExit(): void {
 }
 
 async function run(args: string[], scope: Scope): Promise<unknown> {
-  const invocation = parseArguments(args);
+  const invocation = await parseArguments(args);
   const { command, flags, wantsHelp, wantsVersion } = invocation;
   const print = (text: string): unknown => stdoutOutlet(scope)(Buffer.from(text));
-  if (wantsHelp) return print(await (await import('./help.js')).helpText(command));
+  if (wantsHelp) return print(await helpText(command));
   if (wantsVersion) return print(`${ownVersion()}\n`);
   if (!command) throw new UsageError('say what to run, as in `mrstream --job salary emp.csv`; --help has the rest');
   // Listening would leave a job that loops for ever deaf to Ctrl-C.
   if (flags.job !== undefined && isJobFile(flags.job)) onGuard(endOnSignals);
   else endOnSignals();
-  return (await COMMANDS[command]())(invocation, scope);
+  return COMMANDS[command](invocation, scope);
 }
 
-logToStderr();
-// A file past `ulimit -f` is to fail its write. With no listener here, signal-exit would let the signal kill.
-if ('SIGXFSZ' in constants.signals) process.on('SIGXFSZ', () => {});
-watchForEarlyExit();
-// The job may have left a timer or a connection open.
-scoped(undefined, (scope) => run(process.argv.slice(2), scope))
-  .then(() => 0, explain)
-  .then(end);
+export function main(args: string[] = process.argv.slice(2)): void {
+  logToStderr();
+  // A file past `ulimit -f` is to fail its write. With no listener here, signal-exit would let the signal kill.
+  if ('SIGXFSZ' in constants.signals) process.on('SIGXFSZ', () => {});
+  watchForEarlyExit();
+  // The job may have left a timer or a connection open.
+  scoped(undefined, (scope) => run(args, scope))
+    .then(() => 0, explain)
+    .then(end);
+}

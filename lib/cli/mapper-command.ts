@@ -53,7 +53,7 @@ export async function mapperCommand({ flags, inputs }: Invocation, scope: Scope)
     },
   };
   const work = {
-    loaded: await loadOwnJob('keyFieldJob', request),
+    loaded: await loadOwnJob({ keyFields: request }),
     files: listFiles([inputs.length > 0 ? inputs : [STDIN]]),
     sidePaths: {},
     wrapping: new CommandWrapping(commands, scope),

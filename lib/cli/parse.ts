@@ -1,4 +1,4 @@
-import yargs, { type Argv, type Options } from 'yargs';
+import type { Argv, Options } from 'yargs';
 import { show, UsageError } from '../errors.js';
 import { type CommandName, FLAG_GROUPS, FLAGS, type Flag, type FlagValues, isFlagOf } from './flags.js';
 
@@ -32,7 +32,9 @@ function optionOf(name: string, { takes, does, alias }: Flag, group: string): Op
 }
 
 /** A parser that knows the flags that `isWanted` picks. */
-export function parserFor(isWanted: (flag: Flag) => boolean): Argv {
+export async function parserFor(isWanted: (flag: Flag) => boolean): Promise<Argv> {
+  // Only here, so that neither workers nor the library set it up.
+  const { default: yargs } = await import('yargs');
   const options = Object.entries(FLAG_GROUPS).flatMap(([group, flags]) =>
     Object.entries<Flag>(flags).flatMap(([name, flag]) =>
       isWanted(flag) ? [[name, optionOf(name, flag, group)]] : [],
@@ -82,8 +84,8 @@ function commandOf(args: readonly string[], words: readonly string[], flags: Fla
   return SUBCOMMANDS.includes(words[0]!) && (!byFlag || args[0] === words[0]) ? (words[0] as CommandName) : byFlag;
 }
 
-export function parseArguments(args: string[]): Invocation {
-  const parsed = parserFor(() => true).parseSync(args);
+export async function parseArguments(args: string[]): Promise<Invocation> {
+  const parsed = (await parserFor(() => true)).parseSync(args);
   const given = Object.entries(FLAGS).filter(([name]) => parsed[name] !== undefined);
   const flags: FlagValues = Object.fromEntries(
     given.map(([name, flag]) => [name, checkedValue(name, flag, parsed[name])]),

@@ -57,7 +57,7 @@ export async function sortCommand({ flags, inputs }: Invocation, scope: Scope): 
     const advice = canConvert ? '; add --output-delimiter to have every row written afresh' : '';
     throw new DataError(`its columns or its delimiter differ from those of ${head!.file}${advice}`, { file: odd.file });
   }
-  const work = { loaded: await loadOwnJob('sortJob', request), files, sidePaths: {} };
+  const work = { loaded: await loadOwnJob({ sort: request }), files, sidePaths: {} };
   await execute(
     isAsTyped && head ? { ...work, title: head.layout.table?.header, options: { outputFormat: undefined } } : work,
     flags,

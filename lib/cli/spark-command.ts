@@ -19,7 +19,7 @@ import { findSparkSubmit, NO_SPARK, quoted, submit } from '../spark/submit.js';
 import type { Scope } from '../stages/scope.js';
 import { report } from './execute.js';
 import type { FlagValues } from './flags.js';
-import type { JobAndInputs } from './job-command.js';
+import type { JobAndInputs } from './job-inputs.js';
 import { assignments, runOptions } from './run-options.js';
 import { stdoutOutlet } from './stdout.js';
 

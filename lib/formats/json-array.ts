@@ -1,8 +1,7 @@
 // Turns a JSON array of any size into a line for each item, which workers then read as JSON Lines.
 // Numbers pass through as their digits.
 
-import { gen, none } from 'stream-chain/core';
-import { parser, type Token } from 'stream-json/core/parser.js';
+import type { Token } from 'stream-json/core/parser.js';
 import { codeOf, messageOf } from '../errors.js';
 import { MAX_NESTING, TOO_DEEP } from '../types/json.js';
 import { type ByteSource, InputFault, toChunks } from './byte-source.js';
@@ -67,6 +66,8 @@ class ItemLines {
 }
 
 export async function* arrayItemLines(source: ByteSource, maxRecordSize: number): AsyncGenerator<Buffer> {
+  const { gen, none } = await import('stream-chain/core');
+  const { parser } = await import('stream-json/core/parser.js');
   const items = new ItemLines(maxRecordSize);
   const decoder = new TextDecoder('utf-8', { fatal: true });
   // ItemLines limits the depth.

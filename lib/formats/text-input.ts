@@ -9,6 +9,7 @@ import { type ByteSource, fromChunks, InputFault, PeekableSource } from './byte-
 import { decoded, gunzipped, isGzip } from './decode.js';
 import type { Format, InputFormatName } from './format.js';
 import { LINES_ONLY, NOT_UTF8, tooLong } from './indexed-text.js';
+import { arrayItemLines } from './json-array.js';
 import { chooseFormat, type Head, readHead } from './layout.js';
 import type { ReadOptions } from './options.js';
 
@@ -44,7 +45,6 @@ export class TextInput {
     if (format.name === 'lines') return;
     this.format = chooseFormat(format, this.file ?? '', await this.source.peek(HEAD_SIZE), flag);
     if (this.format === 'json') {
-      const { arrayItemLines } = await import('./json-array.js');
       this.addLayer(arrayItemLines(this.source, options.maxRecordSize));
     }
     this.firstLines = await this.peekLines(options.maxRecordSize);

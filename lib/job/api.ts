@@ -1,4 +1,4 @@
-// The part of the public API that defines jobs. The built-in jobs use it, and so spare workers the rest.
+// The part of the public API that defines jobs. The built-in jobs use it.
 
 export { Slice } from '../bytes/slice.js';
 export { DataError, JobError, RunError, UsageError } from '../errors.js';

@@ -145,7 +145,7 @@ export async function runBatch(request: BatchRequest, scope: Scope): Promise<Sta
     state,
     meter,
     specFor,
-    crew: new Crew(plan, space, scope, { keepsRunsOnDisk: !!journal, logsToStderr: request.isCommand }),
+    crew: new Crew(plan, space, scope, { keepsRunsOnDisk: !!journal, isCommand: request.isCommand }),
     unnamed: request.isCommand ? 'stdin' : undefined,
     savePartitionFile: options.savePartitionFile,
     checkpoint,

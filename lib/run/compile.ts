@@ -32,7 +32,7 @@ export function ownPackage(external: boolean): Plugin {
     name: 'mrstream',
     setup(build) {
       build.onResolve({ filter: /^mrstream(\/testing)?$/ }, ({ path, kind }) => {
-        const url = entryUrl(path === 'mrstream' ? 'index' : 'testing');
+        const url = entryUrl(path === 'mrstream' ? 'index.js' : 'testing.js');
         return { path: external && kind !== 'require-call' ? url.href : fileURLToPath(url), external };
       });
     },

@@ -21,7 +21,7 @@ const BLOCKS_PER_WORKER = 8;
 export interface CrewOptions {
   /** Runs that are to outlive the process cannot stay in memory. */
   keepsRunsOnDisk?: boolean | undefined;
-  logsToStderr?: boolean | undefined;
+  isCommand?: boolean | undefined;
 }
 
 /** A small input is cut finer, so that every worker gets some. */
@@ -106,7 +106,7 @@ export class Crew {
 
   private startWorkers(): Scheduler {
     this.space.share();
-    const setup = { ...this.setup, source: this.plan.source!, logsToStderr: this.options.logsToStderr ?? false };
+    const setup = { ...this.setup, source: this.plan.source!, isCommand: this.options.isCommand ?? false };
     return new Scheduler(this.plan.workers, (listener) => workerThread(setup, listener));
   }
 }

@@ -1,9 +1,9 @@
-// The build puts every entry, and every chunk that they share, in one directory.
+// The files that the build puts beside the bundle.
 
 import { readFileSync } from 'node:fs';
 
-export function entryUrl(name: 'index' | 'testing' | 'jobs' | 'worker' | 'spark-task'): URL {
-  return new URL(`./${name}.js`, import.meta.url);
+export function entryUrl(name: 'index.js' | 'testing.js' | 'core.cjs' | 'worker.cjs' | 'spark-driver.py'): URL {
+  return new URL(`./${name}`, import.meta.url);
 }
 
 export function ownVersion(): string {

@@ -1,32 +1,24 @@
 import { messageOf, RunError, UsageError } from '../errors.js';
 import { asJob, type Job } from '../job/job.js';
+import { type OwnJobRequest, ownJob } from '../jobs/index.js';
 import { entryUrl } from './entries.js';
+import { importModule } from './import-module.js';
 
-/** How any thread can get a job. Plain data, because it travels to workers. */
-export interface JobSource {
-  /** A module whose default export is the job, unless a `maker` is named. */
-  url: string;
-  /** An exported function that makes the job from `argument`. */
-  maker?: string;
-  argument?: unknown;
-  /** The job's file, if it is a user's. */
-  file?: string;
-}
+/** How any thread can get a job: a user's compiled module, or one of our own. Plain data, because it travels to workers. */
+export type JobSource = { url: string; file: string } | { own: OwnJobRequest; file?: undefined };
 
-export async function importJob({ url, maker, argument, file }: JobSource): Promise<Job> {
+export async function importJob(source: JobSource): Promise<Job> {
+  if ('own' in source) return ownJob(source.own);
+  const { url, file } = source;
   try {
-    const exports = await import(url);
-    if (maker) return exports[maker](argument);
+    const exports = await importModule(url);
     // Compiled to CommonJS, `export default` ends up one level down.
     const exported = exports.default?.default ?? exports.default;
     if (exported === undefined)
       throw new UsageError('it has no default export; write `export default defineJob({ … })`');
     return asJob(exported);
   } catch (error) {
-    if (!file) throw error;
-    throw new UsageError(
-      `${file}: ${messageOf(error).replaceAll(url, file).replaceAll(entryUrl('index').href, 'mrstream')}`,
-      error instanceof RunError ? {} : { cause: error },
-    );
+    const message = messageOf(error).replaceAll(url, file).replaceAll(entryUrl('index.js').href, 'mrstream');
+    throw new UsageError(`${file}: ${message}`, error instanceof RunError ? {} : { cause: error });
   }
 }

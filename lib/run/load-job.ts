@@ -6,7 +6,8 @@ import { unescape as unescapePath } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
 import { show, UsageError } from '../errors.js';
 import { asJob, type Job } from '../job/job.js';
-import { entryUrl } from './entries.js';
+import type { OwnJobRequest } from '../jobs/index.js';
+import { compileJob } from './compile.js';
 import { importJob, type JobSource } from './job-source.js';
 
 /** A job itself, the URL or path of a file that exports one, or the name of a built-in one. */
@@ -46,7 +47,6 @@ export function retracer(script: string, map: string, directory: string, url = s
 async function loadFile(file: string): Promise<LoadedJob> {
   const path = resolve(file);
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`there is no job file ${show(file)}`);
-  const { compileJob } = await import('./compile.js');
   const { code, map } = await compileJob(path);
   const script = `mrstream-job-${createHash('sha1').update(code).digest('hex')}`;
   const url = `data:text/javascript;base64,${Buffer.from(`${code}\n//# sourceURL=${script}`).toString('base64')}`;
@@ -55,9 +55,8 @@ async function loadFile(file: string): Promise<LoadedJob> {
   return { job: await importJob(source).catch((error) => Promise.reject(retrace(error))), source, retrace };
 }
 
-/** A job that one of lib/jobs' exported functions makes. */
-export async function loadOwnJob(maker: string, argument: unknown): Promise<LoadedJob> {
-  const source = { url: entryUrl('jobs').href, maker, argument };
+export async function loadOwnJob(own: OwnJobRequest): Promise<LoadedJob> {
+  const source = { own };
   return { job: await importJob(source), source, retrace: (error) => error };
 }
 
@@ -69,5 +68,5 @@ export async function loadJob(reference: JobReference): Promise<LoadedJob> {
   if (reference instanceof URL) return loadFile(fileURLToPath(reference));
   if (typeof reference !== 'string') return { job: asJob(reference), source: undefined, retrace: (error) => error };
   if (reference.startsWith('file:')) return loadFile(fileURLToPath(reference));
-  return isJobFile(reference) ? loadFile(reference) : loadOwnJob('builtInJob', reference);
+  return isJobFile(reference) ? loadFile(reference) : loadOwnJob({ name: reference });
 }

@@ -7,8 +7,8 @@ import type { Message, Task, ThreadSetup } from './tasks.js';
 
 export interface WorkerSetup extends ThreadSetup {
   source: JobSource;
-  /** Whether what the job logs is to be kept out of the results. */
-  logsToStderr: boolean;
+  /** Whether the process is mrstream's own, and not that of a program that uses the library. */
+  isCommand: boolean;
 }
 
 export type ToWorker = { task: Task } | { refund: number; spare: ArrayBufferLike | undefined };

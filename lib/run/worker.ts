@@ -1,5 +1,4 @@
-// The entry of a worker thread.
-
+import { setFlagsFromString } from 'node:v8';
 import { parentPort, workerData } from 'node:worker_threads';
 import { recycle, takeBuffer } from '../bytes/pool.js';
 import { Scratch } from '../sort/scratch.js';
@@ -9,37 +8,43 @@ import { TaskRunner } from './task-runner.js';
 import { type Message, stuckJob } from './tasks.js';
 import { packed, send, type ToWorker, type WorkerSetup } from './wire.js';
 
-const port = parentPort!;
-const setup: WorkerSetup = workerData;
-/** For each task in hand, the size of the buffer that came with it. */
-const borrowed: number[] = [];
+/** What a worker thread does. */
+export async function serve(): Promise<void> {
+  const port = parentPort!;
+  const setup: WorkerSetup = workerData;
+  /** For each task in hand, the size of the buffer that came with it. */
+  const borrowed: number[] = [];
 
-function post(message: Message): void {
-  const owed = message.kind === 'done' || message.kind === 'failed' ? borrowed.shift() : 0;
-  const spare = owed ? takeBuffer(owed).buffer : undefined;
-  send(port, { message: packed(message), spare }, [
-    spare,
-    message.kind === 'output' ? message.output.bytes?.buffer : undefined,
-  ]);
-}
-
-if (setup.logsToStderr) logToStderr();
-const runner = new TaskRunner(await importJob(setup.source), setup, new Scratch(setup.scratch), post);
-
-// The port would keep the thread waiting for ever on a job that is stuck. Without it, Node says when nothing is left.
-process.on('beforeExit', () => {
-  port.ref();
-  if (borrowed.length > 0 && !runner.awaitsRefund) post({ kind: 'failed', error: stuckJob() });
-});
-
-port.on('message', (parcel: ToWorker) => {
-  port.unref();
-  if ('task' in parcel) {
-    const { task } = parcel;
-    borrowed.push(task.kind === 'map' ? (task.block.bytes?.buffer.byteLength ?? 0) : 0);
-    runner.submit(task);
-  } else {
-    if (parcel.spare) recycle(parcel.spare);
-    runner.refund(parcel.refund);
+  function post(message: Message): void {
+    const owed = message.kind === 'done' || message.kind === 'failed' ? borrowed.shift() : 0;
+    const spare = owed ? takeBuffer(owed).buffer : undefined;
+    send(port, { message: packed(message), spare }, [
+      spare,
+      message.kind === 'output' ? message.output.bytes?.buffer : undefined,
+    ]);
   }
-});
+
+  if (setup.isCommand) logToStderr();
+  const runner = new TaskRunner(await importJob(setup.source), setup, new Scratch(setup.scratch), post);
+  // By default V8 also optimises all the code that runs once a batch, which on few cores takes time from the rest.
+  // The flag is the whole process's, so only the command may set it. Set any earlier, it would void the bytecode cache.
+  if (setup.isCommand) setFlagsFromString('--interrupt-budget=1000000');
+
+  // The port would keep the thread waiting for ever on a job that is stuck. Without it, Node says when nothing is left.
+  process.on('beforeExit', () => {
+    port.ref();
+    if (borrowed.length > 0 && !runner.awaitsRefund) post({ kind: 'failed', error: stuckJob() });
+  });
+
+  port.on('message', (parcel: ToWorker) => {
+    port.unref();
+    if ('task' in parcel) {
+      const { task } = parcel;
+      borrowed.push(task.kind === 'map' ? (task.block.bytes?.buffer.byteLength ?? 0) : 0);
+      runner.submit(task);
+    } else {
+      if (parcel.spare) recycle(parcel.spare);
+      runner.refund(parcel.refund);
+    }
+  });
+}

@@ -1,6 +1,6 @@
 // Puts a job, everything it imports, mrstream and the run's settings into one file, so that executors need only Node.
 
-import { dirname, resolve, sep } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { serialize } from 'node:v8';
 import { bundle, ownPackage } from '../run/compile.js';
@@ -11,17 +11,18 @@ import { literal } from '../types/generate.js';
 import { SCRIPT, type SparkSetup } from './protocol.js';
 
 export async function packageJob(
-  { file, maker, argument }: JobSource,
+  source: JobSource,
   setup: SparkSetup,
 ): Promise<{ code: string; retrace: LoadedJob['retrace'] }> {
-  const pathOf = (name: 'jobs' | 'spark-task'): string => fileURLToPath(entryUrl(name));
-  const directory = dirname(file ? resolve(file) : pathOf('jobs'));
-  const job = file
-    ? `import job from ${literal(resolve(file))};`
-    : `import { ${maker} } from ${literal(pathOf('jobs'))}; const job = ${maker}(${JSON.stringify(argument)});`;
-  const contents = `${job}
-    import { runTask } from ${literal(pathOf('spark-task'))};
-    await runTask(job, ${literal(serialize(setup).toString('base64'))});`;
+  const core = fileURLToPath(entryUrl('core.cjs'));
+  const directory = dirname(source.file ? resolve(source.file) : core);
+  const job =
+    'own' in source
+      ? `const job = core.ownJob(${JSON.stringify(source.own)});`
+      : `import job from ${literal(resolve(source.file))};`;
+  const contents = `import core from ${literal(core)};
+    ${job}
+    await core.runTask(job, ${literal(serialize(setup).toString('base64'))});`;
   const { code, map } = await bundle(directory, 'import.meta.url', {
     stdin: { contents, resolveDir: directory },
     plugins: [ownPackage(false)],
@@ -30,7 +31,7 @@ export async function packageJob(
   const retrace = retracer(SCRIPT, map, directory);
   const withoutOwnFrames = (error: unknown): unknown => {
     const { cause } = retrace(error) as Error;
-    const isOwn = (frame: string): boolean => frame.includes(dirname(pathOf('jobs')) + sep);
+    const isOwn = (frame: string): boolean => frame.includes(core);
     if (cause instanceof Error && cause.stack)
       cause.stack = cause.stack
         .split('\n')

@@ -70,7 +70,7 @@ export async function writeSubmission(request: SparkRequest, directory: string):
     join(directory, name),
   );
   writeFileSync(bundle!, code);
-  copyFileSync(new URL('spark-driver.py', entryUrl('index')), driver!);
+  copyFileSync(entryUrl('spark-driver.py'), driver!);
   const shuffles = steps.map(({ partitioning }, step) => ({
     reducers: partitioning.reducers,
     isCutLater: isCutLater(setup, step),
@@ -85,7 +85,7 @@ export async function writeSubmission(request: SparkRequest, directory: string):
     '--master',
     master,
     '--name',
-    `mrstream ${plan.source!.file ?? plan.source!.argument}`,
+    `mrstream ${plan.source!.file ?? ''}`.trim(),
     ...[...own, ...conf].flatMap((setting) => ['--conf', setting]),
   ];
   return {

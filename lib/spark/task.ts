@@ -1,4 +1,4 @@
-// The entry of a task on an executor. driver.py starts it with the descriptor that frames are to be sent to.
+// A task on an executor. driver.py starts it with the descriptor that frames are to be sent to.
 
 import { tmpdir } from 'node:os';
 import { pathToFileURL } from 'node:url';

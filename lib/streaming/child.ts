@@ -2,7 +2,6 @@
 
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { pipeline, type Readable, Transform } from 'node:stream';
-import split2 from 'split2';
 import { KB } from '../bytes/size.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../errors.js';
 import { tooLong } from '../formats/indexed-text.js';
@@ -82,6 +81,7 @@ export class Child {
   /** Gives the child's lines, some at a time, while it is fed. A piece of input is valid until the next is asked for. */
   async *run(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<string[]> {
     const { maxRecordSize } = this.task;
+    const { default: split2 } = await import('split2');
     const lines = split2(LINE_END, { maxLength: maxRecordSize });
     pipeline(
       this.process.stdout,
@@ -127,7 +127,8 @@ export class Child {
     stdin.end();
   }
 
-  private listen(stderr: Readable, { onCounter, onStatus, onLog }: ChildListener): Promise<void> {
+  private async listen(stderr: Readable, { onCounter, onStatus, onLog }: ChildListener): Promise<void> {
+    const { default: split2 } = await import('split2');
     const options = { maxLength: LONGEST_LOG_LINE, skipOverflow: true };
     const lines = split2(options).on('data', (line: string) => {
       const [, group, name, amount] = COUNTER.exec(line) ?? [];

@@ -1,6 +1,6 @@
 // In these pages a block of code starts with its file's name, and a console block shows commands and all they print.
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { shell, start } from './support/cli.js';
 import { folder, ROOT } from './support/files.js';
@@ -38,7 +38,7 @@ function anchorsOf(page) {
   );
 }
 
-describe.each(['tutorial.md', 'api.md', 'embedding.md', 'hadoop.md'])('%s', (name) => {
+describe.each(['../README.md', 'tutorial.md', 'api.md', 'embedding.md', 'hadoop.md'])('%s', (name) => {
   const page = readFileSync(join(ROOT, 'docs', name), 'utf8');
 
   test('shows what its commands print', async () => {
@@ -57,15 +57,20 @@ describe.each(['tutorial.md', 'api.md', 'embedding.md', 'hadoop.md'])('%s', (nam
       const args = [join(ROOT, 'node_modules/typescript/bin/tsc'), '--project', projectOf(page)];
       expect(await start(process.execPath, args).done).toMatchObject({ code: 0, stdout: '' });
     });
+});
 
-  test('links only to what exists', () => {
+test.each(['README.md', ...readdirSync(join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))])(
+  '%s links only to what exists',
+  (name) => {
+    const page = join(ROOT, name);
     const leadsNowhere = ([, file, anchor]) => {
-      const path = join(ROOT, 'docs', file || name);
+      const path = file ? join(dirname(page), file) : page;
       return !existsSync(path) || (anchor && !anchorsOf(readFileSync(path, 'utf8')).includes(anchor));
     };
-    expect([...page.matchAll(/\]\(([^#)]*)#?([^)]*)\)/g)].filter(leadsNowhere).map(String)).toEqual([]);
-  });
-});
+    const links = [...readFileSync(page, 'utf8').matchAll(/\]\(([^#)]*)#?([^)]*)\)/g)];
+    expect(links.filter(leadsNowhere).map(String)).toEqual([]);
+  },
+);
 
 test('the reference names every export', async () => {
   const pages = ['api.md', 'embedding.md'].map((name) => readFileSync(join(ROOT, 'docs', name), 'utf8')).join('');

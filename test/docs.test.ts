@@ -59,18 +59,18 @@ describe.each(['../README.md', 'tutorial.md', 'api.md', 'embedding.md', 'hadoop.
     });
 });
 
-test.each(['README.md', ...readdirSync(join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))])(
-  '%s links only to what exists',
-  (name) => {
-    const page = join(ROOT, name);
-    const leadsNowhere = ([, file, anchor]) => {
-      const path = file ? join(dirname(page), file) : page;
-      return !existsSync(path) || (anchor && !anchorsOf(readFileSync(path, 'utf8')).includes(anchor));
-    };
-    const links = [...readFileSync(page, 'utf8').matchAll(/\]\(([^#)]*)#?([^)]*)\)/g)];
-    expect(links.filter(leadsNowhere).map(String)).toEqual([]);
-  },
-);
+test.each([
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+])('%s links only to what exists', (name) => {
+  const page = join(ROOT, name);
+  const leadsNowhere = ([, file, anchor]) => {
+    const path = file ? join(dirname(page), file) : page;
+    return !existsSync(path) || (anchor && !anchorsOf(readFileSync(path, 'utf8')).includes(anchor));
+  };
+  const links = [...readFileSync(page, 'utf8').matchAll(/\]\(([^#)]*)#?([^)]*)\)/g)];
+  expect(links.filter(leadsNowhere).map(String)).toEqual([]);
+});
 
 test('the reference names every export', async () => {
   const pages = ['api.md', 'embedding.md'].map((name) => readFileSync(join(ROOT, 'docs', name), 'utf8')).join('');

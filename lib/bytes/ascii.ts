@@ -7,3 +7,5 @@ export const QUOTE = 0x22;
 export const MINUS = 0x2d;
 export const DOT = 0x2e;
 export const ZERO = 0x30;
+export const BACKSLASH = 0x5c;
+export const COMMA = 0x2c;

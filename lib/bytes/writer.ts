@@ -1,5 +1,5 @@
 import { BadValue } from '../errors.js';
-import { CR } from './ascii.js';
+import { CR, MINUS, ZERO } from './ascii.js';
 import { type Heap, SLACK } from './heap.js';
 import type { Kernels } from './kernels.js';
 import { takeCopy, viewOf } from './pool.js';
@@ -9,6 +9,12 @@ import type { Slice } from './slice.js';
 const SHORT_STRING = 40;
 const CONTROL = /[\0-\r]/;
 const NOTHING = Buffer.alloc(0);
+
+function digitCount(value: number): number {
+  let count = 1;
+  for (let bound = 10; bound <= value; bound *= 10) count++;
+  return count;
+}
 
 /**
  * Appends bytes to a region of a heap, where slices of the same heap are copied by a kernel.
@@ -90,6 +96,22 @@ export class Writer {
     }
     this.at = at + length;
     return hasControl;
+  }
+
+  /** Appends a 32-bit integer as text. */
+  digits(value: number): void {
+    this.reserve(11);
+    const { bytes } = this;
+    if (value < 0) bytes[this.at++] = MINUS;
+    const start = this.at;
+    let rest = Math.abs(value) >>> 0;
+    let at = start + digitCount(rest);
+    this.at = at;
+    while (at > start) {
+      const tens = (rest / 10) >>> 0;
+      bytes[--at] = ZERO + rest - tens * 10;
+      rest = tens;
+    }
   }
 
   /** Takes back what was written from `start` on, as text. */

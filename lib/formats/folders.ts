@@ -16,7 +16,7 @@ function escaped(text: string): string {
 
 function cellOf(record: unknown, column: string, names: readonly string[] | undefined): unknown {
   if (isPlainObject(record) && (!names || names.includes(column))) return valueAt(record, column);
-  const cells = Array.isArray(record) ? record.flat(Infinity) : [record];
+  const cells = !Array.isArray(record) ? [record] : record.length === names?.length ? record : record.flat(Infinity);
   const index = names ? names.indexOf(column) : Number(column) - 1;
   if (index in cells) return cells[index];
   const known = names?.join(', ') ?? `numbered 1 to ${cells.length}`;

@@ -4,7 +4,7 @@ import { Slice } from '../bytes/slice.js';
 import { Writer } from '../bytes/writer.js';
 import { BadValue, mismatch, show } from '../errors.js';
 import { DynamicType } from '../types/any.js';
-import { generate, numbered, propertyName } from '../types/generate.js';
+import { generate, numbered } from '../types/generate.js';
 import { toJson } from '../types/json.js';
 import { type Columns, typedColumns } from '../types/t.js';
 import { TextualType } from '../types/text.js';
@@ -18,33 +18,42 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === Object.prototype || prototype === null;
 }
 
-function cellPrinter(name: string, type: AnyType): (value: unknown) => unknown {
-  if (type.base instanceof DynamicType) return (value) => value ?? null;
-  const print = type.printer(true);
-  const scratch = new Writer();
-  const isText = type.base instanceof TextualType;
-  return (value) => {
-    try {
-      const filled = value ?? type.empty();
-      if (isText && (typeof filled === 'string' || filled instanceof Slice)) return filled;
-      // Storing a value is what checks its type.
-      scratch.at = 0;
-      type.write(scratch, filled, true);
-      return print ? print(filled as never) : filled;
-    } catch (error) {
-      throw error instanceof BadValue ? new BadValue(`output column ${show(name)}: ${error.reason}`) : error;
-    }
-  };
+type CellsPrinter = (items: unknown[], keepsArrays: boolean) => unknown[];
+
+/** All tasks with the same columns share one, and with it V8's work on it. */
+const cellsPrinters = new WeakMap<Columns, CellsPrinter>();
+
+function inColumn(error: unknown, name: string): unknown {
+  return error instanceof BadValue ? new BadValue(`output column ${show(name)}: ${error.reason}`) : error;
 }
 
-function rowPrinter(columns: [string, AnyType][], isJson: boolean): (items: unknown[]) => unknown {
-  const printers = columns.map(([name, type]) => cellPrinter(name, type));
-  const cells = columns.map(([name], i) =>
-    isJson ? `${propertyName(name)}: print${i}(items[${i}])` : `asOneCell(print${i}(items[${i}]))`,
-  );
+function cellsPrinter(columns: [string, AnyType][]): CellsPrinter {
+  const types = columns.map(([, type]) => type);
+  const printers = types.map((type) => type.printer(true));
+  const cell = (type: AnyType, i: number): string => {
+    if (type.base instanceof DynamicType) return `let cell${i} = items[${i}] ?? null;`;
+    const isSound = type.base instanceof TextualType && `typeof cell${i} === 'string' || cell${i} instanceof Slice`;
+    // Storing a value is what checks its type.
+    return `column = ${i};
+      let cell${i} = items[${i}] ?? type${i}.empty();
+      if (!(${isSound})) {
+        scratch.at = 0;
+        type${i}.write(scratch, cell${i}, true);
+        ${printers[i] ? `cell${i} = print${i}(cell${i});` : ''}
+      }`;
+  };
+  const scope = { ...numbered('type', types), ...numbered('print', printers), Slice, asOneCell, inColumn };
   return generate(
-    { ...numbered('print', printers), asOneCell },
-    `(items) => (${isJson ? `{ ${cells} }` : `[${cells}]`})`,
+    { ...scope, scratch: new Writer(), names: columns.map(([name]) => name) },
+    `(items, keepsArrays) => {
+      let column = 0;
+      try {
+        ${types.map(cell).join('\n')}
+        return [${types.map((_, i) => `keepsArrays ? cell${i} : asOneCell(cell${i})`)}];
+      } catch (error) {
+        throw inColumn(error, names[column]);
+      }
+    }`,
   );
 }
 
@@ -58,30 +67,29 @@ export function inColumnOrder(fields: readonly string[], columns: readonly strin
 export class RecordShape {
   /** The columns' names, once known. */
   names: string[] | undefined;
-  private readonly printers: ((items: unknown[]) => unknown) | undefined;
+  private readonly printCells: CellsPrinter | undefined;
+  private readonly isJson: boolean;
   private readonly isTable: boolean;
 
   constructor(columns: Columns | undefined, { format }: OutputSpec) {
-    const typed = columns && typedColumns(columns);
-    this.names = typed?.map(([name]) => name);
-    const isJson = format === 'json' || format === 'jsonl';
-    this.printers = typed && rowPrinter(typed, isJson);
-    this.isTable = !isJson && format !== 'text' && format !== 'verbatim';
+    this.names = columns && typedColumns(columns).map(([name]) => name);
+    if (columns && !cellsPrinters.has(columns)) cellsPrinters.set(columns, cellsPrinter(typedColumns(columns)));
+    this.printCells = columns && cellsPrinters.get(columns);
+    this.isJson = format === 'json' || format === 'jsonl';
+    this.isTable = !this.isJson && format !== 'text' && format !== 'verbatim';
   }
 
   /** Whether `fit` would change any record. */
   get matters(): boolean {
-    return this.printers !== undefined || this.isTable;
+    return this.printCells !== undefined || this.isTable;
   }
 
-  /** Gives an object for the JSON formats, and cells for the others. */
+  /** Gives a cell for each column, where there are columns. */
   fit(record: unknown): unknown {
-    const { printers, names } = this;
-    if (!printers || !names) return isPlainObject(record) ? this.cellsOfObject(record) : record;
-    const isFlat = Array.isArray(record) && record.length === names.length && names.length > 1;
-    return printers(
-      isFlat ? record : isPlainObject(record) ? names.map((name) => valueAt(record, name)) : this.spread(record, names),
-    );
+    const { printCells, names, isJson } = this;
+    if (!printCells || !names) return isPlainObject(record) ? this.cellsOfObject(record) : record;
+    if (Array.isArray(record) && record.length === names.length && names.length > 1) return printCells(record, isJson);
+    return printCells(isPlainObject(record) ? valuesAt(record, names) : this.spread(record, names), isJson);
   }
 
   /** Opens up arrays, and then objects, until there is an item for each column. */
@@ -104,6 +112,10 @@ export class RecordShape {
     }
     return Object.values(record).map(asOneCell);
   }
+}
+
+function valuesAt(record: unknown, names: readonly string[]): unknown[] {
+  return names.map((name) => valueAt(record, name));
 }
 
 function asOneCell(value: unknown): unknown {

@@ -1,11 +1,12 @@
 // A record as a line of each output format.
 
-import { LF, MINUS, QUOTE, SPACE, ZERO } from '../bytes/ascii.js';
+import { LF, QUOTE, SPACE } from '../bytes/ascii.js';
 import { Slice } from '../bytes/slice.js';
 import type { Writer } from '../bytes/writer.js';
 import { BadValue } from '../errors.js';
 import { MAX_NESTING, TOO_DEEP, toJson } from '../types/json.js';
 import { Digits } from '../types/numerals.js';
+import { JsonWriter } from './json-writer.js';
 import type { OutputSpec } from './output-spec.js';
 
 export interface RecordWriter {
@@ -14,22 +15,6 @@ export interface RecordWriter {
 
 const ESCAPES: Record<string, string> = { '\t': '\\t', '\r': '\\r', '\n': '\\n' };
 const LIKE_A_FORMULA = /^(?!-\d+(?:[.,]\d+)?$)(?:\s*[=+\-@＝＋－＠]|[\t\r])/;
-
-function writeInt32(out: Writer, value: number): void {
-  out.reserve(11);
-  const { bytes } = out;
-  if (value < 0) bytes[out.at++] = MINUS;
-  let rest = Math.abs(value);
-  let at = out.at + 1;
-  for (let bound = 10; bound <= rest; bound *= 10) at++;
-  const start = out.at;
-  out.at = at;
-  while (at > start) {
-    const tens = (rest / 10) | 0;
-    bytes[--at] = ZERO + rest - tens * 10;
-    rest = tens;
-  }
-}
 
 /** The text of an item that is neither text nor a number. */
 export function itemText(item: unknown): string {
@@ -76,7 +61,7 @@ abstract class ItemWriter implements RecordWriter {
     const start = out.at;
     if (item instanceof Slice) this.protect(start, out.slice(item), true);
     else if (typeof item === 'string') this.protect(start, out.string(item), true);
-    else if (typeof item === 'number' && (item | 0) === item) writeInt32(out, item);
+    else if (typeof item === 'number' && (item | 0) === item) out.digits(item);
     else if (typeof item === 'number' || item instanceof Digits) {
       this.protect(start, out.string(String(item).replace('.', this.spec.decimal)), false);
     } else this.protect(start, out.string(itemText(item)), typeof item === 'object');
@@ -135,10 +120,9 @@ class TableWriter extends ItemWriter {
   }
 }
 
-export function recordWriter(out: Writer, spec: OutputSpec): RecordWriter {
+/** `columns` are those that were declared. */
+export function recordWriter(out: Writer, spec: OutputSpec, columns?: readonly string[]): RecordWriter {
   if (spec.format === 'text' || spec.format === 'verbatim') return new TextWriter(out, spec);
-  if (spec.format === 'jsonl') return { write: (record) => out.string(`${toJson(record)}\n`) };
-  // Each item starts with a comma, and Framing drops that of the first.
-  if (spec.format === 'json') return { write: (record) => out.string(`,\n${toJson(record)}`) };
+  if (spec.format === 'jsonl' || spec.format === 'json') return new JsonWriter(out, spec.format === 'json', columns);
   return new TableWriter(out, spec);
 }

@@ -112,8 +112,8 @@ export class ByteSink extends Sink {
     private readonly print: Printer | undefined,
   ) {
     super(limit);
-    this.writer = recordWriter(this.out, spec);
     this.shape = new RecordShape(columns, spec);
+    this.writer = recordWriter(this.out, spec, this.shape.names);
     this.isPlain = !this.shape.matters && !this.print && spec.by.length === 0;
   }
 
@@ -123,7 +123,16 @@ export class ByteSink extends Sink {
 
   write(record: unknown): void {
     if (record === undefined || record === null) throw mismatch('a record', record);
-    this.writer.write(this.isPlain ? record : this.prepare(record));
+    const prepared = this.isPlain ? record : this.prepare(record);
+    const { out } = this;
+    const start = out.at;
+    try {
+      this.writer.write(prepared);
+    } catch (error) {
+      // A map function may catch the error, and go on.
+      out.at = start;
+      throw error;
+    }
     this.count++;
   }
 

@@ -46,11 +46,16 @@ function printerOf(kit: StepKit): Printer | undefined {
   };
 }
 
+/** All of a step's tasks share one, and with it V8's work on it. */
+const printers = new WeakMap<StepKit, Printer | undefined>();
+
 /** With no spec, records stay objects. */
 export function sinkOf(kit: StepKit, spec: OutputSpec | undefined): Sink {
   // With the record that fills it, it should still fit a pooled buffer of a batch's size.
   const limit = (kit.budget.batch * 15) / 16;
-  return spec ? new ByteSink(limit, spec, kit.step.output?.columns, printerOf(kit)) : new ObjectSink(limit / 4);
+  if (!spec) return new ObjectSink(limit / 4);
+  if (!printers.has(kit)) printers.set(kit, printerOf(kit));
+  return new ByteSink(limit, spec, kit.step.output?.columns, printers.get(kit));
 }
 
 export function outputNames({ output }: Step): string[] | undefined {

@@ -9,6 +9,7 @@ import type { Partitioning } from '../job/partitioners.js';
 import type { Budget } from '../sort/budget.js';
 import type { SortTools } from '../sort/merge.js';
 import type { Run, RunStore } from '../sort/run-store.js';
+import type { AnyType } from '../types/type.js';
 import { SortedBag } from './bag.js';
 
 /** What a run has settled about one step. Plain data, because it travels to workers. */
@@ -33,6 +34,7 @@ export class StepKit {
   readonly tools: SortTools;
   /** For what a reducer sets aside, which is never worth the shared memory. */
   readonly diskTools: SortTools;
+  private readonly foldings = new Map<Fold, Folding>();
 
   constructor(
     readonly step: Step,
@@ -54,10 +56,12 @@ export class StepKit {
     this.diskTools = { store: store.onDisk(), budget: this.budget };
   }
 
-  /** Undefined for what is not a fold. */
+  /** Undefined for what is not a fold. It is bound once, because V8 optimises a closure best while it is the only one. */
   folding(fold: unknown): Folding | undefined {
     if (!(fold instanceof Fold)) return undefined;
-    return fold.bind(sourceOf(this.step.value), (type) => new SortedBag(type, this.diskTools, this.countRun));
+    const newBag = (type: AnyType): SortedBag => new SortedBag(type, this.diskTools, this.countRun);
+    if (!this.foldings.has(fold)) this.foldings.set(fold, fold.bind(sourceOf(this.step.value), newBag));
+    return this.foldings.get(fold);
   }
 
   readonly countRun = (run: Run): void => {

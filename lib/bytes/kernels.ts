@@ -15,8 +15,10 @@ export interface Kernels {
     ...outputs: [number, number, number]
   ): number;
   scannedLines(): number;
-  scanJson(start: number, end: number, root: number): number;
-  sortRecords(firstRecord: number, count: number, entries: number): void;
+  scanJson(start: number, root: number, labels: number, firstSlots: number, slotsEnd: number, stride: number): number;
+  jsonFailure(): number;
+  openSort(firstRecord: number, count: number, entries: number): void;
+  sortFurther(): number;
   gather(firstEntry: number, end: number, to: number, limit: number): number;
   gatheredEnd(): number;
   openMerge(at: number, count: number, sharedBytes: number): void;
@@ -30,7 +32,6 @@ export interface Kernels {
   clearTable(): void;
   tableSize(): number;
   addTotals(first: number, numbers: number, numbersEnd: number, ...layout: [number, number, number, number]): number;
-  touchCells(numbers: number, numbersEnd: number, cells: number, stride: number): number;
   stoppedAt(): number;
   numberKeys(start: number, end: number, numbers: number): number;
 }

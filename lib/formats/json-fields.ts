@@ -1,9 +1,21 @@
 import { aligned, type Heap, SLACK } from '../bytes/heap.js';
+import { KB } from '../bytes/size.js';
 
 /** A slot is a value's start, its end and the number of escapes in it, as 32-bit words. */
 export const SLOT_WORDS = 3;
 /** A node is its name's address and length, its array index, its slot, its first child and its next sibling. */
 const NODE_WORDS = 6;
+const LABELS_ROOM = 6 * KB;
+/** The slots of the lines that are scanned at once stay in the nearest cache. */
+const SLOTS_ROOM = 8 * KB;
+
+/** Addresses in a heap. */
+export interface JsonPlaces {
+  labels: number;
+  slots: number;
+  slotsEnd: number;
+  root: number;
+}
 
 interface Field {
   slot: number | undefined;
@@ -20,23 +32,29 @@ function descend(parent: Field, name: string): Field {
 export class JsonFields {
   /** The most bytes that `layOut` writes. */
   readonly size: number;
+  /** The bytes of one line's slots. The last slot is for the nodes that only lead to others. */
+  readonly stride: number;
   private readonly root: Field = { slot: undefined, children: new Map() };
 
   constructor(readonly paths: readonly string[]) {
-    let size = SLACK + 4 * (SLOT_WORDS + NODE_WORDS);
+    this.stride = aligned(4 * SLOT_WORDS * (paths.length + 1));
+    let size = SLACK + LABELS_ROOM + SLOTS_ROOM + this.stride + 4 * NODE_WORDS;
     paths.forEach((path, slot) => {
       const names = path.split('.');
       names.reduce(descend, this.root).slot = slot;
       // A name may also have dots in it.
       descend(this.root, path).slot = slot;
-      size += 4 * SLOT_WORDS + (names.length + 1) * (4 * NODE_WORDS + 16) + 2 * Buffer.byteLength(JSON.stringify(path));
+      size += (names.length + 1) * (4 * NODE_WORDS + 16) + 2 * Buffer.byteLength(JSON.stringify(path));
     });
     this.size = aligned(size);
   }
 
-  /** Writes the slots, in the order of `paths`, and then the tree. Returns the root's address. */
-  layOut({ bytes, words }: Heap, start: number): number {
-    let free = start + 4 * SLOT_WORDS * (this.paths.length + 1);
+  /** A line's slots are in the order of `paths`. */
+  layOut({ bytes, words }: Heap, start: number): JsonPlaces {
+    const slots = start + LABELS_ROOM;
+    const slotsEnd = slots + Math.ceil(SLOTS_ROOM / this.stride) * this.stride;
+    bytes.fill(0, start, slots);
+    let free = slotsEnd;
     const write = (name: string, field: Field, sibling: number): number => {
       let child = 0;
       for (const [childName, childField] of field.children) child = write(childName, childField, child);
@@ -44,10 +62,10 @@ export class JsonFields {
       const nameAt = node + 4 * NODE_WORDS;
       const nameLength = bytes.write(JSON.stringify(name).slice(1, -1), nameAt);
       free = aligned(nameAt + nameLength);
-      const slot = start + 4 * SLOT_WORDS * (field.slot ?? this.paths.length);
+      const slot = 4 * SLOT_WORDS * (field.slot ?? this.paths.length);
       words.set([nameAt, nameLength, /^\d{1,9}$/.test(name) ? Number(name) : -1, slot, child, sibling], node >> 2);
       return node;
     };
-    return write('', this.root, 0);
+    return { labels: start, slots, slotsEnd, root: write('', this.root, 0) };
   }
 }

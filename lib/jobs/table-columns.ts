@@ -1,6 +1,8 @@
 // What the group and sort commands share: columns that are named on the command line.
 
+import { Slice } from '../bytes/slice.js';
 import { csv, DataError, type Format, t } from '../job/api.js';
+import { DynamicType } from '../types/any.js';
 import { parseDay } from '../types/calendar.js';
 import type { CellStyle } from '../types/cell-style.js';
 import { generate, literal } from '../types/generate.js';
@@ -60,6 +62,13 @@ export function typeOf({ reading }: ColumnUse, table: TableKind): AnyType {
   return reading === 'cell' && isJson(table) ? t.any : TYPES[reading];
 }
 
+/** `t.any`, whose text a job may get as a `Slice`. */
+class UndecodedType extends DynamicType {
+  override get holdsSlices(): boolean {
+    return true;
+  }
+}
+
 function word(text: string | null, column: string): string | null {
   if (text === null || !LIKE_A_NUMBER.test(text)) return text || null;
   throw new DataError(`${JSON.stringify(text)} is a number among text; ${SAY_HOW}`, { column });
@@ -67,7 +76,7 @@ function word(text: string | null, column: string): string | null {
 
 function orderable(value: unknown, column: string): unknown {
   if (Array.isArray(value)) for (const item of value) orderable(item, column);
-  else if (typeof value === 'object' && value !== null) {
+  else if (typeof value === 'object' && value !== null && !(value instanceof Slice)) {
     throw new DataError('expected a number, text, a boolean or an array of those, got an object', { column });
   }
   return value;
@@ -97,7 +106,7 @@ export function readingAll(wanted: [name: string, type: AnyType][]): { input: Fo
   for (const [name, type] of wanted) types.set(name, [...new Set([...(types.get(name) ?? []), type])]);
   const columns = [...types].map(([name, all]): [string, AnyType] => [
     name,
-    all.length > 1 ? new Readings(all) : all[0]!,
+    all.length > 1 ? new Readings(all) : all[0]!.base === t.any ? new UndecodedType() : all[0]!,
   ]);
   const cells = wanted.map(
     ([name, type]) =>

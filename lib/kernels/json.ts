@@ -1,5 +1,5 @@
-// Validates one line of JSON and finds the declared fields in it, building no values.
-// The fields are a tree of nodes, which lib/formats/json-fields.ts lays out. A line break must follow the line.
+// Validates lines of JSON and finds the declared fields in them, building no values.
+// The fields are a tree of nodes, which lib/formats/json-fields.ts lays out. A line break must follow each line.
 
 import { compareBytes } from './bytes';
 
@@ -10,12 +10,23 @@ const NODE_SLOT = 12;
 const NODE_CHILD = 16;
 const NODE_SIBLING = 20;
 
+// Lines mostly have the same names in the same order. A label is what led up to the nth member's value last time:
+// up to 32 bytes, a bit for each, how many, the nodes that the name was sought among, and the one that was found.
+const LABEL: u32 = 48;
+const LABEL_BITS = 32;
+const LABEL_LENGTH = 36;
+const LABEL_SIBLINGS = 40;
+const LABEL_NODE = 44;
+const LONGEST_LABEL: u32 = 31;
+const LABELS_ROOM: u32 = 128 * LABEL;
+
 const MAX_DEPTH = 1000;
-const VALID = 0;
 const INVALID = 1;
 const TOO_DEEP = 2;
 const ESCAPED_NAME = 3;
 
+const LF: u32 = 10;
+const CR: u32 = 13;
 const QUOTE: u32 = 0x22;
 const COMMA: u32 = 0x2c;
 const BACKSLASH: u32 = 0x5c;
@@ -23,6 +34,9 @@ const BACKSLASH: u32 = 0x5c;
 let failure = INVALID;
 let escapes = 0;
 let escapedName = false;
+let slots: usize = 0;
+let nextLabel: usize = 0;
+let lastLabel: usize = 0;
 
 // Each function below returns the position after what it read, or 0 when the text is not JSON.
 
@@ -100,24 +114,52 @@ function childAt(first: usize, index: i32): usize {
   return node;
 }
 
+function isLabelled(at: usize, label: usize, siblings: usize): bool {
+  const same =
+    i8x16.bitmask(i8x16.eq(v128.load(at), v128.load(label))) |
+    (i8x16.bitmask(i8x16.eq(v128.load(at, 16), v128.load(label, 16))) << 16);
+  const bits = load<i32>(label, LABEL_BITS);
+  return bits !== 0 && (same & bits) === bits && load<u32>(label, LABEL_SIBLINGS) === u32(siblings);
+}
+
+/** Reads a name and its colon, and leaves its node in the label. */
+function scanName(start: usize, label: usize, siblings: usize): usize {
+  const quote = skipSpace(start);
+  const escapesBefore = escapes;
+  const nameEnd = load<u8>(quote) === QUOTE ? skipString(quote) : 0;
+  if (nameEnd === 0) return 0;
+  const colon = skipSpace(nameEnd);
+  if (load<u8>(colon) !== 0x3a) return 0;
+  const isEscaped = escapes !== escapesBefore;
+  if (isEscaped && siblings !== 0) escapedName = true;
+  const length = u32(skipSpace(colon + 1) - start);
+  v128.store(label, v128.load(start));
+  v128.store(label, v128.load(start, 16), 16);
+  store<i32>(label, isEscaped || length > LONGEST_LABEL ? 0 : (1 << length) - 1, LABEL_BITS);
+  store<u32>(label, length, LABEL_LENGTH);
+  store<u32>(label, siblings, LABEL_SIBLINGS);
+  store<u32>(label, childNamed(siblings, quote + 1, u32(nameEnd - quote - 2)), LABEL_NODE);
+  return start + length;
+}
+
 function scanObject(open: usize, children: usize, depth: i32): usize {
   let at = inline.always(skipSpace(open + 1));
   if (load<u8>(at) === 0x7d) return at + 1;
-  while (load<u8>(at) === QUOTE) {
-    const escapesBefore = escapes;
-    const nameEnd = inline.always(skipString(at));
-    if (nameEnd === 0) return 0;
-    if (escapes !== escapesBefore && children !== 0) escapedName = true;
-    const node = inline.always(childNamed(children, at + 1, u32(nameEnd - at - 2)));
-    at = inline.always(skipSpace(nameEnd));
-    if (load<u8>(at) !== 0x3a) return 0;
-    at = inline.always(scanValue(inline.always(skipSpace(at + 1)), node, depth));
+  while (true) {
+    const label = nextLabel;
+    nextLabel = min(label + LABEL, lastLabel);
+    at = inline.always(isLabelled(at, label, children))
+      ? at + load<u32>(label, LABEL_LENGTH)
+      : scanName(at, label, children);
     if (at === 0) return 0;
-    at = inline.always(skipSpace(at));
-    if (load<u8>(at) !== COMMA) return load<u8>(at) === 0x7d ? at + 1 : 0;
-    at = inline.always(skipSpace(at + 1));
+    at = inline.always(scanValue(inline.always(skipSpace(at)), load<u32>(label, LABEL_NODE), depth));
+    if (at === 0) return 0;
+    if (load<u8>(at) !== COMMA) {
+      at = inline.always(skipSpace(at));
+      if (load<u8>(at) !== COMMA) return load<u8>(at) === 0x7d ? at + 1 : 0;
+    }
+    at++;
   }
-  return 0;
 }
 
 function scanArray(open: usize, children: usize, depth: i32): usize {
@@ -158,7 +200,7 @@ function scanValue(at: usize, node: usize, depth: i32): usize {
   else if (first <= 0x39) end = inline.always(skipNumber(at));
   else end = scanOther(at, node, depth);
   if (node !== 0) {
-    const slot = load<u32>(node, NODE_SLOT);
+    const slot = slots + load<u32>(node, NODE_SLOT);
     store<u32>(slot, at);
     store<u32>(slot, end, 4);
     store<u32>(slot, escapes - escapesBefore, 8);
@@ -166,11 +208,34 @@ function scanValue(at: usize, node: usize, depth: i32): usize {
   return end;
 }
 
-/** Fills the slot of each node that it meets with the value's start, its end and the number of escapes in it. */
-export function scanJson(start: usize, end: usize, root: usize): i32 {
+/**
+ * Scans the lines from `start`, and gives each the next `stride` bytes of `[firstSlots, slotsEnd)`. A field's slot there
+ * gets the value's start, its end and the number of escapes in it; a missing field's is zero. It stops before a line that
+ * is not plain JSON, and returns where that line's slots are. The 6 KB at `labels` must start as zeros.
+ */
+export function scanJson(start: usize, root: usize, labels: usize, firstSlots: usize, slotsEnd: usize, stride: u32): usize {
   failure = INVALID;
   escapedName = false;
-  const after = scanValue(skipSpace(start), root, 0);
-  if (after === 0 || skipSpace(after) !== end) return failure;
-  return escapedName ? ESCAPED_NAME : VALID;
+  lastLabel = labels + LABELS_ROOM - LABEL;
+  let at = start;
+  for (slots = firstSlots; slots < slotsEnd; slots += stride) {
+    for (let zeroed: u32 = 0; zeroed < stride; zeroed += 16) v128.store(slots + zeroed, i8x16.splat(0));
+    nextLabel = labels;
+    at = scanValue(inline.always(skipSpace(at)), root, 0);
+    if (at === 0) break;
+    at = inline.always(skipSpace(at));
+    const ending = load<u8>(at++);
+    if (ending !== LF && ending !== CR) break;
+    if (escapedName) {
+      failure = ESCAPED_NAME;
+      break;
+    }
+    if (ending === CR && load<u8>(at) === LF) at++;
+  }
+  return slots;
+}
+
+/** Why the last scan stopped short. */
+export function jsonFailure(): i32 {
+  return failure;
 }

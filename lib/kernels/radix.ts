@@ -12,7 +12,12 @@ const MORE: u64 = 8;
 const SMALL_RANGE: u32 = 24 * ENTRY;
 const BUCKETS: u32 = 256;
 const RANGE: u32 = 12;
+const STEPS_A_CALL = 64;
 
+let spareEntries: usize = 0;
+let bucketEnds: usize = 0;
+let stack: usize = 0;
+let stackTop: usize = 0;
 let gathered: usize = 0;
 
 function prefixAt(record: usize, depth: u32): u64 {
@@ -101,20 +106,24 @@ function pushRange(top: usize, start: usize, end: usize, depth: u32): usize {
   return top + RANGE;
 }
 
-/** Fills `entries` in key order. It needs 33 bytes a record from there on, and 2 KB more. */
-export function sortRecords(firstRecord: usize, count: u32, entries: usize): void {
-  const spare = entries + count * ENTRY;
-  const counts = spare + count * ENTRY;
-  const stack = counts + BUCKETS * 4;
+/** Starts to fill `entries` in key order. It needs 33 bytes a record from there on, and 2 KB more. */
+export function openSort(firstRecord: usize, count: u32, entries: usize): void {
+  spareEntries = entries + count * ENTRY;
+  bucketEnds = spareEntries + count * ENTRY;
+  stack = bucketEnds + BUCKETS * 4;
   let record = firstRecord;
-  for (let at = entries; at < spare; at += ENTRY) {
+  for (let at = entries; at < spareEntries; at += ENTRY) {
     store<u64>(at, inline.always(prefixAt(record, 0)));
     store<u32>(at, record, ADDRESS);
     record += recordSize(record);
   }
+  stackTop = pushRange(stack, entries, spareEntries, 0);
+}
 
-  let top = pushRange(stack, entries, spare, 0);
-  while (top > stack) {
+/** Says whether more is left. V8 never optimises a call that is under way, so one long call would run at a third of the speed. */
+export function sortFurther(): bool {
+  let top = stackTop;
+  for (let steps = 0; steps < STEPS_A_CALL && top > stack; steps++) {
     top -= RANGE;
     const start = load<u32>(top);
     const end = load<u32>(top, 4);
@@ -127,15 +136,17 @@ export function sortRecords(firstRecord: usize, count: u32, entries: usize): voi
       top = pushRange(top, start, end, deeper);
       continue;
     }
-    distribute(start, end, u64(max<i64>(56 - i64(clz(differing)), 0)), spare, counts);
+    distribute(start, end, u64(max<i64>(56 - i64(clz(differing)), 0)), spareEntries, bucketEnds);
     let bucket = start;
-    for (let bucketEnd = counts; bucket < end; bucketEnd += 4) {
+    for (let bucketEnd = bucketEnds; bucket < end; bucketEnd += 4) {
       const next = start + load<u32>(bucketEnd);
       if (next - bucket > SMALL_RANGE) top = pushRange(top, bucket, next, depth);
       else if (next - bucket > ENTRY) insertionSort(bucket, next, depth);
       bucket = next;
     }
   }
+  stackTop = top;
+  return top > stack;
 }
 
 /** Copies the entries' records to `to` until they pass `limit`. Returns the first entry not copied. */

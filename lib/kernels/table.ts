@@ -1,21 +1,23 @@
 // The combiner's hash table, which numbers distinct keys in the order they first come.
-// A 16-byte entry holds a short key and its length, or a long key's hash, and then the key's number plus one.
+// A 16-byte entry holds a short key, or a long key's hash and where that key is. Its tag is the key's number plus one,
+// and in the lowest bits the key's kind: its length, or LONG.
 
 import { compareBytes, copy, firstLanes } from './bytes';
 import { HEADER, keyLength, recordSize } from './record';
 
 const ENTRY_SHIFT: u32 = 4;
 const TAIL = 8;
-const NUMBER = 12;
-const SHORT_KEY: u32 = 11;
-const LONG_MARK: u32 = 0xff000000;
+const TAG = 12;
+const KIND_BITS: u32 = 4;
+const SHORT_KEY: u32 = 12;
+const LONG: u32 = (1 << KIND_BITS) - 1;
 /** For each key: where it is, its length and its entry. */
 const KEY_INFO: u32 = 12;
 
-/** A key on its way to the table: the first 12 bytes of its entry, its index and its record. */
+/** A key on its way to the table: its entry with no number yet, its index and its record. */
 const LOOKUP: u32 = 24;
-const LOOKUP_INDEX = 12;
-const LOOKUP_RECORD = 16;
+const LOOKUP_INDEX = 16;
+const LOOKUP_RECORD = 20;
 const LOOKUPS_ROOM: u32 = 128 * LOOKUP;
 
 let lookups: usize = 0;
@@ -42,9 +44,10 @@ function hashLong(key: usize, length: u32): u64 {
   return inline.always(mix(rotl<u64>(hash, 29), load<u64>(key + length - 8)));
 }
 
-function holdsKey(number: u32, key: usize, length: u32): bool {
-  const info = infos + number * KEY_INFO;
-  return compareBytes(load<u32>(info), load<u32>(info, 4), key, length) === 0;
+/** A long key is stored behind its length. */
+function holdsKey(entry: usize, record: usize): bool {
+  const stored = load<u32>(entry, TAIL);
+  return compareBytes(stored + 4, load<u32>(stored), record + HEADER, keyLength(record)) === 0;
 }
 
 /** The 16 bytes at `seeds` must be random, so that no input can be made to collide, and 3 KB after them
@@ -64,7 +67,7 @@ export function openTable(seeds: usize, at: usize, bits: u32, keyInfos: usize, k
 }
 
 export function clearTable(): void {
-  for (let i: u32 = 0; i < keyCount; i++) store<u32>(load<u32>(infos + i * KEY_INFO, 8), 0, NUMBER);
+  for (let i: u32 = 0; i < keyCount; i++) store<u32>(load<u32>(infos + i * KEY_INFO, 8), 0, TAG);
   keyCount = 0;
   keysAt = keysStart;
 }
@@ -74,47 +77,74 @@ export function tableSize(): u32 {
 }
 
 /** Gives the key's number plus one, or 0 when the table is full. */
-function probe(first: u32, head: u64, tail: u32, record: usize): u32 {
+function probe(lookup: usize): u32 {
   const lastIndex: u32 = (1 << indexBits) - 1;
-  let index = first;
+  const kind = load<u32>(lookup, TAG);
+  const tailBits = -u32(kind !== LONG);
+  let index = load<u32>(lookup, LOOKUP_INDEX);
   while (true) {
     const entry = entries + (index << ENTRY_SHIFT);
-    const number = load<u32>(entry, NUMBER);
-    if (number === 0) return insert(entry, head, tail, record);
-    const same = ((load<u64>(entry) ^ head) | u64(load<u32>(entry, TAIL) ^ tail)) === 0;
-    if (same && (tail !== LONG_MARK || holdsKey(number - 1, record + HEADER, keyLength(record)))) return number;
+    const tag = load<u32>(entry, TAG);
+    if (tag === 0) return insert(entry, lookup);
+    const rest = ((load<u32>(entry, TAIL) ^ load<u32>(lookup, TAIL)) & tailBits) | ((tag ^ kind) & LONG);
+    if (((load<u64>(entry) ^ load<u64>(lookup)) | u64(rest)) === 0) {
+      if (kind !== LONG || holdsKey(entry, load<u32>(lookup, LOOKUP_RECORD))) return tag >> KIND_BITS;
+    }
     index = (index + 1) & lastIndex;
   }
 }
 
-function insert(entry: usize, head: u64, tail: u32, record: usize): u32 {
+function insert(entry: usize, lookup: usize): u32 {
+  const record = load<u32>(lookup, LOOKUP_RECORD);
   const length = keyLength(record);
-  if (keyCount === maxKeys || keysAt + length > keysEnd) return 0;
+  if (keyCount === maxKeys || keysAt + 4 + length > keysEnd) return 0;
+  v128.store(entry, v128.load(lookup));
+  if (length > SHORT_KEY) {
+    store<u32>(entry, keysAt, TAIL);
+    store<u32>(keysAt, length);
+    keysAt += 4;
+  }
   const info = infos + keyCount * KEY_INFO;
   store<u32>(info, keysAt);
   store<u32>(info, length, 4);
   store<u32>(info, entry, 8);
   copy(keysAt, record + HEADER, length);
   keysAt += length;
-  store<u64>(entry, head);
-  store<u32>(entry, tail, TAIL);
-  store<u32>(entry, ++keyCount, NUMBER);
+  store<u32>(entry, (++keyCount << KIND_BITS) | load<u32>(lookup, TAG), TAG);
   return keyCount;
 }
 
-function prepare(lookup: usize, record: usize): void {
+/** Gives the key's kind. */
+function prepare(lookup: usize, record: usize): u32 {
   const length = keyLength(record);
   const short = v128.and(v128.load(record + HEADER), inline.always(firstLanes(length)));
   let head = u64(i64x2.extract_lane(short, 0));
-  let tail = u32(i32x4.extract_lane(short, 2)) | (length << 24);
+  let tail = u64(i64x2.extract_lane(short, 1)) | (u64(length) << 32);
   if (length > SHORT_KEY) {
     head = hashLong(record + HEADER, length);
-    tail = LONG_MARK;
+    tail = u64(LONG) << 32;
   }
   store<u64>(lookup, head);
-  store<u32>(lookup, tail, TAIL);
-  store<u32>(lookup, u32(inline.always(mix(u64(tail) * seedB, head)) >> u64(64 - indexBits)), LOOKUP_INDEX);
+  store<u64>(lookup, tail, TAIL);
+  store<u32>(lookup, u32(inline.always(mix(rotl<u64>(tail * seedB, 29), head)) >> u64(64 - indexBits)), LOOKUP_INDEX);
   store<u32>(lookup, record, LOOKUP_RECORD);
+  return u32(tail >> 32);
+}
+
+function firstEntryOf(lookup: usize): usize {
+  return entries + (load<u32>(lookup, LOOKUP_INDEX) << ENTRY_SHIFT);
+}
+
+/** WebAssembly cannot prefetch. Loads that nothing waits for let the cache misses overlap just as well. */
+function touch(end: usize, hasLongKeys: bool): u32 {
+  let touched: u32 = 0;
+  for (let lookup = lookups; lookup < end; lookup += LOOKUP) touched |= load<u32>(firstEntryOf(lookup), TAG);
+  for (let lookup = lookups; hasLongKeys && lookup < end; lookup += LOOKUP) {
+    const entry = firstEntryOf(lookup);
+    const stored = load<u32>(entry, TAIL) & -u32((load<u32>(entry, TAG) & LONG) === LONG);
+    touched |= load<u32>(stored) | load<u32>(stored, 32);
+  }
+  return touched;
 }
 
 /** Writes each record's key number to `numbers`. Returns how many records it took before the table filled. */
@@ -122,24 +152,13 @@ export function numberKeys(start: usize, end: usize, numbers: usize): u32 {
   let to = numbers;
   for (let record = start; record < end; ) {
     let prepared = lookups;
+    let largestKind: u32 = 0;
     for (; record < end && prepared < lookups + LOOKUPS_ROOM; record += recordSize(record), prepared += LOOKUP) {
-      inline.always(prepare(prepared, record));
+      largestKind = max(largestKind, inline.always(prepare(prepared, record)));
     }
-    // WebAssembly cannot prefetch. Loads that nothing waits for let the cache misses overlap just as well.
-    let touched: u32 = 0;
-    for (let lookup = lookups; lookup < prepared; lookup += LOOKUP) {
-      touched |= load<u32>(entries + (load<u32>(lookup, LOOKUP_INDEX) << ENTRY_SHIFT), NUMBER);
-    }
-    store<u32>(to, touched);
+    store<u32>(to, touch(prepared, largestKind === LONG));
     for (let lookup = lookups; lookup < prepared; lookup += LOOKUP, to += 4) {
-      const number = inline.always(
-        probe(
-          load<u32>(lookup, LOOKUP_INDEX),
-          load<u64>(lookup),
-          load<u32>(lookup, TAIL),
-          load<u32>(lookup, LOOKUP_RECORD),
-        ),
-      );
+      const number = inline.always(probe(lookup));
       if (number === 0) return u32(to - numbers) >> 2;
       store<u32>(to, number - 1);
     }

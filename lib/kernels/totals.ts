@@ -22,6 +22,8 @@ const INTEGER = -1;
 const NUMERAL = -2;
 const TEXT = -3;
 
+/** The numbers of as many keys as have their cells in the nearest cache at once. */
+const STRETCH: u32 = 4 * 128;
 const SAFE: f64 = 9007199254740991;
 const FRACTION_PAIRS = 4;
 
@@ -51,7 +53,7 @@ function readInteger(at: usize, instruction: usize): usize {
 function readFraction(from: usize, instruction: usize): usize {
   let at = from;
   let units = 0;
-  for (let pairs = 0; pairs < FRACTION_PAIRS; pairs++) {
+  for (let pairs = load<u8>(at) === 0 ? FRACTION_PAIRS : 0; pairs < FRACTION_PAIRS; pairs++) {
     const byte = i32(load<u8>(at));
     units = units * 100 + max(byte - 1, 0);
     at += usize(byte !== 0);
@@ -105,12 +107,7 @@ function addValue(plan: usize, planEnd: usize, cells: usize): void {
   }
 }
 
-/**
- * Takes the records from `first` on, whose keys' numbers are in `[numbers, numbersEnd)`, until one does not fit its cells.
- * Returns where that one's number is, or `numbersEnd`.
- */
-export function addTotals(
-  first: usize,
+function addStretch(
   numbers: usize,
   numbersEnd: usize,
   plan: usize,
@@ -118,7 +115,7 @@ export function addTotals(
   allCells: usize,
   stride: u32,
 ): usize {
-  let record = first;
+  let record = stopped;
   let number = numbers;
   // The commonest plan, the total of a value that is one integer, at a third of the cost.
   const isPlainSum =
@@ -149,11 +146,36 @@ export function addTotals(
 }
 
 /** Brings the keys' cells into the cache, in a loop so short that the misses overlap. The result means nothing. */
-export function touchCells(numbers: usize, numbersEnd: usize, allCells: usize, stride: u32): u32 {
+function touchCells(numbers: usize, numbersEnd: usize, allCells: usize, stride: u32): u32 {
   let touched: u32 = 0;
-  for (let number = numbers; number < numbersEnd; number += 4)
-    touched |= load<u8>(allCells + load<u32>(number) * stride);
+  for (let number = numbers; number < numbersEnd; number += 4) {
+    const cells = allCells + load<u32>(number) * stride;
+    touched |= load<u8>(cells) | load<u8>(cells + stride - 1);
+  }
   return touched;
+}
+
+/**
+ * Takes the records from `first` on, whose keys' numbers are in `[numbers, numbersEnd)`, until one does not fit its cells.
+ * Returns where that one's number is, or `numbersEnd`.
+ */
+export function addTotals(
+  first: usize,
+  numbers: usize,
+  numbersEnd: usize,
+  plan: usize,
+  planEnd: usize,
+  allCells: usize,
+  stride: u32,
+): usize {
+  stopped = first;
+  for (let number = numbers; number < numbersEnd; number += STRETCH) {
+    const end = min(number + STRETCH, numbersEnd);
+    store<u32>(plan, touchCells(number, end, allCells, stride), IS_PRESENT);
+    const reached = addStretch(number, end, plan, planEnd, allCells, stride);
+    if (reached < end) return reached;
+  }
+  return numbersEnd;
 }
 
 /** The record after those that `addTotals` took. */

@@ -7,7 +7,7 @@ import { type CustomOrder, HEADER, keyEnd, PARTITION, recordEnd } from './record
 import type { Run } from './run-store.js';
 import { RunWriter } from './run-writer.js';
 
-// What the sortRecords kernel needs: entries and as much spare room, and a stack.
+// What the openSort kernel needs: entries and as much spare room, and a stack.
 const ENTRY = 16;
 const ENTRY_ADDRESS = 8;
 const BYTES_PER_RECORD = 2 * ENTRY + 1;
@@ -51,7 +51,7 @@ export class Arena {
     const entries = aligned(this.size + SLACK);
     const entriesEnd = entries + this.count * ENTRY;
     if (order) this.sortBy(order, heap, entries);
-    else heap.kernels.sortRecords(0, this.count, entries);
+    else for (heap.kernels.openSort(0, this.count, entries); heap.kernels.sortFurther(); );
     const writer = new RunWriter(store, this.size, budget.frame);
     for (let entry = entries; entry < entriesEnd; ) {
       entry = heap.kernels.gather(entry, entriesEnd, entriesEnd, entriesEnd + budget.frame);

@@ -127,7 +127,6 @@ class CellCombiner extends FoldCombiner {
     const { kernels, view, words } = heap;
     const { width } = this.plan;
     const end = WORD * (numbers + count);
-    kernels.touchCells(WORD * numbers, end, this.cellsStart, CELL * width);
     for (let [record, at] = [start, WORD * numbers]; ; at += WORD, record = recordEnd(view, record)) {
       at = kernels.addTotals(record, at, end, statesStart, this.cellsStart, this.cellsStart, CELL * width);
       record = kernels.stoppedAt();

@@ -11,6 +11,8 @@ import { EXACT_DIGITS, POWERS_OF_TEN, parseShortNumber } from './short-number.js
 import { Type } from './type.js';
 
 const EXACT_LIMIT = 10 ** EXACT_DIGITS;
+/** Up to this scale, the units of any 32-bit integer are below that limit. */
+const SMALL_SCALE = 5;
 
 export abstract class ExactType<Out, In = Out> extends Type<Out, In> {
   abstract readonly scale: number;
@@ -104,7 +106,9 @@ export class DecimalType extends ExactType<number> {
   }
 
   write(out: Writer, value: unknown): void {
-    writeInteger(out, this.toUnits(value));
+    const isSmallWhole = typeof value === 'number' && (value | 0) === value && this.scale <= SMALL_SCALE;
+    if (isSmallWhole) writeSafeInteger(out, value * this.factor);
+    else writeInteger(out, this.toUnits(value));
   }
 
   read(from: Reader): number {

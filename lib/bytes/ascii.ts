@@ -9,3 +9,4 @@ export const DOT = 0x2e;
 export const ZERO = 0x30;
 export const BACKSLASH = 0x5c;
 export const COMMA = 0x2c;
+export const COLON = 0x3a;

@@ -78,7 +78,10 @@ export async function groupCommand({ flags, inputs }: Invocation, scope: Scope):
   // A table's 10 and JSON's 10 are one value only as text.
   const isMixed = heads.some((head) => isJson(head) !== isJson(heads[0]!));
   const settle = (use: ColumnUse, isCompared: boolean): void => {
-    const reading = settledReading(use, isCompared, rows);
+    const found = settledReading(use, isCompared, rows);
+    // Read one way, a column is stored once.
+    const isAdded = aggregates.some(({ column }) => column?.name === use.name && column.reading === 'number');
+    const reading = found === 'figure' && isAdded ? 'number' : found;
     use.reading = reading === 'cell' && isMixed ? 'text' : reading;
   };
   for (const use of by) settle(use, false);

@@ -1,3 +1,4 @@
+import type { Slice } from '../bytes/slice.js';
 import type { CellStyle } from '../types/cell-style.js';
 import type { InputFormatName } from './format.js';
 
@@ -58,6 +59,7 @@ export interface Rows {
   read(): unknown;
   /** The row as it was typed. */
   raw(): string;
+  rawBytes(): Slice;
   /** From the start of the block. */
   offset(): number;
   /** How many lines of the block lie above the row. */

@@ -1,13 +1,12 @@
 // Writes records as the JSON that `toJson` gives. The common kinds of value go straight into bytes.
 
-import { BACKSLASH, COMMA, LF, QUOTE, SPACE } from '../bytes/ascii.js';
+import { BACKSLASH, COLON, COMMA, LF, QUOTE, SPACE } from '../bytes/ascii.js';
 import { Slice } from '../bytes/slice.js';
 import type { Writer } from '../bytes/writer.js';
 import { MAX_NESTING, toJson } from '../types/json.js';
 
 const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
-const COLON = 0x3a;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 /** Past this length, JSON.stringify is faster than a loop. */

@@ -64,6 +64,10 @@ export class ObjectRows implements Rows {
     }
   }
 
+  rawBytes(): Slice {
+    return Slice.of(this.raw());
+  }
+
   offset(): number {
     return this.index;
   }

@@ -1,4 +1,4 @@
-import { QUOTE } from '../bytes/ascii.js';
+import { QUOTE, SPACE } from '../bytes/ascii.js';
 import type { Page } from '../bytes/page.js';
 import { BadValue, DataError, show } from '../errors.js';
 import type { CellStyle } from '../types/cell-style.js';
@@ -27,6 +27,10 @@ export function tableRowBuilder(columns: TypedColumns, { positions, padded }: Ta
       end = ends[first + ${position}];
       value = (${isBare} ? base${i}.parse(page, start, end, style) : rows.wrappedCell(base${i}, start, end)) ?? type${i}.empty()`;
   });
+}
+
+function isVisible(byte: number): boolean {
+  return byte > SPACE && byte < 0x7f;
 }
 
 export class TableRows extends TextRows {
@@ -58,11 +62,18 @@ export class TableRows extends TextRows {
     }
   }
 
+  /** A cell with padding or quotes. It is decoded only if it has doubled quotes, or what may be other padding. */
   wrappedCell(type: AnyType, start: number, end: number): unknown {
     const { text, table } = this;
-    const isPlainlyQuoted =
-      table.quote && text.bytes[start] === QUOTE && text.page.find(start + 1, end, QUOTE) === end - 1;
-    if (isPlainlyQuoted) return type.parse(text.page, start + 1, end - 1, this.style);
+    const { bytes, page } = text;
+    let from = start;
+    let to = end;
+    while (table.padded && from < to && bytes[from] === SPACE) from++;
+    while (table.padded && from < to && bytes[to - 1] === SPACE) to--;
+    if (from === to) return type.parse(page, from, to, this.style);
+    if (table.quote && bytes[from] === QUOTE) {
+      if (page.find(from + 1, to, QUOTE) === to - 1) return type.parse(page, from + 1, to - 1, this.style);
+    } else if (isVisible(bytes[from]!) && isVisible(bytes[to - 1]!)) return type.parse(page, from, to, this.style);
     return type.parseString(text.cell(start, end, table.padded), this.style);
   }
 

@@ -1,3 +1,4 @@
+import { Slice } from '../bytes/slice.js';
 import type { Rows } from './block.js';
 import type { IndexedText } from './indexed-text.js';
 
@@ -10,6 +11,11 @@ export abstract class TextRows implements Rows {
 
   raw(): string {
     return this.text.raw();
+  }
+
+  rawBytes(): Slice {
+    const { page, start, end } = this.text;
+    return new Slice(page, start, end);
   }
 
   offset(): number {

@@ -1,3 +1,4 @@
+import type { Slice } from '../bytes/slice.js';
 import { show } from '../errors.js';
 
 export const ENGINE_COUNTERS = [
@@ -34,6 +35,8 @@ export interface MapContext<Side = unknown> extends Context<Side> {
   readonly offset: number;
   /** The row as it was typed. */
   readonly raw: string;
+  /** The same text, not decoded. */
+  readonly rawBytes: Slice;
   /** Makes the row a bad record, and undoes what it emits. */
   reject(reason: string): void;
 }

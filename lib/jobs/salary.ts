@@ -34,7 +34,7 @@ export const departments: Job = defineJob({
   input: csv({ ...COLUMNS, sal: t.skip }),
   key: t.int,
   value: t.bytes,
-  map: (employee, emit, context) => emit(employee.deptno, context.raw),
+  map: (employee, emit, context) => emit(employee.deptno, context.rawBytes),
   partition: (deptno, reducers) => (PLACES.get(deptno) ?? 3) % reducers,
   reducers: 3,
   output: verbatim('\t'),

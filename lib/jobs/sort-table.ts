@@ -31,7 +31,7 @@ interface Carrying {
   output: Format;
 }
 
-const AS_TYPED = { columns: [], type: t.bytes, value: () => 'context.raw' };
+const AS_TYPED = { columns: [], type: t.bytes, value: () => 'context.rawBytes' };
 
 /** A JSON row's values in the order of `names`. A field that has no column would be lost. */
 function fieldsOf(raw: string, names: readonly string[]): unknown[] {

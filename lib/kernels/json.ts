@@ -213,7 +213,14 @@ function scanValue(at: usize, node: usize, depth: i32): usize {
  * gets the value's start, its end and the number of escapes in it; a missing field's is zero. It stops before a line that
  * is not plain JSON, and returns where that line's slots are. The 6 KB at `labels` must start as zeros.
  */
-export function scanJson(start: usize, root: usize, labels: usize, firstSlots: usize, slotsEnd: usize, stride: u32): usize {
+export function scanJson(
+  start: usize,
+  root: usize,
+  labels: usize,
+  firstSlots: usize,
+  slotsEnd: usize,
+  stride: u32,
+): usize {
   failure = INVALID;
   escapedName = false;
   lastLabel = labels + LABELS_ROOM - LABEL;

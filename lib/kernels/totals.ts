@@ -4,18 +4,19 @@
 import { find } from './bytes';
 import { HEADER, keyLength } from './record';
 
-const INSTRUCTION: u32 = 48;
+const INSTRUCTION: u32 = 56;
 const IS_OPTIONAL = 4;
 // Where in a key's cells each measure is, or -1.
 const COUNT = 8;
 const TOTAL = 12;
 const FRACTION = 16;
+/** Each of these two is followed by the place of its fraction. */
 const LEAST = 20;
-const GREATEST = 24;
+const GREATEST = 28;
 // What the record in hand holds. Nothing is added until all of it is known to fit.
-const IS_PRESENT = 28;
-const WHOLE = 32;
-const PART = 40;
+const IS_PRESENT = 36;
+const WHOLE = 40;
+const PART = 48;
 
 // Kinds of field. Any other is a number of bytes to pass over.
 const INTEGER = -1;
@@ -90,17 +91,23 @@ function add(cells: usize, offset: i32, addend: f64): void {
   if (offset >= 0) store<f64>(cells + offset, load<f64>(cells + offset) + addend);
 }
 
+function choose(cells: usize, instruction: usize, measure: usize, sign: f64): void {
+  const whole = cells + load<i32>(instruction + measure);
+  const fraction = load<i32>(instruction + measure, 4);
+  let gain = load<f64>(instruction, WHOLE) - load<f64>(whole);
+  if (gain === 0 && fraction >= 0) gain = load<f64>(instruction, PART) - load<f64>(cells + fraction);
+  if (sign * gain <= 0 && load<f64>(cells + load<i32>(instruction, COUNT)) !== 0) return;
+  store<f64>(whole, load<f64>(instruction, WHOLE));
+  if (fraction >= 0) store<f64>(cells + fraction, load<f64>(instruction, PART));
+}
+
 function addValue(plan: usize, planEnd: usize, cells: usize): void {
   for (let instruction = plan; instruction < planEnd; instruction += INSTRUCTION) {
     const count = load<i32>(instruction, COUNT);
     if (count < 0 || load<i32>(instruction, IS_PRESENT) === 0) continue;
     const value = load<f64>(instruction, WHOLE);
-    const least = load<i32>(instruction, LEAST);
-    const greatest = load<i32>(instruction, GREATEST);
-    if (least >= 0 && (value < load<f64>(cells + least) || load<f64>(cells + count) === 0))
-      store<f64>(cells + least, value);
-    if (greatest >= 0 && (value > load<f64>(cells + greatest) || load<f64>(cells + count) === 0))
-      store<f64>(cells + greatest, value);
+    if (load<i32>(instruction, LEAST) >= 0) choose(cells, instruction, LEAST, -1);
+    if (load<i32>(instruction, GREATEST) >= 0) choose(cells, instruction, GREATEST, 1);
     inline.always(add(cells, count, 1));
     inline.always(add(cells, load<i32>(instruction, TOTAL), value));
     inline.always(add(cells, load<i32>(instruction, FRACTION), load<f64>(instruction, PART)));

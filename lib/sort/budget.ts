@@ -33,7 +33,7 @@ function powerOfTwo(size: number): number {
 export function divideMemory(memory: number, threads: number): Budget {
   const share = memory / threads;
   return {
-    block: powerOfTwo(within(share / 64, 2 * KB, 2 * MB)),
+    block: powerOfTwo(within(share / 64, 2 * KB, MB)),
     batch: powerOfTwo(within(share / 128, 2 * KB, 512 * KB)),
     table: within(share / 8, 8 * KB, 64 * MB),
     sort: within(share / 4, 16 * KB, 256 * MB),

@@ -77,6 +77,9 @@ class Mapper {
       get raw() {
         return mapper.rows.raw();
       },
+      get rawBytes() {
+        return mapper.rows.rawBytes();
+      },
       reject(reason) {
         mapper.rejection ??= { reason: String(reason) };
       },

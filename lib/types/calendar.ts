@@ -1,5 +1,6 @@
 // Dates and times as people write them. Nothing here depends on the locale or the time zone.
 
+import { MINUS, ZERO } from '../bytes/ascii.js';
 import { BadValue, show } from '../errors.js';
 import type { DateOrder } from './cell-style.js';
 
@@ -13,7 +14,10 @@ const YEAR_THEN_NAME = /^(\d{4})[-/ ]([a-z]{3,9})[-/ ](\d\d?)$/i;
 const WITH_TIME =
   /^(.*?\d)(?:T|,? +|:)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([ap])m)? ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)?$/i;
 const MAX_LENGTH = 80;
-const MINUTE = 60_000;
+export const MINUTE = 60_000;
+/** The calendar repeats after this many years, which are so many milliseconds. */
+const CYCLE_YEARS = 400;
+const CYCLE = 146_097 * 24 * 60 * MINUTE;
 
 /** A day as the number YYYYMMDD, or undefined when the calendar has none such. */
 export function dayNumber(year: number, month: number, day: number): number | undefined {
@@ -22,9 +26,16 @@ export function dayNumber(year: number, month: number, day: number): number | un
   return month >= 1 && month <= 12 && day >= 1 && day <= days ? year * 10000 + month * 100 + day : undefined;
 }
 
+function digitOf(day: number, unit: number): number {
+  return ZERO + (((day / unit) | 0) % 10);
+}
+
 export function formatDay(day: number): string {
-  const digits = String(day).padStart(8, '0');
-  return `${digits.slice(0, 4)}-${digits.slice(4, 6)}-${digits.slice(6)}`;
+  // biome-ignore format: a line for the year, and one for the rest
+  return String.fromCharCode(
+    digitOf(day, 1e7), digitOf(day, 1e6), digitOf(day, 1e5), digitOf(day, 1e4),
+    MINUS, digitOf(day, 1000), digitOf(day, 100), MINUS, digitOf(day, 10), digitOf(day, 1),
+  );
 }
 
 function monthNamed(name: string): number {
@@ -87,6 +98,7 @@ export function parseMoment(text: string, order: DateOrder | undefined): Moment 
 }
 
 export function epochMilliseconds({ day, time, zone }: Moment): number {
-  const midnight = new Date(0).setUTCFullYear(Math.floor(day / 10000), (Math.floor(day / 100) % 100) - 1, day % 100);
-  return midnight + time - zone;
+  // A cycle later, because Date.UTC takes the years below 100 for the 1900s.
+  const midnight = Date.UTC(((day / 10000) | 0) + CYCLE_YEARS, (((day / 100) | 0) % 100) - 1, day % 100);
+  return midnight - CYCLE + time - zone;
 }

@@ -11,8 +11,9 @@ import { EXACT_DIGITS, POWERS_OF_TEN, parseShortNumber } from './short-number.js
 import { Type } from './type.js';
 
 const EXACT_LIMIT = 10 ** EXACT_DIGITS;
-/** Up to this scale, the units of any 32-bit integer are below that limit. */
+/** Up to this scale, the units of any integer of ten digits are below that limit. */
 const SMALL_SCALE = 5;
+const SHORT_INTEGER = /^\d{1,10}$/;
 
 export abstract class ExactType<Out, In = Out> extends Type<Out, In> {
   abstract readonly scale: number;
@@ -31,6 +32,7 @@ export abstract class ExactType<Out, In = Out> extends Type<Out, In> {
   parseText(text: string, style: CellStyle): Out {
     const plain = plainNumber(text, style);
     if (plain === undefined) throw mismatch(this.expected, text);
+    if (SHORT_INTEGER.test(plain) && this.scale <= SMALL_SCALE) return this.fromUnits(Number(plain) * 10 ** this.scale);
     const { units, exact } = rescale(toNumeral(plain), this.scale);
     if (exact) return this.fromUnits(narrow(units));
     throw mismatch(this.scale === 0 ? 'an integer' : `a number with at most ${this.scale} decimals`, text);

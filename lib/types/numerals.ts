@@ -22,6 +22,7 @@ const MAX_EXPONENT = 400;
 const MAX_LENGTH = 1000;
 const PLAIN = /^(-?)(\d*)\.?(\d*)(?:e([+-]?\d+))?$/i;
 const SPELLED = /^([+\-−]?)([\d.,'’ \u00a0\u202f]*\d[.,]?)(e[+-]?\d+)?$/i;
+const SPELLED_PLAINLY = /^-?\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i;
 const ONE_GROUP = /^[1-9]\d{0,2}[.,]\d{3}$/;
 const GROUPED = /^[1-9]\d{0,2}(\D)(?:\d{3}\1)*\d{3}$|^[1-9]\d?,(?:\d\d,)+\d{3}$/;
 
@@ -39,7 +40,10 @@ function decimalMarkOf(digits: string, cell: string, style: CellStyle): string {
 
 /** The cell as JavaScript would spell it, or undefined if it is no number. Throws where it could be two. */
 export function plainNumber(cell: string, style: CellStyle): string | undefined {
-  const match = cell.length <= MAX_LENGTH && SPELLED.exec(cell);
+  if (cell.length > MAX_LENGTH) return undefined;
+  const isPointSafe = style.decimal === undefined ? !style.mayGroupWithPoints : style.decimal === '.';
+  if (isPointSafe && SPELLED_PLAINLY.test(cell)) return cell;
+  const match = SPELLED.exec(cell);
   if (!match) return undefined;
   const [, sign, digits = '', exponent = ''] = match;
   const [whole = '', fraction = '', extra] = digits.split(decimalMarkOf(digits, cell, style));

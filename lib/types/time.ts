@@ -1,18 +1,22 @@
+import type { Page } from '../bytes/page.js';
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
 import { mismatch } from '../errors.js';
-import { epochMilliseconds, formatDay, parseDay, parseMoment } from './calendar.js';
+import { epochMilliseconds, formatDay, parseMoment } from './calendar.js';
 import type { CellStyle } from './cell-style.js';
 import { hashInteger, readInteger, writeSafeInteger } from './integer-codec.js';
+import { parseIsoDay, parseShortDay, parseShortInstant } from './short-date.js';
+import { parseShortNumber } from './short-number.js';
 import { Type } from './type.js';
 
 const LATEST_INSTANT = 8.64e15;
+const DAY_DIGITS = 8;
 
 export class DateType extends Type<string> {
   readonly expected = 'a date';
 
   write(out: Writer, value: unknown): void {
-    const day = typeof value === 'string' && /^\d{4}-\d\d-\d\d$/.test(value) ? parseDay(value, 'ymd') : undefined;
+    const day = typeof value === 'string' ? parseIsoDay(value) : undefined;
     if (day === undefined) throw mismatch('a date as YYYY-MM-DD', value);
     writeSafeInteger(out, day);
   }
@@ -23,6 +27,11 @@ export class DateType extends Type<string> {
 
   hash(from: Reader): number {
     return hashInteger(readInteger(from));
+  }
+
+  override parse(page: Page, start: number, end: number, style: CellStyle): string | null {
+    const day = parseShortDay(page.bytes, start, end);
+    return day === undefined ? super.parse(page, start, end, style) : formatDay(day);
   }
 
   /** Exports often add a time of midnight to a date. Any other time would be lost, so it is refused. */
@@ -46,6 +55,13 @@ export class TimestampType extends Type<number, number | Date> {
 
   hash(from: Reader): number {
     return hashInteger(readInteger(from));
+  }
+
+  override parse(page: Page, start: number, end: number, style: CellStyle): number | null {
+    // Fewer digits may be a day, which is for `parseText` to say.
+    const number = end - start > DAY_DIGITS ? parseShortNumber(page.bytes, start, end, 0, style) : Number.NaN;
+    const time = Number.isNaN(number) ? parseShortInstant(page.bytes, start, end) : number;
+    return Number.isNaN(time) ? super.parse(page, start, end, style) : time;
   }
 
   parseText(text: string, style: CellStyle): number {

@@ -112,3 +112,33 @@ test.each([
   for (const depth of [1001, 200_000])
     await expect(rowsOf(format({ k: t.int }), nested(depth))).rejects.toThrow('1,000 deep');
 });
+
+test('lines that differ in their names, order, spacing and endings each give their own fields', async () => {
+  const long = 'a name that is longer than the scanner remembers';
+  const members = [
+    '"a":1',
+    '"a": 2',
+    '"a" :  3',
+    '"ab":4',
+    '"\\u0061":5',
+    `"${long}":6`,
+    '"n":{"a":7}',
+    '"m":{"a":8}',
+    '"n":[]',
+  ];
+  const line = fc.tuple(
+    fc.shuffledSubarray(members),
+    fc.constantFrom(',', ', '),
+    fc.constantFrom('\n', '\r\n', ' \n\n', '}\n'),
+  );
+  const isSound = ([, , ending]) => ending !== '}\n';
+  const hasOneN = ([parts]) => parts.filter((part) => part.startsWith('"n"')).length < 2;
+  const lines = fc.sample(line.filter(hasOneN), { seed: 4, numRuns: 3000 });
+  const typed = ([parts, comma, ending]) => `{${parts.join(comma)}}${ending}`;
+  const format = jsonl({ a: t.int.optional(), 'n.a': t.any, [long]: t.any });
+  const rows = await rowsOf(format, lines.map(typed).join(''), { onBadRecord() {} });
+  const objects = lines.filter(isSound).map((each) => JSON.parse(typed(each)));
+  expect(rows).toEqual(
+    objects.map((each) => ({ a: each.a ?? null, 'n.a': each.n?.a ?? null, [long]: each[long] ?? null })),
+  );
+});

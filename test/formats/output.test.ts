@@ -152,3 +152,29 @@ test.each([
 ])('folders by %j that cannot be made are refused', async (outputBy, value, message) => {
   await expect(partsOf(copying(csv(), csv()), `k,v\n${value},1\n`, { outputBy })).rejects.toThrow(message);
 });
+
+test('JSON Lines are what JSON.stringify writes', async () => {
+  const values = fc.sample(fc.jsonValue({ stringUnit: 'binary' }), { seed: 4, numRuns: 1000 });
+  const records = [...values, '\ud800', -(2 ** 31), 2 ** 31, { gone: undefined, toJSON: 1 }, { toJSON: () => 'a' }].map(
+    (v) => [v],
+  );
+  expect(await written(records, { outputFormat: 'jsonl' })).toBe(records.map((v) => `${JSON.stringify(v)}\n`).join(''));
+});
+
+test('a record that is refused halfway leaves nothing behind', async () => {
+  const job = defineJob({
+    reducers: 0,
+    map(_, emit) {
+      expect(() => emit(['half', Number.NaN])).toThrow('JSON cannot hold NaN');
+      emit(['whole']);
+    },
+  });
+  expect(await outputOf(job, 'once\n', { outputFormat: 'jsonl' })).toBe('["whole"]\n');
+});
+
+test('rawBytes is the row as it was typed', async () => {
+  const job = defineJob({ input: csv(), reducers: 0, map: (_, emit, { rawBytes }) => emit({ row: rawBytes }) });
+  expect(await outputOf(job, 'a,b\r\né,"x\ty"\r\n3,4', { outputFormat: 'jsonl' })).toBe(
+    '{"row":"é,\\"x\\ty\\""}\n{"row":"3,4"}\n',
+  );
+});

@@ -3,14 +3,17 @@
 import { detach } from '../../bytes/slice.js';
 import { show, UsageError } from '../../errors.js';
 import { valueAt } from '../../formats/object-rows.js';
+import { formatDay } from '../../types/calendar.js';
 import { ExactType } from '../../types/exact.js';
 import { FloatType } from '../../types/float.js';
 import { readInteger, writeSafeInteger } from '../../types/integer-codec.js';
 import { NumeralType } from '../../types/numeral-type.js';
 import { compareValues } from '../../types/order.js';
-import { TimestampType } from '../../types/time.js';
-import { type By, Fold, type Folding, type Many, type Same } from './fold.js';
+import { Scaled } from '../../types/scaled.js';
+import { DateType, TimestampType } from '../../types/time.js';
+import { type By, Fold, type Folding, type Many, type Partials, type Same } from './fold.js';
 import { cellsOf, keeper, type Source } from './source.js';
+import { FRACTION_SCALE } from './totals-plan.js';
 
 type Field = string | number;
 type Having<F extends Field> = { readonly [N in F]: unknown };
@@ -36,16 +39,30 @@ function choosing(source: Source, replaces: (later: unknown, kept: unknown) => b
   };
 }
 
+/** Asks for the cells that hold the least or greatest value, where a kernel can compare the stored values. */
+function extremeFromCells(source: Source, measure: 'least' | 'greatest'): Partials<unknown>['fromCells'] {
+  const { type } = source;
+  const isNumeral = type instanceof NumeralType;
+  const valueFor = (whole: number, fraction: number): unknown => {
+    if (type instanceof ExactType) return type.fromUnits(whole);
+    if (type instanceof DateType) return formatDay(whole);
+    return fraction === 0 ? whole : new Scaled().addUnits(whole, 0).addUnits(fraction, FRACTION_SCALE).value;
+  };
+  if (!isNumeral && ![ExactType, DateType, TimestampType].some((kind) => type instanceof kind)) return undefined;
+  return cellsOf(source, (cell) => {
+    const [count, whole, fraction] = [cell('count'), cell(measure), isNumeral ? cell(`${measure}Fraction`) : -1];
+    return (cells, at) =>
+      cells[at + count] === 0 ? null : valueFor(cells[at + whole]!, isNumeral ? cells[at + fraction]! : 0);
+  });
+}
+
 function extreme(sign: 1 | -1): Fold<unknown, Same> {
   return new Fold((source) => {
-    const isNumber = [ExactType, FloatType, NumeralType, TimestampType].some((kind) => source.type instanceof kind);
-    const folding = choosing(source, (later, kept) => sign * compareValues(later, kept) > 0, isNumber);
-    const { type } = source;
-    if (!(type instanceof ExactType)) return folding;
-    const fromCells = cellsOf(source, (cell) => {
-      const [count, chosen] = [cell('count'), cell(sign > 0 ? 'greatest' : 'least')];
-      return (cells, at) => (cells[at + count] === 0 ? null : type.fromUnits(cells[at + chosen]!));
-    });
+    const fromCells = extremeFromCells(source, sign > 0 ? 'greatest' : 'least');
+    const isSmall = [ExactType, FloatType, NumeralType, DateType, TimestampType].some(
+      (kind) => source.type instanceof kind,
+    );
+    const folding = choosing(source, (later, kept) => sign * compareValues(later, kept) > 0, isSmall);
     return { ...folding, partials: { ...folding.partials!, fromCells } };
   });
 }

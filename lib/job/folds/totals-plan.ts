@@ -9,12 +9,12 @@ import { TextualType } from '../../types/text.js';
 import { DateType, TimestampType } from '../../types/time.js';
 import { type AnyType, Filled, Optional } from '../../types/type.js';
 
-const MEASURES = ['count', 'total', 'fraction', 'least', 'greatest'] as const;
-const INSTRUCTION_WORDS = 12;
+const MEASURES = ['count', 'total', 'fraction', 'least', 'leastFraction', 'greatest', 'greatestFraction'] as const;
+const INSTRUCTION_WORDS = 14;
 const CELL = 8;
 const [INTEGER, NUMERAL, TEXT] = [-1, -2, -3];
 
-/** A numeral's `total` is that of its floors, and `fraction` that of the rest, in units of this many decimals. */
+/** A numeral is measured as its floor and its fraction, which is in units of this many decimals. */
 export const FRACTION_SCALE = 8;
 /** The field that stands for a tuple or record as a whole. */
 export const WHOLE_VALUE = -1;

@@ -36,10 +36,10 @@ function byteMarker({ step, order }: StepKit): Marker {
       const mayMatch = isWholeKey ? length === groupLength : groupLength > 0 && length >= groupLength;
       if (mayMatch && sameBytes(groupView, groupStart, view, start, groupLength)) continue;
       bytes[record + ORIGIN]! |= STARTS_GROUP;
-      order.skipGroupKey(reader.span(record + HEADER, start + length));
+      if (!isWholeKey) order.skipGroupKey(reader.span(record + HEADER, start + length));
       groupView = view;
       groupStart = start;
-      groupLength = reader.at - start;
+      groupLength = isWholeKey ? length : reader.at - start;
     }
     if (groupView === view) carried = Buffer.from(bytes.subarray(groupStart, groupStart + groupLength));
   };

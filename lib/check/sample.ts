@@ -3,7 +3,8 @@
 import { takeCopy } from '../bytes/pool.js';
 import type { Block } from '../formats/block.js';
 import { Crew } from '../run/crew.js';
-import { Engine, freshState } from '../run/engine.js';
+import { Engine } from '../run/engine.js';
+import { freshState } from '../run/engine-state.js';
 import { Meter } from '../run/meter.js';
 import type { Plan } from '../run/plan.js';
 import { openScratch } from '../run/scratch-space.js';

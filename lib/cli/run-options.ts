@@ -3,30 +3,15 @@ import type { BatchRequest } from '../run/batch-run.js';
 import type { FlagValues } from './flags.js';
 
 /** The flags that are options of the library under the same name, in camel case. */
+// biome-ignore format: a line for each kind
 const SAME_NAMED = [
-  ...([
-    'reducers',
-    'input-format',
-    'delimiter',
-    'header',
-    'quote',
-    'decimal',
-    'date-order',
-    'encoding',
-    'max-record-size',
-  ] as const),
-  ...([
-    'skip-bad-records',
-    'rejects',
-    'max-bad-records',
-    'overwrite',
-    'output-format',
-    'output-delimiter',
-    'output-decimal',
-  ] as const),
-  ...(['gzip', 'partitioner', 'sampler', 'sample-rate', 'samples', 'sample-splits', 'seed', 'partition-file'] as const),
-  ...(['save-partition-file', 'memory', 'workers', 'tmp-dir', 'compress-spills', 'resume'] as const),
-];
+  'input-format', 'delimiter', 'header', 'quote', 'decimal', 'date-order', 'encoding', 'max-record-size',
+  'skip-bad-records', 'rejects', 'max-bad-records',
+  'overwrite', 'output-format', 'output-delimiter', 'output-decimal', 'gzip',
+  'reducers', 'partitioner', 'partition-file', 'save-partition-file',
+  'sampler', 'sample-rate', 'samples', 'sample-splits', 'seed',
+  'memory', 'workers', 'tmp-dir', 'compress-spills', 'resume',
+] as const;
 
 export function assignments(
   given: readonly string[] | undefined,

@@ -1,10 +1,10 @@
-import { mkdirSync, mkdtempSync, rmdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileFailure, RunError, UsageError } from '../errors.js';
 import { checkOutputOptions, outputSpec } from '../formats/output-spec.js';
 import { TaskContext } from '../job/context.js';
 import { KeyOrder } from '../job/key-order.js';
-import { formatPoints } from '../job/partition-file.js';
+import { savePoints } from '../job/partition-file.js';
 import { statsOf } from '../run/books.js';
 import { OutputDirectory } from '../run/directory-output.js';
 import { Meter } from '../run/meter.js';
@@ -52,13 +52,8 @@ function refuseWhatCannotWork({ loaded, sidePaths }: JobAndInputs, flags: FlagVa
     throw new UsageError(`the side input ${remote} must be a local file, because it is sent along with the job`);
 }
 
-function savePoints({ job, steps }: Plan, points: Buffer[], file: string): void {
-  const order = new KeyOrder(job.steps.at(-1)!, new TaskContext(steps[0]!.params, {}));
-  try {
-    writeFileSync(file, formatPoints(points, order));
-  } catch (error) {
-    throw fileFailure(`write ${file}`, error);
-  }
+function lastOrder({ job, steps }: Plan): KeyOrder {
+  return new KeyOrder(job.steps.at(-1)!, new TaskContext(steps[0]!.params, {}));
 }
 
 /** A dry run's files stay, so that its command can be run. */
@@ -119,7 +114,7 @@ export async function sparkCommand(given: JobAndInputs, flags: FlagValues, scope
   const exit = await submit(command, (text) => flags.verbose && process.stderr.write(text), scope);
   try {
     const { books, points } = readResult(submission.resultFile, plan.steps.length, exit);
-    if (pointsFile !== undefined) savePoints(plan, points, pointsFile);
+    if (pointsFile !== undefined) savePoints(pointsFile, points, lastOrder(plan));
     directory?.commit();
     report(statsOf(books, meter.finish()), flags);
   } catch (error) {

@@ -29,10 +29,10 @@ export interface TableHead extends TableKind {
 }
 
 /** `NAME`, `NAME:n`, `NAME:dr`, `NAME:r` and so on. */
-export function parseColumn(spelled: string, flag: string, usual: Reading = 'cell'): ColumnUse {
+export function parseColumn(spelled: string, flag: string): ColumnUse {
   const [, name = '', suffix = ''] = /^(.*?)(?::([ndt]r?|r[ndt]?))?$/s.exec(spelled)!;
   if (name === '') throw new UsageError(`${flag}: expected the name of a column, got ${show(spelled)}`);
-  return { name, reading: READINGS[suffix.replace('r', '')] ?? usual, isReversed: suffix.includes('r') };
+  return { name, reading: READINGS[suffix.replace('r', '')] ?? 'cell', isReversed: suffix.includes('r') };
 }
 
 export function tableFiles(inputs: string[]): InputFile[] {
@@ -75,7 +75,7 @@ function recorded(source: ByteSource): { first: ByteSource; second: ByteSource }
 
 function firstRows(bytes: Buffer, layout: Layout, format: Format): Record<string, string>[] {
   const block = { number: 0, input: 0, file: undefined, fileNumber: 0, offset: 0, layout, bytes };
-  const { rows, close } = new BlockReader(format, {}).open(block, 0);
+  const { rows, close } = new BlockReader(format, {}, () => {}).open(block, 0);
   const found: unknown[] = [];
   for (let more = true; more; ) {
     try {

@@ -27,6 +27,7 @@ export class BlockReader {
   constructor(
     private readonly format: Format,
     private readonly options: FormatOptions,
+    private readonly warn: (message: string) => void,
   ) {
     this.columns = format.columns && typedColumns(format.columns);
   }
@@ -44,7 +45,8 @@ export class BlockReader {
 
   private textRows(text: IndexedText, { table, style }: Layout, block: Block): Rows {
     if (!table) return new LineRows(text, this.format.lineType ?? t.text, style);
-    return new TableRows(text, table, style, this.tableBuilder(table), block.preamble !== undefined);
+    const reading = { table, style, build: this.tableBuilder(table), warn: this.warn };
+    return new TableRows(text, reading, block.preamble !== undefined);
   }
 
   private openObjects(objects: unknown[], reserved: number): OpenBlock {

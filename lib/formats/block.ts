@@ -18,6 +18,8 @@ export interface TableLayout extends Separators {
   padded: boolean;
   /** The header as it was typed. */
   header: string | undefined;
+  /** Whether the first rows show that the header could not be one of them. */
+  isHeaderDistinct: boolean;
   /** The declared names that no header held, where columns are bound by position. */
   missing: string[];
 }

@@ -25,11 +25,6 @@ export class Framing {
     return [this.opening(), this.spec.format === 'json' ? records.subarray(1) : records];
   }
 
-  /** For a file that has its opening and some records already. */
-  continue(): void {
-    this.started = true;
-  }
-
   /** The last piece, which for an empty output includes the first. */
   closing(): Buffer {
     const end = this.spec.format === 'json' ? `${this.started ? '\n' : ''}]\n` : '';

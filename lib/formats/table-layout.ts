@@ -11,6 +11,7 @@ import {
   hasDataAbove,
   headerIndex,
   isLikeData,
+  namesFigures,
   type Reading,
   readingOfWidth,
   steadiestReading,
@@ -106,6 +107,7 @@ class HeadReader {
       positions: named && header ? this.names.map(positionFinder(header)) : this.bindByPosition(names, header),
       padded: first !== undefined && this.isPadded(first, found.delimiter),
       header: header?.raw,
+      isHeaderDistinct: header !== undefined && namesFigures(header, sample),
       missing: named || this.options.header !== undefined ? [] : this.missingFrom(found.rows[0]),
     };
     return { table, header, titles: Math.max(found.at, 0), sample };

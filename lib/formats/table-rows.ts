@@ -33,15 +33,37 @@ function isVisible(byte: number): boolean {
   return byte > SPACE && byte < 0x7f;
 }
 
+const HEADER_AS_ROW =
+  'a line that repeats the header was read as a row; if files were joined with cat, name them as inputs instead';
+
+/** What the rows of one input's blocks share. */
+export interface TableReading {
+  table: TableLayout;
+  style: CellStyle;
+  build: TableRowBuilder;
+  warn(message: string): void;
+}
+
 export class TableRows extends TextRows {
+  private readonly table: TableLayout;
+  private readonly style: CellStyle;
+  private readonly build: TableRowBuilder;
+  /** The header's last bytes, which rule out nearly every row at once, and how far to shift a row's last four to match. */
+  private readonly headerTail: number;
+  private readonly tailShift: number;
+
   constructor(
     text: IndexedText,
-    private readonly table: TableLayout,
-    private readonly style: CellStyle,
-    private readonly build: TableRowBuilder,
+    private readonly reading: TableReading,
     private readonly startsFile: boolean,
   ) {
     super(text);
+    this.table = reading.table;
+    this.style = reading.style;
+    this.build = reading.build;
+    const tail = Buffer.from(this.table.header || '\n').subarray(-3);
+    this.headerTail = tail.readUIntLE(0, tail.length);
+    this.tailShift = 8 * (4 - tail.length);
   }
 
   next(): boolean {
@@ -56,7 +78,9 @@ export class TableRows extends TextRows {
     try {
       text.check();
       if (text.fieldCount !== table.fields || table.fields !== table.names.length) this.checkWidth();
-      return this.build(this, text.page, text.words, text.firstField, text.start, this.style);
+      const row = this.build(this, text.page, text.words, text.firstField, text.start, this.style);
+      const tail = text.heap.view.getInt32(text.end - 4, true) >>> this.tailShift;
+      return tail === this.headerTail ? this.unlessHeader(row) : row;
     } catch (error) {
       return this.explain(error);
     }
@@ -88,11 +112,22 @@ export class TableRows extends TextRows {
     if (count !== width) throw new BadValue(`expected ${width} field${width === 1 ? '' : 's'}, got ${count}`);
   }
 
+  /** Files joined by `cat` repeat their header. */
+  private repeatsHeader(): boolean {
+    return this.raw().replace(/^\uFEFF/, '') === this.table.header;
+  }
+
+  private unlessHeader(row: unknown): unknown {
+    if (!this.repeatsHeader()) return row;
+    if (this.table.isHeaderDistinct) return NOT_A_ROW;
+    this.reading.warn(HEADER_AS_ROW);
+    return row;
+  }
+
   private explain(error: unknown): unknown {
     const { table } = this;
     if (!(error instanceof BadValue)) throw error;
-    // Files joined by `cat` repeat their header.
-    if (this.raw().replace(/^\uFEFF/, '') === table.header) return NOT_A_ROW;
+    if (this.repeatsHeader()) return NOT_A_ROW;
     if (table.missing.length === 0 || !this.startsFile || this.offset() !== 0) throw error;
     const hint = `columns are bound by position, because no header names ${table.missing.map(show).join(', ')}`;
     throw new BadValue(`${error.reason} (${hint})`, error.column);

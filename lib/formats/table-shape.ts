@@ -80,3 +80,12 @@ export function isLikeData(rows: HeadRow[], at: number): boolean {
 export function hasDataAbove(rows: HeadRow[], at: number): boolean {
   return rows[at]!.filled > 2 && hasNumber(wideRowAbove(rows, at));
 }
+
+/** Whether some column has a word for its name, and only numbers or dates below. */
+export function namesFigures(header: HeadRow, sample: HeadRow[]): boolean {
+  const rows = sample.filter((row) => !row.raw.endsWith(header.raw));
+  return header.cells.some((name, index) => {
+    const cells = rows.map((row) => row.cells[index]).filter(Boolean);
+    return /\p{L}/u.test(name) && cells.length > 0 && cells.every((cell) => /^[+-]?\d[\d.,:/ TZ+-]*$/.test(cell!));
+  });
+}

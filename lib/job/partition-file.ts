@@ -1,7 +1,8 @@
 // A partition file has a split point on each line: the key as text, with tabs between the fields of a tuple.
 // A line that starts with a tab holds the key as JSON instead, which is written only where text would not read back.
 
-import { BadValue, messageOf, UsageError } from '../errors.js';
+import { writeFileSync } from 'node:fs';
+import { BadValue, fileFailure, messageOf, UsageError } from '../errors.js';
 import { itemText } from '../formats/record-writers.js';
 import { PLAIN_STYLE } from '../types/cell-style.js';
 import { CompositeType } from '../types/composite.js';
@@ -30,8 +31,12 @@ function formatPoint(point: Buffer, order: KeyOrder): string {
   return `\t${toJson(key)}`;
 }
 
-export function formatPoints(points: readonly Buffer[], order: KeyOrder): string {
-  return points.map((point) => `${formatPoint(point, order)}\n`).join('');
+export function savePoints(file: string, points: readonly Buffer[], order: KeyOrder): void {
+  try {
+    writeFileSync(file, points.map((point) => `${formatPoint(point, order)}\n`).join(''));
+  } catch (error) {
+    throw fileFailure(`write ${file}`, error);
+  }
 }
 
 export function parsePoints(lines: readonly string[], order: KeyOrder, file: string): Buffer[] {

@@ -1,13 +1,11 @@
 // Directs a run: the map phase, and then for each step its merge passes and its reduce phase.
 
-import { writeFileSync } from 'node:fs';
 import { recycle } from '../bytes/pool.js';
-import { fileFailure } from '../errors.js';
 import type { Block, Layout } from '../formats/block.js';
 import type { OutputSpec } from '../formats/output-spec.js';
 import type { Output } from '../formats/sinks.js';
 import { addTallies } from '../job/context.js';
-import { formatPoints } from '../job/partition-file.js';
+import { savePoints } from '../job/partition-file.js';
 import { splitPoints } from '../job/samplers.js';
 import { planPass } from '../sort/merge.js';
 import { clearRegion, type Run } from '../sort/run-store.js';
@@ -21,8 +19,6 @@ import type { Meter } from './meter.js';
 import type { Plan } from './plan.js';
 import { rangesOf } from './ranges-of.js';
 import type { Errand, Scheduler } from './scheduler.js';
-
-export { type EngineState, freshState } from './engine-state.js';
 
 const FIRST_CHECKPOINT_BLOCKS = 8;
 const MOST_CHECKPOINT_BLOCKS = 256;
@@ -209,11 +205,7 @@ export class Engine {
     const sample = this.state.samplers[this.state.step]?.sample() ?? [];
     const points = (isLast ? this.plan.points : undefined) ?? splitPoints(sample, reducers, order.comparePoints);
     const file = this.parts.savePartitionFile;
-    try {
-      if (isLast && file !== undefined) writeFileSync(file, formatPoints(points, order));
-    } catch (error) {
-      throw fileFailure(`write ${file}`, error);
-    }
+    if (isLast && file !== undefined) savePoints(file, points, order);
     return points;
   }
 }

@@ -9,7 +9,7 @@ import { DamageError, fileFailure } from '../errors.js';
 import { removeScratch, Scratch, scratchPlace, sweep } from '../sort/scratch.js';
 import type { Scope } from '../stages/scope.js';
 import type { OutputDirectory } from './directory-output.js';
-import type { EngineState } from './engine.js';
+import type { EngineState } from './engine-state.js';
 import { guard } from './guard.js';
 import { ownDirectories } from './owner.js';
 import { type Parts, rewindParts } from './part-files.js';

@@ -53,7 +53,7 @@ export interface SealListener {
   signal: AbortSignal;
 }
 
-export function partName(kind: PartStyle['kind'], partition: number): string {
+function partName(kind: PartStyle['kind'], partition: number): string {
   return `part-${kind}-${String(partition).padStart(5, '0')}`;
 }
 

@@ -6,7 +6,7 @@ import { tally } from '../job/context.js';
 import { HEADER, keyEnd, PARTITION } from '../sort/record.js';
 import type { StepKit } from './kit.js';
 
-export const LARGEST_GROUPS = 5;
+const LARGEST_GROUPS = 5;
 
 export interface LargeGroup {
   /** The group's key as messages show it. */

@@ -59,9 +59,9 @@ class Mapper {
     private readonly kit: StepKit,
     sink: Sink | undefined,
   ) {
-    this.readers = kit.step.inputs.map(({ format }) => new BlockReader(format, kit.settings.formatOptions));
-    this.emitter = sink ? new RecordEmitter(kit, sink) : new PairEmitter(kit);
     const { params, side, count, warn } = kit.context;
+    this.readers = kit.step.inputs.map(({ format }) => new BlockReader(format, kit.settings.formatOptions, warn));
+    this.emitter = sink ? new RecordEmitter(kit, sink) : new PairEmitter(kit);
     const mapper = this;
     this.context = {
       params,

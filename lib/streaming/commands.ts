@@ -9,7 +9,7 @@ import type { Output } from '../formats/sinks.js';
 import { tally } from '../job/context.js';
 import { fieldStart } from '../jobs/key-spec.js';
 import type { Wrapping } from '../run/batch-run.js';
-import type { EngineState } from '../run/engine.js';
+import type { EngineState } from '../run/engine-state.js';
 import type { Plan } from '../run/plan.js';
 import { readThrough } from '../run/read-through.js';
 import { emptyLedger } from '../stages/ledger.js';

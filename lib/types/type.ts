@@ -106,8 +106,7 @@ export type InferInput<T extends AnyType> = T['types']['in'];
 
 // The modifiers live beside Type because each needs the other.
 
-/** @internal */
-export abstract class Modified<Out, In> extends Type<Out, In> {
+abstract class Modified<Out, In> extends Type<Out, In> {
   readonly expected: string;
 
   constructor(readonly inner: AnyType) {

@@ -124,3 +124,21 @@ test('a pipe gives the right table with spills, workers and reducers', async () 
   });
   expect(stdout).toBe(`k,sum_v,min_v,last_v,median_v,distinct_v\n${expected.join('')}`);
 });
+
+test.each([
+  ['plain', 'city,eur\nOslo,1\n', 'city,eur\nBern,2.5\n'],
+  ['with byte order marks and CRLF', '\uFEFFcity;day\r\nOslo;2020-01-31\r\n', '\uFEFFcity;day\r\nBern;\r\n'],
+  ['quoted', '"n","city"\n1,"Oslo"\n', '"n","city"\n2,"Bern"\n'],
+])('skips the header of a second file in a pipe, though only text is read: %s', async (_, first, second) => {
+  const { stdout, stderr } = await group('--by city --output-delimiter ,', { input: first + second });
+  expect([stdout, stderr]).toEqual(['city,count\nBern,1\nOslo,1\n', '']);
+});
+
+test.each([
+  ['city,name\nOslo,Ann\ncity,name\n', 'city', 'city,count\nOslo,1\ncity,1\n'],
+  ['a\nb\na\n', 'a', 'a,count\na,1\nb,1\n'],
+])('keeps a line like the header of a table of text, and warns: %j', async (input, column, expected) => {
+  const { stdout, stderr } = await group(`--by ${column}`, { input });
+  expect(stdout).toBe(expected);
+  expect(stderr).toMatch(/repeats the header was read as a row/);
+});

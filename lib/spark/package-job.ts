@@ -18,11 +18,11 @@ export async function packageJob(
   const directory = dirname(source.file ? resolve(source.file) : core);
   const job =
     'own' in source
-      ? `const job = core.ownJob(${JSON.stringify(source.own)});`
+      ? `const job = ownJob(${JSON.stringify(source.own)});`
       : `import job from ${literal(resolve(source.file))};`;
-  const contents = `import core from ${literal(core)};
+  const contents = `import { ownJob, runTask } from ${literal(core)};
     ${job}
-    await core.runTask(job, ${literal(serialize(setup).toString('base64'))});`;
+    await runTask(job, ${literal(serialize(setup).toString('base64'))});`;
   const { code, map } = await bundle(directory, 'import.meta.url', {
     stdin: { contents, resolveDir: directory },
     plugins: [ownPackage(false)],

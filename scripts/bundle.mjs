@@ -69,11 +69,14 @@ async function writeCore() {
 function writeEntries() {
   const core = createRequire(import.meta.url)('../dist/core.cjs');
   // Imported directly, the whole bundle would be scanned for its exports.
-  writeFileSync('dist/link.cjs', "const core = require('./core.cjs');\nmodule.exports = core;\n");
+  writeFileSync(
+    'dist/link.cjs',
+    "const core = require('./core.cjs');\nexports.api = core.api;\nexports.testing = core.testing;\n",
+  );
   for (const [file, part] of Object.entries({ index: 'api', testing: 'testing' })) {
     writeFileSync(
       `dist/${file}.js`,
-      `import core from './link.cjs';\nexport const { ${Object.keys(core[part]).join(', ')} } = core.${part};\n`,
+      `import { ${part} } from './link.cjs';\nexport const { ${Object.keys(core[part]).join(', ')} } = ${part};\n`,
     );
   }
   writeFileSync('dist/worker.cjs', "require('./launch.cjs').serve();\n");

@@ -118,13 +118,13 @@ test('--dry-run prints the command, and a missing spark-submit says how to get o
 test.each(['salary', join(ROOT, 'samples', 'salary.ts')])(
   'the bundle for Spark maps a split by itself: %s',
   async (job) => {
-    const cwd = folder({ 'emp.csv': EMP });
-    const args = ['--job', job, '--spark', 'local', 'emp.csv', '-o', 'out', '--tmp-dir', '.', '--dry-run'];
+    const cwd = folder({});
+    const args = ['--job', job, '--spark', 'local', EMP, '-o', 'out', '--tmp-dir', '.', '--dry-run'];
     const [bundle] = /\/\S*task\.mjs/.exec((await mrstream(args, { cwd })).stdout.replace('file://', ''));
     const task = Buffer.from(JSON.stringify({ kind: 'map', index: 0, file: { name: 'emp.csv', input: 0, number: 0 } }));
-    const input = Buffer.concat([Buffer.from(new Uint32Array([task.length, 0]).buffer), task, Buffer.from(EMP)]);
-    const { code, stdout } = await start(process.execPath, [bundle, '1'], { input }).done;
-    expect([code, stdout.match(/\{"kind":.*?\}/g)]).toEqual([
+    const input = Buffer.concat([Buffer.from(new Uint32Array([task.length, 0]).buffer), task, readFileSync(EMP)]);
+    const { code, stdout, stderr } = await start(process.execPath, [bundle, '1'], { input }).done;
+    expect([code, stdout.match(/\{"kind":.*?\}/g)], stderr).toEqual([
       0,
       ['{"kind":"piece","partition":0,"count":3}', '{"kind":"report"}', '{"kind":"end"}'],
     ]);

@@ -28,12 +28,14 @@ export function itemText(item: unknown): string {
 /** Writes a record's items, flattened, between delimiters. */
 abstract class ItemWriter implements RecordWriter {
   protected items = 0;
+  protected readonly isVerbatim: boolean;
   private readonly delimiterByte: number;
 
   constructor(
     protected readonly out: Writer,
     protected readonly spec: OutputSpec,
   ) {
+    this.isVerbatim = spec.format === 'verbatim';
     this.delimiterByte = Buffer.byteLength(spec.delimiter) === 1 ? spec.delimiter.charCodeAt(0) : -1;
   }
 
@@ -53,7 +55,7 @@ abstract class ItemWriter implements RecordWriter {
 
   protected writeItem(item: unknown): void {
     const { out } = this;
-    if (item === null && this.spec.format === 'verbatim') return;
+    if (item === null && this.isVerbatim) return;
     if (this.items++ > 0) {
       if (this.delimiterByte >= 0) out.byte(this.delimiterByte);
       else out.string(this.spec.delimiter);
@@ -80,7 +82,7 @@ class TextWriter extends ItemWriter {
   }
 
   protected protect(start: number, hasControl: boolean): void {
-    if (!hasControl || this.spec.format === 'verbatim') return;
+    if (!hasControl || this.isVerbatim) return;
     this.out.string(this.out.retract(start).replace(/[\t\r\n]/g, (character) => ESCAPES[character]!));
   }
 }

@@ -46,7 +46,7 @@ async function overheads(rounds) {
       mrstream('--job sort --progress 2> /dev/null'),
       mrstream('--job sort'),
       inputOf('sort'),
-      rounds,
+      2 * rounds + 1,
     ],
   ];
   const rows = [];

@@ -79,8 +79,7 @@ function writeEntries() {
       `import { ${part} } from './link.cjs';\nexport const { ${Object.keys(core[part]).join(', ')} } = ${part};\n`,
     );
   }
-  writeFileSync('dist/worker.cjs', "require('./launch.cjs').serve();\n");
-  copyFileSync('scripts/launch.cjs', 'dist/launch.cjs');
+  for (const file of ['launch.cjs', 'worker.cjs']) copyFileSync(`scripts/${file}`, `dist/${file}`);
   copyFileSync('lib/spark/driver.py', 'dist/spark-driver.py');
 }
 

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { parentPort, workerData } from 'node:worker_threads';
 import { recycle, takeBuffer } from '../bytes/pool.js';
 import { Scratch } from '../sort/scratch.js';
@@ -26,9 +25,6 @@ export async function serve(): Promise<void> {
 
   if (setup.isCommand) logToStderr();
   const runner = new TaskRunner(await importJob(setup.source), setup, new Scratch(setup.scratch), post);
-  // By default V8 also optimises all the code that runs once a batch, which on few cores takes time from the rest.
-  // The flag is the whole process's, so only the command may set it. Set any earlier, it would void the bytecode cache.
-  if (setup.isCommand) setFlagsFromString('--interrupt-budget=1000000');
 
   // The port would keep the thread waiting for ever on a job that is stuck. Without it, Node says when nothing is left.
   process.on('beforeExit', () => {

@@ -10,7 +10,9 @@ export const DIRECTORY = process.env.BENCH_DIR ?? join(tmpdir(), 'bench-mrstream
 export const OUT = join(DIRECTORY, 'out');
 const POLL_MS = 40;
 
-export const environment = { ...process.env, LC_ALL: 'C', NODE: process.execPath, ROOT, OUT, DIRECTORY };
+// With extra certificates, Node loads all its roots at each start, which can take longer than a small run.
+const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
+export const environment = { ...inherited, LC_ALL: 'C', NODE: process.execPath, ROOT, OUT, DIRECTORY };
 export const MRSTREAM = '"$NODE" "$ROOT/bin/mrstream.js"';
 
 export function isInstalled(program) {

@@ -24,34 +24,27 @@ async function workers(rounds) {
   printTable(['Job', 'One worker', 'Two workers', 'Speed-up'], rows);
 }
 
+/** The differences are small, so it takes many short runs to see them. */
 async function overheads(rounds) {
   const sample = { IN: join(import.meta.dirname, '../../samples/emp.csv') };
   const pairs = [
+    ['The 14-row sample, and `node -e 0`', mrstream('--job salary'), { script: '"$NODE" -e 0', view: null }, sample],
     [
-      'The 14-row sample, and `node -e 0`',
-      mrstream('--job salary'),
-      { script: '"$NODE" -e 0', view: null },
-      sample,
-      4 * rounds + 1,
-    ],
-    [
-      "`salary` as a user's `.ts` file, and built in",
+      "`salary` of 1M rows as a user's `.ts` file, and built in",
       mrstream('--job "$ROOT/samples/salary.ts"'),
       mrstream('--job salary'),
-      inputOf('salary'),
-      rounds,
+      { IN: input('emp', 1e6, 'csv') },
     ],
     [
-      '`sort` with `--progress`, and without',
+      '`sort` of 1M rows with `--progress`, and without',
       mrstream('--job sort --progress 2> /dev/null'),
       mrstream('--job sort'),
-      inputOf('sort'),
-      2 * rounds + 1,
+      { IN: input('tera', 1e6) },
     ],
   ];
   const rows = [];
-  for (const [title, first, second, variables, count] of pairs) {
-    const [a, b] = await race([first, second], count, variables);
+  for (const [title, first, second, variables] of pairs) {
+    const [a, b] = await race([first, second], 4 * rounds + 1, variables);
     rows.push([title, time(a), time(b), time({ seconds: a.seconds - b.seconds })]);
   }
   printTable(['Pair', 'First', 'Second', 'Difference'], rows);
@@ -75,11 +68,16 @@ async function keys(rounds) {
   printTable(['Keys', '`sort`, against random keys of that size', '`wordcount`, likewise'], rows);
 }
 
-async function bounds() {
+async function bounds(rounds) {
   const small = (job) => `${MRSTREAM} --job ${job} --memory 64M --workers 2 "$IN" > "$OUT"`;
-  const tenth = await measure(small('sort'), { IN: input('tera', 2e6) });
-  const whole = await measure(small('sort'), { IN: input('tera', 2e7) });
+  const sizes = [2e6, 2e7].map((rows) => ({
+    script: small('sort'),
+    variables: { IN: input('tera', rows) },
+    view: null,
+  }));
+  await measure(sizes[1].script, sizes[1].variables);
   shell('sort -c "$OUT" && test $(wc -l < "$OUT") = 20000000');
+  const [tenth, whole] = await race(sizes, rounds);
   const group = await measure(small('secondary-sort'), { IN: input('onekey', 1e7) });
   shell('sort -c -s -k2,2 "$OUT" && test $(wc -l < "$OUT") = 10000001');
   const objects = await measure('"$NODE" "$ROOT/test/bench/sort-objects.mjs" 5000000');

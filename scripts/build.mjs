@@ -39,7 +39,7 @@ async function buildKernels() {
 }
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-if (!['assemblyscript', 'esbuild', 'typescript', 'vitest'].every((name) => existsSync(join('node_modules', name)))) {
+if (!['assemblyscript', 'rolldown', 'typescript', 'vitest'].every((name) => existsSync(join('node_modules', name)))) {
   execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund --global=false', TO_STDERR);
 }
 const stamp = digest([...filesUnder('lib'), ...filesUnder('scripts'), 'package.json', 'tsconfig.json']);

@@ -10,11 +10,16 @@ const MOST_FRAMES = 8;
 
 /** The frames that are in the job's own code. */
 function jobFrames(cause: unknown): string[] {
-  const ownFile = fileURLToPath(entryUrl('core.cjs'));
+  const own = entryUrl('');
   const frames =
     cause instanceof Error ? (cause.stack ?? '').split('\n').filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line)) : [];
   return frames
-    .filter((frame) => !frame.includes(ownFile) && !/[( ]node:|mrstream-job-|<anonymous>:/.test(frame))
+    .filter(
+      (frame) =>
+        !frame.includes(own.href) &&
+        !frame.includes(fileURLToPath(own)) &&
+        !/[( ]node:|mrstream-job-|<anonymous>:/.test(frame),
+    )
     .slice(0, MOST_FRAMES);
 }
 

@@ -1,7 +1,5 @@
 // The threads of a run, and the memory that they share.
 
-import { availableParallelism } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
 import { KB, MB } from '../bytes/size.js';
 import { RunError } from '../errors.js';
 import type { Block } from '../formats/block.js';
@@ -109,11 +107,8 @@ export class Crew {
   private startWorkers(): Scheduler {
     this.space.share();
     const { isCommand = false } = this.options;
-    // With no core to spare, a worker would run slow code while V8's compiler waited behind it, for half a second in all.
-    // The flag is the whole process's, so only the command may set it.
-    const optimisesInThread = isCommand && this.plan.workers >= availableParallelism();
-    if (optimisesInThread) setFlagsFromString('--no-concurrent-recompilation');
-    const setup = { ...this.setup, source: this.plan.source!, isCommand, optimisesInThread };
+
+    const setup = { ...this.setup, source: this.plan.source!, isCommand };
     return new Scheduler(this.plan.workers, (listener) => workerThread(setup, listener));
   }
 }

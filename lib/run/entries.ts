@@ -2,7 +2,9 @@
 
 import { readFileSync } from 'node:fs';
 
-export function entryUrl(name: 'index.js' | 'testing.js' | 'core.cjs' | 'worker.cjs' | 'spark-driver.py'): URL {
+export function entryUrl(
+  name: 'index.js' | 'testing.js' | 'worker.js' | 'cli-worker.js' | 'spark-task.js' | '' | 'spark-driver.py',
+): URL {
   return new URL(`./${name}`, import.meta.url);
 }
 

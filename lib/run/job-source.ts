@@ -2,7 +2,6 @@ import { messageOf, RunError, UsageError } from '../errors.js';
 import { asJob, type Job } from '../job/job.js';
 import { type OwnJobRequest, ownJob } from '../jobs/index.js';
 import { entryUrl } from './entries.js';
-import { importModule } from './import-module.js';
 
 /** How any thread can get a job: a user's compiled module, or one of our own. Plain data, because it travels to workers. */
 export type JobSource = { url: string; file: string } | { own: OwnJobRequest; file?: undefined };
@@ -11,7 +10,7 @@ export async function importJob(source: JobSource): Promise<Job> {
   if ('own' in source) return ownJob(source.own);
   const { url, file } = source;
   try {
-    const exports = await importModule(url);
+    const exports = await import(url);
     // Compiled to CommonJS, `export default` ends up one level down.
     const exported = exports.default?.default ?? exports.default;
     if (exported === undefined)

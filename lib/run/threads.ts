@@ -42,7 +42,7 @@ function crashOf(error: unknown): JobError {
 }
 
 export function workerThread(setup: WorkerSetup, listener: ThreadListener): Thread {
-  const worker = new Worker(entryUrl('worker.cjs'), {
+  const worker = new Worker(entryUrl(setup.isCommand ? 'cli-worker.js' : 'worker.js'), {
     workerData: setup,
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
     // The caller's own flags, such as --eval, --input-type or a loader, are not for these threads.

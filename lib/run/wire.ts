@@ -9,8 +9,6 @@ export interface WorkerSetup extends ThreadSetup {
   source: JobSource;
   /** Whether the process is mrstream's own, and not that of a program that uses the library. */
   isCommand: boolean;
-  /** Whether V8 was told to optimise a worker's code in that worker's own thread. */
-  optimisesInThread: boolean;
 }
 
 export type ToWorker = { task: Task } | { refund: number; spare: ArrayBufferLike | undefined };

@@ -2,7 +2,6 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { recycle, takeBuffer } from '../bytes/pool.js';
 import { Scratch } from '../sort/scratch.js';
 import { importJob } from './job-source.js';
-import { logToStderr } from './stderr-console.js';
 import { TaskRunner } from './task-runner.js';
 import { type Message, stuckJob } from './tasks.js';
 import { packed, send, type ToWorker, type WorkerSetup } from './wire.js';
@@ -23,7 +22,6 @@ export async function serve(): Promise<void> {
     ]);
   }
 
-  if (setup.isCommand) logToStderr();
   const runner = new TaskRunner(await importJob(setup.source), setup, new Scratch(setup.scratch), post);
 
   // The port would keep the thread waiting for ever on a job that is stuck. Without it, Node says when nothing is left.

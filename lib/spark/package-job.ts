@@ -14,7 +14,7 @@ export async function packageJob(
   source: JobSource,
   setup: SparkSetup,
 ): Promise<{ code: string; retrace: LoadedJob['retrace'] }> {
-  const core = fileURLToPath(entryUrl('core.cjs'));
+  const core = fileURLToPath(entryUrl('spark-task.js'));
   const directory = dirname(source.file ? resolve(source.file) : core);
   const job =
     'own' in source
@@ -31,7 +31,7 @@ export async function packageJob(
   const retrace = retracer(SCRIPT, map, directory);
   const withoutOwnFrames = (error: unknown): unknown => {
     const { cause } = retrace(error) as Error;
-    const isOwn = (frame: string): boolean => frame.includes(core);
+    const isOwn = (frame: string): boolean => frame.includes(dirname(core));
     if (cause instanceof Error && cause.stack)
       cause.stack = cause.stack
         .split('\n')

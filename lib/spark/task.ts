@@ -67,3 +67,5 @@ export async function runTask(exported: { default?: unknown }, setup: string): P
   send({ kind: 'end' });
   process.exit(0);
 }
+
+export { ownJob } from '../jobs/index.js';

@@ -1,6 +1,8 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
+const OWN_SCRIPTS = ['public-data', 'spark', 'installed'];
 
 function project(name, test) {
   // The build is run as Node runs it: workers and job files import it behind Vite's back.
@@ -9,10 +11,18 @@ function project(name, test) {
 
 export default defineConfig({
   test: {
+    // Many tests only wait for a child process, so every core gets a file.
+    maxWorkers: Math.max(availableParallelism(), 2),
     projects: [
-      project('unit', { include: ['test/**/*.test.ts'], exclude: ['test/spark/**', 'test/public-data/**'] }),
-      project('public-data', { include: ['test/public-data/*.test.ts'] }),
-      project('spark', { include: ['test/spark/*.test.ts'], testTimeout: 5 * MINUTE }),
+      project('unit', {
+        include: ['test/**/*.test.ts'],
+        exclude: OWN_SCRIPTS.map((name) => `test/${name}/**`),
+        // With extra certificates, each start of Node loads all its roots. No test here needs them.
+        env: { NODE_EXTRA_CA_CERTS: '' },
+      }),
+      ...OWN_SCRIPTS.map((name) =>
+        project(name, { include: [`test/${name}/*.test.ts`], testTimeout: 5 * MINUTE, hookTimeout: 15 * MINUTE }),
+      ),
     ],
   },
 });

@@ -1,6 +1,10 @@
-export { type ExternalSortOptions, externalSort } from './embed/external-sort.js';
-export { type MapReduceOptions, mapReduce, type RecordStream } from './embed/map-reduce.js';
-export { runJob } from './embed/run-job.js';
+export type { RunJobOptions, StageOptions } from './engine/options.js';
+export type { Progress, Stats } from './engine/stats.js';
+export * from './job/api.js';
+export { type ExternalSortOptions, externalSort } from './runners/embed/external-sort.js';
+export { type MapReduceOptions, mapReduce, type RecordStream } from './runners/embed/map-reduce.js';
+export { type PartSink, type PartSinkOptions, partSink } from './runners/embed/part-sink.js';
+export { runJob } from './runners/embed/run-job.js';
 export {
   combineStage,
   formatStage,
@@ -9,13 +13,10 @@ export {
   mapStage,
   partitionStage,
   reduceStage,
-  type StageStream,
   sortStage,
   splitStage,
   toPairs,
-} from './embed/stages.js';
-export * from './job/api.js';
-export type { RunJobOptions, StageOptions } from './run/options.js';
-export type { Progress, Stats } from './run/stats.js';
+} from './runners/embed/stages.js';
+export type { StageStream } from './runners/embed/standalone.js';
 export type { Batch } from './stages/batch.js';
 export type { Pair } from './stages/pairs.js';

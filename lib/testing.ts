@@ -2,21 +2,20 @@
 
 import { Readable, type Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { type CheckReport, check } from './check/check.js';
-import { type MapReduceOptions, mapReduce } from './embed/map-reduce.js';
-import { UsageError } from './errors.js';
-import { fromChunks } from './formats/byte-source.js';
+import { withStream } from './engine/bind-inputs.js';
+import { openRun } from './engine/open-run.js';
+import { checkSettings } from './engine/settings.js';
+import { fromChunks } from './formats/input/byte-source.js';
 import type { Job } from './job/job.js';
-import { bindInputs, fileSources, listFiles } from './run/inputs.js';
-import { type JobReference, loadJob } from './run/load-job.js';
-import { preparePlan } from './run/prepare.js';
-import { checkSettings } from './run/settings.js';
-import { scoped } from './stages/scope.js';
+import { type JobReference, loadJob } from './loader/load-job.js';
+import { type CheckReport, check } from './runners/check/check.js';
+import { type MapReduceOptions, mapReduce } from './runners/embed/map-reduce.js';
 import type { Source } from './stages/split.js';
+import { scoped } from './support/scope.js';
 import type { Untyped } from './types/t.js';
 
-export type { CheckReport } from './check/check.js';
-export type { Finding } from './check/finding.js';
+export type { CheckReport } from './runners/check/check.js';
+export type { Finding } from './runners/check/finding.js';
 
 /** The contents of a file, or rows. */
 export type TestInput = string | Uint8Array | Iterable<unknown> | AsyncIterable<unknown>;
@@ -49,12 +48,10 @@ async function* oneByOne(rows: Iterable<unknown> | AsyncIterable<unknown>): Asyn
 export function checkJob(job: JobReference, input: TestInput, options: TestOptions = {}): Promise<CheckReport> {
   return scoped(options.signal, async (scope) => {
     const loaded = await loadJob(job);
-    const { paths, sidePaths } = bindInputs(loaded.job, undefined, options.inputs ?? {});
-    if (!paths.includes(undefined))
-      throw new UsageError("inputs: leave out the one of the join's inputs that is given directly");
-    const plan = await preparePlan(loaded, checkSettings(options), options, sidePaths, scope);
     const open: Source['open'] = async () => (isContents(input) ? fromChunks([Buffer.from(input)]) : oneByOne(input));
-    const files = fileSources(listFiles(paths.map((ofInput) => ofInput ?? [])), scope, () => {});
-    return check(plan, [...files, { input: paths.indexOf(undefined), file: undefined, open }], scope);
+    const inputs = withStream(loaded.job, options.inputs, open);
+    return check(
+      await openRun({ loaded, settings: checkSettings(options, 'checkJob'), inputs, output: 'objects' }, scope),
+    );
   });
 }

@@ -12,7 +12,7 @@ const ENTRIES = {
   worker: 'lib/worker.ts',
   cli: 'lib/cli/main.ts',
   'cli-worker': 'lib/cli/worker.ts',
-  'spark-task': 'lib/spark/task.ts',
+  'spark-task': 'lib/runners/spark/task.ts',
 };
 /** These are large, and only some runs load them. */
 const LEFT_TO_NODE = /^(?:esbuild|stream-json)(?:\/|$)/;
@@ -39,5 +39,5 @@ export async function bundle() {
     output: { dir: 'dist', chunkFileNames: 'chunk-[hash].js', comments: false },
   });
   writeFileSync('dist/LICENSES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds ?? [])));
-  copyFileSync('lib/spark/driver.py', 'dist/spark-driver.py');
+  copyFileSync('lib/runners/spark/driver.py', 'dist/spark-driver.py');
 }

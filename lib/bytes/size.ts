@@ -1,4 +1,4 @@
-import { show, UsageError } from '../errors.js';
+import { show, UsageError } from '../support/errors.js';
 
 export const KB = 1024;
 export const MB = 1024 * KB;

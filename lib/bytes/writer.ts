@@ -1,4 +1,4 @@
-import { BadValue } from '../errors.js';
+import { BadValue } from '../support/errors.js';
 import { CR, MINUS, ZERO } from './ascii.js';
 import { type Heap, SLACK } from './heap.js';
 import type { Kernels } from './kernels.js';

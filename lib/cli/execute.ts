@@ -2,23 +2,24 @@
 
 import { writeFileSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { fileFailure } from '../errors.js';
-import { type BatchRequest, runBatch } from '../run/batch-run.js';
-import { STDIN } from '../run/file-source.js';
-import type { Stats } from '../run/stats.js';
-import { logLines } from '../run/stderr-console.js';
-import type { Outlet } from '../run/stream-output.js';
-import type { Scope } from '../stages/scope.js';
+import { openRun } from '../engine/open-run.js';
+import type { RunOptions } from '../engine/options.js';
+import type { RunRequest } from '../engine/request.js';
+import type { Stats } from '../engine/stats.js';
+import { ownFile } from '../loader/own-files.js';
+import { STDIN } from '../storage/file-source.js';
+import type { ByteWriter } from '../storage/stream-output.js';
+import { fileFailure } from '../support/errors.js';
+import type { Scope } from '../support/scope.js';
 import type { FlagValues } from './flags.js';
 import { canRedraw, ProgressDisplay } from './progress.js';
-import { runOptions } from './run-options.js';
-import { mayStdoutBeSeen, stdoutOutlet } from './stdout.js';
+import { settingsOf } from './run-options.js';
+import { logLines } from './stderr-console.js';
+import { mayStdoutBeSeen, stdoutWriter } from './stdout.js';
 import { summary } from './summary.js';
-import { counted, grouped, harmless, say } from './wording.js';
+import { counted, escapeControls, grouped, say } from './wording.js';
 
-export type Work = Pick<BatchRequest, 'loaded' | 'files' | 'sidePaths' | 'title' | 'wrapping'> & {
-  options?: BatchRequest['options'];
-};
+export type Work = Pick<RunRequest, 'loaded' | 'inputs' | 'title' | 'extension'> & { options?: RunOptions };
 
 export function openDisplay({ progress }: FlagValues, scope: Scope): ProgressDisplay | undefined {
   const isWanted = progress ?? canRedraw();
@@ -31,7 +32,7 @@ export function openDisplay({ progress }: FlagValues, scope: Scope): ProgressDis
 
 export function report(stats: Stats, flags: FlagValues): void {
   const { badRecords } = stats.counters;
-  if (flags.verbose) logLines(`${harmless(summary(stats))}\n`);
+  if (flags.verbose) logLines(`${escapeControls(summary(stats))}\n`);
   for (const [message, times] of Object.entries(stats.warnings))
     say(times > 1 ? `${message} (${grouped(times)} times)` : message);
   if (badRecords > 0)
@@ -45,12 +46,12 @@ export function report(stats: Stats, flags: FlagValues): void {
   }
 }
 
-function resultsOutlet(display: ProgressDisplay | undefined, scope: Scope): Outlet {
-  const outlet = stdoutOutlet(scope);
-  if (!display || !mayStdoutBeSeen()) return outlet;
+function resultsWriter(display: ProgressDisplay | undefined, scope: Scope): ByteWriter {
+  const writeBytes = stdoutWriter(scope);
+  if (!display || !mayStdoutBeSeen()) return writeBytes;
   return (bytes) => {
     display.makeWay();
-    return outlet(bytes);
+    return writeBytes(bytes);
   };
 }
 
@@ -60,12 +61,19 @@ export async function execute(
   scope: Scope,
   display = openDisplay(flags, scope),
 ): Promise<void> {
-  process.prependListener('uncaughtException', work.loaded.retrace);
+  process.prependListener('uncaughtException', work.loaded.applySourceMap);
   // It would rub out what is being typed.
-  if (work.files.some(({ path }) => path === STDIN) && isatty(0)) display?.makeWay();
-  const options = { ...runOptions(flags), ...work.options, onProgress: display?.update, onNotice: say };
-  const output = flags.output ?? resultsOutlet(display, scope);
-  const stats = await runBatch({ ...work, options, output, statsFile: flags.stats, isCommand: true }, scope);
+  if (work.inputs.files.some(({ path }) => path === STDIN) && isatty(0)) display?.makeWay();
+  const settings = settingsOf(flags, { ...work.options, onProgress: display?.update, onNotice: say });
+  const output = flags.output === undefined ? { write: resultsWriter(display, scope) } : { directory: flags.output };
+  // Progress is heard at every change, so that its line is right when a pipe falls silent.
+  const ofCommand = {
+    statsFile: flags.stats,
+    streamName: 'stdin',
+    progressInterval: 0,
+    workerFile: ownFile('cli-worker.js'),
+  };
+  const stats = await (await openRun({ ...work, ...ofCommand, settings, output }, scope)).execute();
   display?.stop();
   report(stats, flags);
 }

@@ -1,8 +1,8 @@
 // Errors become messages and exit codes here, and nowhere else.
 
 import { fileURLToPath } from 'node:url';
-import { DataError, RunError, UsageError } from '../errors.js';
-import { entryUrl } from '../run/entries.js';
+import { ownDirectory } from '../loader/own-files.js';
+import { DataError, RunError, UsageError } from '../support/errors.js';
 import { ReaderLeft } from './stdout.js';
 import { say } from './wording.js';
 
@@ -10,7 +10,7 @@ const MOST_FRAMES = 8;
 
 /** The frames that are in the job's own code. */
 function jobFrames(cause: unknown): string[] {
-  const own = entryUrl('');
+  const own = ownDirectory();
   const frames =
     cause instanceof Error ? (cause.stack ?? '').split('\n').filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line)) : [];
   return frames

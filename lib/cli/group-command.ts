@@ -1,17 +1,16 @@
-import { show, UsageError } from '../errors.js';
-import { outputSpec } from '../formats/output-spec.js';
-import { ByteSink, type Output } from '../formats/sinks.js';
-import { AGGREGATES, type Aggregate, aggregateName, type GroupRequest } from '../jobs/group-table.js';
-import { type ColumnUse, isJson, type Reading } from '../jobs/table-columns.js';
-import type { Wrapping } from '../run/batch-run.js';
-import { loadOwnJob } from '../run/load-job.js';
-import type { Scope } from '../stages/scope.js';
+import type { RunExtension } from '../engine/request.js';
+import { ByteBuffer, type Output } from '../formats/output/output-buffer.js';
+import { outputSpec } from '../formats/output/output-spec.js';
+import { loadOwnJob } from '../loader/load-job.js';
+import { show, UsageError } from '../support/errors.js';
+import type { Scope } from '../support/scope.js';
+import { type ColumnKind, type ColumnUse, isJson } from '../table/columns.js';
+import { AGGREGATES, type Aggregate, aggregateName, type GroupRequest } from '../table/group-job.js';
 import { t } from '../types/t.js';
 import type { AnyType } from '../types/type.js';
 import { execute } from './execute.js';
-import type { FlagValues } from './flags.js';
 import type { Invocation } from './parse.js';
-import { commaList, runOptions } from './run-options.js';
+import { commaList } from './run-options.js';
 import { emptyTable, parseColumn, readTableHeads, tableFiles } from './table-head.js';
 
 const NUMERIC = ['sum', 'mean', 'median'];
@@ -25,7 +24,7 @@ function parseAggregate(spelled: string): Aggregate {
   const use = column === undefined ? undefined : parseColumn(column, '--agg');
   return {
     kind: kind as Aggregate['kind'],
-    column: use && NUMERIC.includes(kind) ? { ...use, reading: 'number' } : use,
+    column: use && NUMERIC.includes(kind) ? { ...use, kind: 'number' } : use,
   };
 }
 
@@ -39,10 +38,10 @@ function fits(type: AnyType, cell: string): boolean {
 }
 
 /** Settles what the command line left open. The first rows decide, and a later cell of another kind is a bad record. */
-function settledReading({ name, reading }: ColumnUse, isCompared: boolean, rows: Record<string, string>[]): Reading {
-  if (reading !== 'instant' && !(reading === 'cell' && isCompared)) return reading;
+function settledKind({ name, kind }: ColumnUse, isCompared: boolean, rows: Record<string, string>[]): ColumnKind {
+  if (kind !== 'instant' && !(kind === 'cell' && isCompared)) return kind;
   const cells = rows.map((row) => row[name]!.trim()).filter((cell) => !/^(?:|NULL|null|\\N)$/.test(cell));
-  if (reading === 'cell') {
+  if (kind === 'cell') {
     if (cells.length === 0 || cells.some((cell) => fits(t.numeral, cell))) return 'figure';
     if (!cells.some((cell) => fits(t.timestamp, cell))) return 'word';
   }
@@ -51,13 +50,13 @@ function settledReading({ name, reading }: ColumnUse, isCompared: boolean, rows:
 }
 
 /** With no --by there is a row even when there is no input to make a group of. */
-function withRowForNothing({ aggregates }: GroupRequest, flags: FlagValues): Wrapping {
+function withRowForNothing({ aggregates }: GroupRequest): RunExtension {
   return {
-    async *outputs(outputs, state, { job }): AsyncGenerator<Output> {
+    async *outputs(outputs, state, { job, settings }): AsyncGenerator<Output> {
       yield* outputs;
-      if (state.books.partitions.some(({ records }) => records > 0)) return;
+      if (state.counts.partitions.some(({ records }) => records > 0)) return;
       const { output } = job.steps[0]!;
-      const sink = new ByteSink(0, outputSpec(output, runOptions(flags), state.layout), output!.columns, undefined);
+      const sink = new ByteBuffer(0, outputSpec(output, settings.output, state.layout), output!.columns, undefined);
       sink.write(aggregates.map(({ kind }) => (kind === 'count' ? 0 : null)));
       yield sink.take()!;
     },
@@ -78,11 +77,11 @@ export async function groupCommand({ flags, inputs }: Invocation, scope: Scope):
   // A table's 10 and JSON's 10 are one value only as text.
   const isMixed = heads.some((head) => isJson(head) !== isJson(heads[0]!));
   const settle = (use: ColumnUse, isCompared: boolean): void => {
-    const found = settledReading(use, isCompared, rows);
+    const found = settledKind(use, isCompared, rows);
     // Read one way, a column is stored once.
-    const isAdded = aggregates.some(({ column }) => column?.name === use.name && column.reading === 'number');
-    const reading = found === 'figure' && isAdded ? 'number' : found;
-    use.reading = reading === 'cell' && isMixed ? 'text' : reading;
+    const isAdded = aggregates.some(({ column }) => column?.name === use.name && column.kind === 'number');
+    const kind = found === 'figure' && isAdded ? 'number' : found;
+    use.kind = kind === 'cell' && isMixed ? 'text' : kind;
   };
   for (const use of by) settle(use, false);
   for (const { kind, column } of aggregates) if (column) settle(column, kind === 'min' || kind === 'max');
@@ -91,7 +90,7 @@ export async function groupCommand({ flags, inputs }: Invocation, scope: Scope):
   const request: GroupRequest = { format, hasHeader, by, aggregates };
   const loaded = await loadOwnJob({ group: request });
   await execute(
-    { loaded, files, sidePaths: {}, wrapping: by.length === 0 ? withRowForNothing(request, flags) : undefined },
+    { loaded, inputs: { files, sidePaths: {} }, extension: by.length === 0 ? withRowForNothing(request) : undefined },
     flags,
     scope,
   );

@@ -1,4 +1,4 @@
-import { BUILT_IN_JOBS } from '../jobs/index.js';
+import { BUILT_IN_JOBS } from '../jobs/built-in.js';
 import { type CommandName, isFlagOf } from './flags.js';
 import { parserFor } from './parse.js';
 

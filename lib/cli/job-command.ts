@@ -1,6 +1,6 @@
-import { UsageError } from '../errors.js';
-import { listFiles } from '../run/inputs.js';
-import type { Scope } from '../stages/scope.js';
+import { listFiles } from '../storage/inputs.js';
+import { UsageError } from '../support/errors.js';
+import type { Scope } from '../support/scope.js';
 import { execute } from './execute.js';
 import { jobAndInputs } from './job-inputs.js';
 import type { Invocation } from './parse.js';
@@ -13,5 +13,9 @@ export async function jobCommand(invocation: Invocation, scope: Scope): Promise<
   if (flags['spark-conf'] || flags['dry-run']) throw new UsageError('--spark-conf and --dry-run go with --spark');
   // The compiler is a process of its own, which would sit idle for the rest of the run.
   if (given.loaded.source?.file) await (await import('esbuild')).stop();
-  await execute({ ...given, files: listFiles(given.paths) }, flags, scope);
+  await execute(
+    { loaded: given.loaded, inputs: { files: listFiles(given.paths), sidePaths: given.sidePaths } },
+    flags,
+    scope,
+  );
 }

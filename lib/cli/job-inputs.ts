@@ -1,7 +1,8 @@
-import { UsageError } from '../errors.js';
-import { STDIN } from '../run/file-source.js';
-import { type BoundInputs, bindInputs } from '../run/inputs.js';
-import { type LoadedJob, loadJob } from '../run/load-job.js';
+import type { BoundInputs } from '../engine/bind-inputs.js';
+import { bindInputs } from '../engine/bind-inputs.js';
+import { type LoadedJob, loadJob } from '../loader/load-job.js';
+import { STDIN } from '../storage/file-source.js';
+import { UsageError } from '../support/errors.js';
 import type { Invocation } from './parse.js';
 import { namedInputs } from './run-options.js';
 

@@ -1,11 +1,11 @@
 import { constants } from 'node:os';
-import { JobError, messageOf, UsageError } from '../errors.js';
-import { ownVersion } from '../run/entries.js';
-import { onGuard } from '../run/guard.js';
-import { isJobFile } from '../run/load-job.js';
-import { logToStderr } from '../run/stderr-console.js';
-import { stuckJob } from '../run/tasks.js';
-import { type Scope, scoped } from '../stages/scope.js';
+import { stuckJob } from '../engine/tasks/messages.js';
+import { isJobFile } from '../loader/load-job.js';
+import { ownVersion } from '../loader/own-files.js';
+import { JobError, messageOf, UsageError } from '../support/errors.js';
+import { onExitCleanup } from '../support/exit-guard.js';
+import { useOptionNames } from '../support/option-names.js';
+import { type Scope, scoped } from '../support/scope.js';
 import { checkCommand } from './check-command.js';
 import { explain } from './failure.js';
 import type { CommandName } from './flags.js';
@@ -14,8 +14,10 @@ import { helpText } from './help.js';
 import { jobCommand } from './job-command.js';
 import { mapperCommand } from './mapper-command.js';
 import { type Invocation, parseArguments } from './parse.js';
+import { FLAG_NAMES } from './run-options.js';
 import { sortCommand } from './sort-command.js';
-import { stdoutOutlet } from './stdout.js';
+import { logToStderr } from './stderr-console.js';
+import { stdoutWriter } from './stdout.js';
 import { say } from './wording.js';
 
 type Command = (invocation: Invocation, scope: Scope) => Promise<void>;
@@ -58,18 +60,19 @@ function watchForEarlyExit(): void {
 async function run(args: string[], scope: Scope): Promise<unknown> {
   const invocation = await parseArguments(args);
   const { command, flags, wantsHelp, wantsVersion } = invocation;
-  const print = (text: string): unknown => stdoutOutlet(scope)(Buffer.from(text));
+  const print = (text: string): unknown => stdoutWriter(scope)(Buffer.from(text));
   if (wantsHelp) return print(await helpText(command));
   if (wantsVersion) return print(`${ownVersion()}\n`);
   if (!command) throw new UsageError('say what to run, as in `mrstream --job salary emp.csv`; --help has the rest');
   // Listening would leave a job that loops for ever deaf to Ctrl-C.
-  if (flags.job !== undefined && isJobFile(flags.job)) onGuard(endOnSignals);
+  if (flags.job !== undefined && isJobFile(flags.job)) onExitCleanup(endOnSignals);
   else endOnSignals();
   return COMMANDS[command](invocation, scope);
 }
 
 export function main(args: string[] = process.argv.slice(2)): void {
   logToStderr();
+  useOptionNames(FLAG_NAMES);
   // A file past `ulimit -f` is to fail its write. With no listener here, signal-exit would let the signal kill.
   if ('SIGXFSZ' in constants.signals) process.on('SIGXFSZ', () => {});
   watchForEarlyExit();

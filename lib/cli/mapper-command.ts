@@ -1,23 +1,22 @@
-import { UsageError } from '../errors.js';
 import { checkWhole } from '../job/job.js';
 import type { KeyFieldRequest } from '../jobs/key-fields.js';
 import { parseKeySpec } from '../jobs/key-spec.js';
-import { STDIN } from '../run/file-source.js';
-import { listFiles } from '../run/inputs.js';
-import { loadOwnJob } from '../run/load-job.js';
-import { checkSettings } from '../run/settings.js';
-import type { Scope } from '../stages/scope.js';
-import { CommandWrapping } from '../streaming/commands.js';
+import { loadOwnJob } from '../loader/load-job.js';
+import { CommandExtension } from '../runners/streaming/commands.js';
+import { STDIN } from '../storage/file-source.js';
+import { listFiles } from '../storage/inputs.js';
+import { UsageError } from '../support/errors.js';
+import type { Scope } from '../support/scope.js';
 import { execute, openDisplay } from './execute.js';
 import type { FlagValues } from './flags.js';
 import type { Invocation } from './parse.js';
-import { runOptions } from './run-options.js';
+import { settingsOf } from './run-options.js';
 import { say } from './wording.js';
 
 function keyFieldRequest(flags: FlagValues): KeyFieldRequest {
   const specsOf = (name: 'partition-keys' | 'sort-keys'): KeyFieldRequest['sortKeys'] =>
     (flags[name] ?? []).flatMap((given) => given.trim().split(/\s+/)).map((spec) => parseKeySpec(spec, `--${name}`));
-  const { asked, wantsTotalOrder } = checkSettings(runOptions(flags));
+  const { asked, wantsTotalOrder } = settingsOf(flags);
   const isHashed = !wantsTotalOrder && (asked.partitioner ?? 'hash') === 'hash';
   if (!isHashed && flags['partition-keys']) throw new UsageError('--partition-keys goes with the hash partitioner');
   if (asked.partitioner === 'letter-range' && flags['sort-keys'])
@@ -54,9 +53,8 @@ export async function mapperCommand({ flags, inputs }: Invocation, scope: Scope)
   };
   const work = {
     loaded: await loadOwnJob({ keyFields: request }),
-    files: listFiles([inputs.length > 0 ? inputs : [STDIN]]),
-    sidePaths: {},
-    wrapping: new CommandWrapping(commands, scope),
+    inputs: { files: listFiles([inputs.length > 0 ? inputs : [STDIN]]), sidePaths: {} },
+    extension: new CommandExtension(commands, scope),
     // The job does its own hashing.
     options: flags.partitioner === 'hash' ? { partitioner: undefined } : {},
   };

@@ -1,5 +1,5 @@
 import type { Argv, Options } from 'yargs';
-import { show, UsageError } from '../errors.js';
+import { show, UsageError } from '../support/errors.js';
 import { type CommandName, FLAG_GROUPS, FLAGS, type Flag, type FlagValues, isFlagOf } from './flags.js';
 
 const SUBCOMMANDS = ['group', 'sort', 'check'];
@@ -66,8 +66,44 @@ export async function parserFor(isWanted: (flag: Flag) => boolean): Promise<Argv
     });
 }
 
-function checkedValue(name: string, { takes }: Flag, given: unknown): unknown {
-  const all = [given].flat();
+const ALIASES = new Map(Object.entries(FLAGS).flatMap(([name, { alias }]) => (alias ? [[alias, name]] : [])));
+const TRUTHS = new Map(
+  Object.entries({ true: true, yes: true, on: true, 1: true, false: false, no: false, off: false, 0: false }),
+);
+
+/** The flag that an argument starts with, and any value in the same argument: `--name=VALUE` or `-nVALUE`. */
+function splitFlag(argument: string): { name: string; value: string | undefined } | undefined {
+  const [, long, longValue, short = '', shortValue] = /^--([^=]+)(?:=(.*))?$|^-(\w)(?:=?(.+))?$/s.exec(argument) ?? [];
+  const name = ALIASES.get(long ?? short) ?? long;
+  return name !== undefined && Object.hasOwn(FLAGS, name) ? { name, value: longValue ?? shortValue } : undefined;
+}
+
+/** yargs takes a value that starts with a dash for flags, and strips quotes from others. It gets each value's index instead. */
+function withValuesAside(args: readonly string[]): { words: string[]; values: string[] } {
+  const [words, values]: [string[], string[]] = [[], []];
+  for (let at = 0; at < args.length; at++) {
+    if (args[at] === '--') return { words: [...words, ...args.slice(at)], values };
+    const flag = splitFlag(args[at]!);
+    if (flag && FLAGS[flag.name]!.takes !== 'switch') {
+      const next = args[at + 1];
+      const takesNext =
+        flag.value === undefined &&
+        next !== undefined &&
+        !/^--(?:$|[a-z])/.test(next) &&
+        !(next[0] === '-' && ALIASES.has(next.slice(1)));
+      const value = takesNext ? args[++at] : flag.value;
+      words.push(`--${flag.name}`, ...(value === undefined ? [] : [String(values.push(value) - 1)]));
+    } else if (flag?.value !== undefined) {
+      const isOn = TRUTHS.get(flag.value.toLowerCase());
+      if (isOn === undefined) throw new UsageError(`--${flag.name}: expected yes or no, got ${show(flag.value)}`);
+      words.push(`--${flag.name}=${isOn}`);
+    } else words.push(args[at]!);
+  }
+  return { words, values };
+}
+
+function checkedValue(name: string, { takes }: Flag, given: unknown, values: readonly string[]): unknown {
+  const all = [given].flat().map((each) => (typeof each === 'string' && each !== '' ? values[Number(each)] : each));
   const value = all.at(-1);
   if (takes === 'switch') return value;
   if (name === 'combiner') return value === '' ? true : value;
@@ -85,10 +121,11 @@ function commandOf(args: readonly string[], words: readonly string[], flags: Fla
 }
 
 export async function parseArguments(args: string[]): Promise<Invocation> {
-  const parsed = (await parserFor(() => true)).parseSync(args);
+  const aside = withValuesAside(args);
+  const parsed = (await parserFor(() => true)).parseSync(aside.words);
   const given = Object.entries(FLAGS).filter(([name]) => parsed[name] !== undefined);
   const flags: FlagValues = Object.fromEntries(
-    given.map(([name, flag]) => [name, checkedValue(name, flag, parsed[name])]),
+    given.map(([name, flag]) => [name, checkedValue(name, flag, parsed[name], aside.values)]),
   );
   const words = parsed._.map(String);
   const command = commandOf(args, words, flags);

@@ -1,8 +1,8 @@
 import { isatty } from 'node:tty';
 import { formatSize } from '../bytes/size.js';
-import type { Progress } from '../run/stats.js';
-import { CLEAR_LINE, setStatusLineShown, writeStderr } from '../run/stderr-console.js';
-import { bar, counted, duration, harmless } from './wording.js';
+import type { Progress } from '../engine/stats.js';
+import { CLEAR_LINE, setStatusLineShown, writeStderr } from './stderr-console.js';
+import { bar, counted, duration, escapeControls } from './wording.js';
 
 const REDRAW_MS = 200;
 const LOG_MS = 2000;
@@ -32,7 +32,7 @@ export function progressLine(
     rate && `${formatSize(rate)}/s`,
     rate && totalBytes && bytes < totalBytes && `${duration(((totalBytes - bytes) / rate) * 1000)} left`,
     spilledRuns > 0 && counted(spilledRuns, 'spill'),
-    harmless(status).replaceAll('\t', ' '),
+    escapeControls(status).replaceAll('\t', ' '),
   ]
     .filter(Boolean)
     .join('  ');

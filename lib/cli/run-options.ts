@@ -1,6 +1,10 @@
-import { show, UsageError } from '../errors.js';
-import type { BatchRequest } from '../run/batch-run.js';
+import type { RunOptions } from '../engine/options.js';
+import type { Settings } from '../engine/settings.js';
+import { checkSettings } from '../engine/settings.js';
+import { show, UsageError } from '../support/errors.js';
+import type { OptionNames } from '../support/option-names.js';
 import type { FlagValues } from './flags.js';
+import { FLAGS } from './flags.js';
 
 /** The flags that are options of the library under the same name, in camel case. */
 // biome-ignore format: a line for each kind
@@ -12,6 +16,17 @@ const SAME_NAMED = [
   'sampler', 'sample-rate', 'samples', 'sample-splits', 'seed',
   'memory', 'workers', 'tmp-dir', 'compress-spills', 'resume',
 ] as const;
+
+function optionOf(flag: string): string {
+  return flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
+}
+
+/** The flag that messages name in place of each of the library's options. */
+export const FLAG_NAMES: OptionNames = {
+  ...Object.fromEntries(Object.keys(FLAGS).map((flag) => [optionOf(flag), `--${flag}`])),
+  inputs: '--input',
+  sideInputs: '--input',
+};
 
 export function assignments(
   given: readonly string[] | undefined,
@@ -37,14 +52,12 @@ export function namedInputs(flags: FlagValues): Record<string, string[]> {
   return Object.fromEntries(named);
 }
 
-/** The library checks the values. */
-export function runOptions(flags: FlagValues): BatchRequest['options'] {
-  return {
-    ...Object.fromEntries(
-      SAME_NAMED.map((name) => [name.replace(/-(.)/g, (_, letter) => letter.toUpperCase()), flags[name]]),
-    ),
+export function settingsOf(flags: FlagValues, more: RunOptions = {}): Settings {
+  const options = {
+    ...Object.fromEntries(SAME_NAMED.map((name) => [optionOf(name), flags[name]])),
     params: Object.fromEntries(assignments(flags.set, '--set', 'NAME=VALUE')),
     combiner: flags.combiner !== false,
     outputBy: commaList(flags['output-by']),
   };
+  return checkSettings({ ...options, ...more }, 'runJob');
 }

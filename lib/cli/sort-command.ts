@@ -1,8 +1,8 @@
-import { DataError, UsageError } from '../errors.js';
-import type { SortRequest } from '../jobs/sort-table.js';
-import { isJson } from '../jobs/table-columns.js';
-import { loadOwnJob } from '../run/load-job.js';
-import type { Scope } from '../stages/scope.js';
+import { loadOwnJob } from '../loader/load-job.js';
+import { DataError, UsageError } from '../support/errors.js';
+import type { Scope } from '../support/scope.js';
+import { isJson } from '../table/columns.js';
+import type { SortRequest } from '../table/sort-job.js';
 import { execute } from './execute.js';
 import type { FlagValues } from './flags.js';
 import type { Invocation } from './parse.js';
@@ -57,7 +57,7 @@ export async function sortCommand({ flags, inputs }: Invocation, scope: Scope): 
     const advice = canConvert ? '; add --output-delimiter to have every row written afresh' : '';
     throw new DataError(`its columns or its delimiter differ from those of ${head!.file}${advice}`, { file: odd.file });
   }
-  const work = { loaded: await loadOwnJob({ sort: request }), files, sidePaths: {} };
+  const work = { loaded: await loadOwnJob({ sort: request }), inputs: { files, sidePaths: {} } };
   await execute(
     isAsTyped && head ? { ...work, title: head.layout.table?.header, options: { outputFormat: undefined } } : work,
     flags,

@@ -1,27 +1,24 @@
 import { mkdirSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fileFailure, RunError, UsageError } from '../errors.js';
-import { checkOutputOptions, outputSpec } from '../formats/output-spec.js';
+import { statsOf } from '../engine/counters.js';
+import { openRun } from '../engine/open-run.js';
+import type { Plan } from '../engine/plan.js';
+import { ProgressMeter } from '../engine/progress-meter.js';
 import { TaskContext } from '../job/context.js';
 import { KeyOrder } from '../job/key-order.js';
 import { savePoints } from '../job/partition-file.js';
-import { statsOf } from '../run/books.js';
-import { OutputDirectory } from '../run/directory-output.js';
-import { Meter } from '../run/meter.js';
-import { checkSideOutputs } from '../run/output-checks.js';
-import type { Plan } from '../run/plan.js';
-import { preparePlan } from '../run/prepare.js';
-import { openScratch } from '../run/scratch-space.js';
-import { checkSettings } from '../run/settings.js';
-import { readResult } from '../spark/result.js';
-import { localPath, sparkInputs, writeSubmission } from '../spark/submission.js';
-import { findSparkSubmit, NO_SPARK, quoted, submit } from '../spark/submit.js';
-import type { Scope } from '../stages/scope.js';
+import { readResult } from '../runners/spark/result.js';
+import { localPath, sparkInputs, writeSubmission } from '../runners/spark/submission.js';
+import { findSparkSubmit, NO_SPARK, quoted, submit } from '../runners/spark/submit.js';
+import { listFiles } from '../storage/inputs.js';
+import { openScratch } from '../storage/scratch-space.js';
+import { fileFailure, RunError, UsageError } from '../support/errors.js';
+import type { Scope } from '../support/scope.js';
 import { report } from './execute.js';
 import type { FlagValues } from './flags.js';
 import type { JobAndInputs } from './job-inputs.js';
-import { assignments, runOptions } from './run-options.js';
-import { stdoutOutlet } from './stdout.js';
+import { assignments, settingsOf } from './run-options.js';
+import { stdoutWriter } from './stdout.js';
 
 const NOT_ON_SPARK: Partial<Record<keyof FlagValues, string>> = {
   resume: 'Spark retries tasks itself',
@@ -73,17 +70,23 @@ function workDirectory(tmpDir: string, isKept: boolean, scope: Scope): string {
 export async function sparkCommand(given: JobAndInputs, flags: FlagValues, scope: Scope): Promise<void> {
   refuseWhatCannotWork(given, flags);
   const { loaded, paths, sidePaths } = given;
-  const { 'dry-run': isDry = false, 'save-partition-file': pointsFile, overwrite = false } = flags;
-  const options = runOptions(flags);
-  const outputOptions = checkOutputOptions(options);
-  outputSpec(loaded.job.steps.at(-1)!.output, outputOptions, undefined);
-  const plan = await preparePlan(loaded, checkSettings({ ...options, workers: 0 }), options, sidePaths, scope);
+  const { 'dry-run': isDry = false, 'save-partition-file': pointsFile } = flags;
   const inputs = sparkInputs(paths);
-  const read = [...inputs.flatMap(({ path, isLocal }) => (isLocal ? [path] : [])), ...Object.values(sidePaths).flat()];
   const local = localPath(flags.output!);
-  const directory =
-    local === undefined ? undefined : new OutputDirectory(local, { overwrite, resume: false, inputs: read }, scope);
-  checkSideOutputs({ '--stats': flags.stats, '--save-partition-file': pointsFile }, read, directory?.target);
+  const files = listFiles([inputs.flatMap(({ path, isLocal }) => (isLocal ? [path] : []))]);
+  const {
+    plan,
+    storage: { directory },
+  } = await openRun(
+    {
+      loaded,
+      settings: settingsOf(flags, { workers: 0 }),
+      inputs: { files, sidePaths },
+      output: local === undefined ? 'bytes' : { directory: local },
+      statsFile: flags.stats,
+    },
+    scope,
+  );
   const program = findSparkSubmit();
   if (!program && !isDry) throw new RunError(NO_SPARK);
 
@@ -92,8 +95,7 @@ export async function sparkCommand(given: JobAndInputs, flags: FlagValues, scope
     plan,
     inputs,
     output,
-    outputOptions,
-    gzip: flags.gzip ?? false,
+
     tmpDir: flags['tmp-dir'] && plan.settings.tmpDir,
   };
   const submission = await writeSubmission(
@@ -102,22 +104,22 @@ export async function sparkCommand(given: JobAndInputs, flags: FlagValues, scope
   );
   const command = [program ?? 'spark-submit', ...submission.args];
   if (isDry) {
-    await stdoutOutlet(scope)(Buffer.from(`${quoted(command)}\n`));
+    await stdoutWriter(scope)(Buffer.from(`${quoted(command)}\n`));
     return;
   }
 
-  const meter = new Meter(plan.steps.length, undefined);
+  const meter = new ProgressMeter(plan.steps.length, undefined);
   directory?.writing(() => {
     directory.staging.make();
     rmdirSync(directory.staging.parts);
   });
   const exit = await submit(command, (text) => flags.verbose && process.stderr.write(text), scope);
   try {
-    const { books, points } = readResult(submission.resultFile, plan.steps.length, exit);
+    const { counts, points } = readResult(submission.resultFile, plan.steps.length, exit);
     if (pointsFile !== undefined) savePoints(pointsFile, points, lastOrder(plan));
     directory?.commit();
-    report(statsOf(books, meter.finish()), flags);
+    report(statsOf(counts, meter.finish(), []), flags);
   } catch (error) {
-    throw submission.retrace(error);
+    throw submission.applySourceMap(error);
   }
 }

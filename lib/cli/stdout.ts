@@ -1,9 +1,9 @@
 import { fstatSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { codeOf, fileFailure } from '../errors.js';
-import { type Outlet, streamOutlet } from '../run/stream-output.js';
-import { writeFully } from '../sort/scratch.js';
-import type { Scope } from '../stages/scope.js';
+import { type ByteWriter, streamWriter } from '../storage/stream-output.js';
+import { codeOf, fileFailure } from '../support/errors.js';
+import { writeFully } from '../support/files.js';
+import type { Scope } from '../support/scope.js';
 
 /** Whoever read the results wants no more, which is no failure. */
 export class ReaderLeft extends Error {}
@@ -15,8 +15,8 @@ export function mayStdoutBeSeen(): boolean {
 }
 
 /** For a file, process.stdout would drop the rest of a write that a full disk cuts short. */
-export function stdoutOutlet(scope: Scope): Outlet {
-  const write: Outlet = mayStdoutBeSeen() ? streamOutlet(process.stdout, scope) : (bytes) => writeFully(1, bytes);
+export function stdoutWriter(scope: Scope): ByteWriter {
+  const write: ByteWriter = mayStdoutBeSeen() ? streamWriter(process.stdout, scope) : (bytes) => writeFully(1, bytes);
   return async (bytes) => {
     try {
       await write(bytes);

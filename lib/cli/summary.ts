@@ -1,8 +1,8 @@
 // What --verbose prints.
 
 import { formatSize } from '../bytes/size.js';
+import type { LargeGroup, PartitionStats, Stats } from '../engine/stats.js';
 import { ENGINE_COUNTERS } from '../job/context.js';
-import type { LargeGroup, PartitionStats, Stats } from '../run/stats.js';
 import { bar, counted, duration, grouped } from './wording.js';
 
 const BAR_WIDTH = 30;

@@ -1,23 +1,22 @@
 // The group and sort commands look at the head of their input before they make their job.
 
-import { DataError, show, UsageError } from '../errors.js';
-import { type Layout, NOT_A_ROW } from '../formats/block.js';
-import { BlockReader } from '../formats/block-reader.js';
-import type { ByteSource } from '../formats/byte-source.js';
 import { csv, type Format } from '../formats/format.js';
-import { jsonSample } from '../formats/layout.js';
-import { readOptions } from '../formats/options.js';
-import { TextInput } from '../formats/text-input.js';
-import { type ColumnUse, inOrder, type Reading, type TableKind } from '../jobs/table-columns.js';
-import { openFile, STDIN } from '../run/file-source.js';
-import { type InputFile, listFiles } from '../run/inputs.js';
-import { checkSettings } from '../run/settings.js';
-import type { Scope } from '../stages/scope.js';
+import { type Layout, NOT_A_ROW } from '../formats/input/block.js';
+import { BlockReader } from '../formats/input/block-reader.js';
+import type { ByteSource } from '../formats/input/byte-source.js';
+import { jsonSample } from '../formats/input/layout.js';
+import { readOptions } from '../formats/input/options.js';
+import { TextInput } from '../formats/input/text-input.js';
+import { openFile, STDIN } from '../storage/file-source.js';
+import { type InputFile, listFiles } from '../storage/inputs.js';
+import { DataError, show, UsageError } from '../support/errors.js';
+import type { Scope } from '../support/scope.js';
+import { type ColumnKind, type ColumnUse, inOrder, type TableKind } from '../table/columns.js';
 import { t } from '../types/t.js';
 import type { FlagValues } from './flags.js';
-import { runOptions } from './run-options.js';
+import { settingsOf } from './run-options.js';
 
-const READINGS: Record<string, Reading> = { n: 'number', d: 'instant', t: 'text' };
+const KINDS: Record<string, ColumnKind> = { n: 'number', d: 'instant', t: 'text' };
 
 export interface TableHead extends TableKind {
   file: string;
@@ -32,7 +31,7 @@ export interface TableHead extends TableKind {
 export function parseColumn(spelled: string, flag: string): ColumnUse {
   const [, name = '', suffix = ''] = /^(.*?)(?::([ndt]r?|r[ndt]?))?$/s.exec(spelled)!;
   if (name === '') throw new UsageError(`${flag}: expected the name of a column, got ${show(spelled)}`);
-  return { name, reading: READINGS[suffix.replace('r', '')] ?? 'cell', isReversed: suffix.includes('r') };
+  return { name, kind: KINDS[suffix.replace('r', '')] ?? 'cell', isReversed: suffix.includes('r') };
 }
 
 export function tableFiles(inputs: string[]): InputFile[] {
@@ -97,7 +96,7 @@ async function readTableHead(
   flags: FlagValues,
   scope: Scope,
 ): Promise<TableHead | undefined> {
-  const { split } = checkSettings(runOptions(flags));
+  const { split } = settingsOf(flags);
   const format = csv(inOrder([...new Set(names)].map((name) => [name, t.text])), { requireNames: true });
   const options = readOptions(format.options, split);
   let source = await openFile(file.path, file.stats?.size);

@@ -1,6 +1,6 @@
 // How the command line writes numbers, times and messages.
 
-import { logLines } from '../run/stderr-console.js';
+import { logLines } from './stderr-console.js';
 
 const BLOCKS = ' ▏▎▍▌▋▊▉█';
 
@@ -26,10 +26,10 @@ export function bar(fraction: number, width: number): string {
 }
 
 /** Text from an input must not be able to move the cursor or recolour the terminal. */
-export function harmless(text: string): string {
+export function escapeControls(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 export function say(message: string): void {
-  logLines(`mrstream: ${harmless(message)}\n`);
+  logLines(`mrstream: ${escapeControls(message)}\n`);
 }

@@ -1,6 +1,7 @@
 // Where the command's worker threads start.
-import { logToStderr } from '../run/stderr-console.js';
-import { serve } from '../run/worker.js';
+
+import { serve } from '../engine/workers/serve.js';
+import { logToStderr } from './stderr-console.js';
 
 logToStderr();
 await serve();

@@ -1,4 +1,4 @@
-import { show, UsageError } from '../errors.js';
+import { show, UsageError } from '../support/errors.js';
 import type { DateOrder } from '../types/cell-style.js';
 import { type Columns, checkedType, type Row, t, typedColumns, type Untyped } from '../types/t.js';
 import type { AnyType, Infer } from '../types/type.js';
@@ -22,6 +22,17 @@ export interface FormatOptions {
   /** 64M by default. */
   maxRecordSize?: number | string | undefined;
 }
+
+export const FORMAT_OPTIONS = [
+  'delimiter',
+  'header',
+  'requireNames',
+  'quote',
+  'decimal',
+  'dateOrder',
+  'encoding',
+  'maxRecordSize',
+] as const satisfies (keyof FormatOptions)[];
 
 /** How rows are read or, as a job's `output`, how records are written. */
 export interface Format<R = unknown> {

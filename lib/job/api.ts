@@ -1,8 +1,8 @@
 // The part of the public API that defines jobs. The built-in jobs use it.
 
 export { Slice } from '../bytes/slice.js';
-export { DataError, JobError, RunError, UsageError } from '../errors.js';
 export { csv, type Format, type FormatOptions, jsonArray, jsonl, lines, tsv, verbatim } from '../formats/format.js';
+export { DataError, JobError, RunError, UsageError } from '../support/errors.js';
 export type { Digits } from '../types/numerals.js';
 export { type Row, t } from '../types/t.js';
 export type { Infer, Type } from '../types/type.js';

@@ -1,5 +1,5 @@
 import type { Slice } from '../bytes/slice.js';
-import { show } from '../errors.js';
+import { show } from '../support/errors.js';
 
 export const ENGINE_COUNTERS = [
   'mapInputRecords',
@@ -42,7 +42,7 @@ export interface MapContext<Side = unknown> extends Context<Side> {
 }
 
 /** What a task has counted. Plain data, because it travels from workers. */
-export interface Tallies {
+export interface TaskCounters {
   counters: Map<string, number>;
   warnings: Map<string, number>;
 }
@@ -50,26 +50,26 @@ export interface Tallies {
 const MAX_WARNINGS = 100;
 const RESERVED: ReadonlySet<string> = new Set(ENGINE_COUNTERS);
 
-export function noTallies(): Tallies {
+export function emptyTaskCounters(): TaskCounters {
   return { counters: new Map(), warnings: new Map() };
 }
 
-export function tally<Name>(counts: Map<Name, number>, name: Name, n: number): void {
+export function increment<Name>(counts: Map<Name, number>, name: Name, n: number): void {
   counts.set(name, (counts.get(name) ?? 0) + n);
 }
 
-function warn({ warnings }: Tallies, message: string, times: number): void {
-  tally(warnings, warnings.size < MAX_WARNINGS || warnings.has(message) ? message : 'other warnings', times);
+function warn({ warnings }: TaskCounters, message: string, times: number): void {
+  increment(warnings, warnings.size < MAX_WARNINGS || warnings.has(message) ? message : 'other warnings', times);
 }
 
-export function addTallies(to: Tallies, more: Tallies): void {
-  for (const [name, n] of more.counters) tally(to.counters, name, n);
+export function addTaskCounters(to: TaskCounters, more: TaskCounters): void {
+  for (const [name, n] of more.counters) increment(to.counters, name, n);
   for (const [message, times] of more.warnings) warn(to, message, times);
 }
 
-/** @internal The context of one step in one thread. Its functions work unbound, so that jobs can destructure it. */
+/** The context of one step in one thread. Its functions work unbound, so that jobs can destructure it. */
 export class TaskContext implements Context {
-  private tallies = noTallies();
+  private taskCounters = emptyTaskCounters();
 
   constructor(
     readonly params: Context['params'],
@@ -79,19 +79,19 @@ export class TaskContext implements Context {
   readonly count = (name: string, n = 1): void => {
     if (RESERVED.has(name)) throw new TypeError(`count: ${show(name)} is one of mrstream's own counters`);
     if (!Number.isFinite(n)) throw new TypeError(`count: expected a number, got ${show(n)}`);
-    tally(this.tallies.counters, String(name), n);
+    increment(this.taskCounters.counters, String(name), n);
   };
 
-  readonly warn = (message: string): void => warn(this.tallies, String(message), 1);
+  readonly warn = (message: string): void => warn(this.taskCounters, String(message), 1);
 
   record(name: EngineCounter, n: number): void {
-    tally(this.tallies.counters, name, n);
+    increment(this.taskCounters.counters, name, n);
   }
 
   /** What was counted since the last call. */
-  takeTallies(): Tallies {
-    const { tallies } = this;
-    this.tallies = noTallies();
-    return tallies;
+  takeCounters(): TaskCounters {
+    const { taskCounters } = this;
+    this.taskCounters = emptyTaskCounters();
+    return taskCounters;
   }
 }

@@ -1,4 +1,4 @@
-// How `emit` can be misused, whether its records go to a sink or straight into the next step.
+// How `emit` can be misused, whether its records go to the output or straight into the next step.
 
 export function lateEmit(): TypeError {
   return new TypeError('emit was called after map had returned; make map async, and await the work that emits');
@@ -7,3 +7,5 @@ export function lateEmit(): TypeError {
 export function pairForRecord(): TypeError {
   return new TypeError('in a job with reducers: 0, emit takes one record, not a key and a value');
 }
+
+export const YIELDING_MAP = 'call emit(key, value) instead of yielding';

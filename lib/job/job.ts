@@ -1,6 +1,7 @@
-import { show, UsageError } from '../errors.js';
+import { isGeneratorFunction } from 'node:util/types';
 import { type Format, lines } from '../formats/format.js';
-import { checkChoice } from '../formats/options.js';
+import { checkChoice } from '../formats/input/options.js';
+import { show, UsageError } from '../support/errors.js';
 import { CompositeType } from '../types/composite.js';
 import { checkedType, t, type Untyped } from '../types/t.js';
 import type { AnyType, Type } from '../types/type.js';
@@ -14,17 +15,15 @@ import {
   type RecordOf,
   type Values,
 } from './definition.js';
+import { YIELDING_MAP } from './emit-rules.js';
 import { Fold } from './folds/fold.js';
 import { sum } from './folds/totals.js';
 
 export const MAX_REDUCERS = 10_000;
 
-/** @internal */
 export type Mapping = (row: unknown, emit: (key: unknown, value?: unknown) => void, context: MapContext) => unknown;
-/** @internal */
 export type Reducing = (key: unknown, values: Values<unknown>, context: Context) => unknown;
 
-/** @internal */
 export interface StepInput {
   /** Only the inputs of a join have names. */
   name: string | undefined;
@@ -32,7 +31,7 @@ export interface StepInput {
   map: Mapping;
 }
 
-/** @internal One map, shuffle and reduce: a definition that has been checked. */
+/** One map, shuffle and reduce: a definition that has been checked. */
 export interface Step {
   inputs: StepInput[];
   sideInputs: Record<string, Format>;
@@ -97,8 +96,7 @@ function checkInput(name: string | undefined, definition: Untyped): StepInput {
   const { input, map } = definition ?? {};
   const of = name === undefined ? '' : `inputs.${name}.`;
   if (typeof map !== 'function') throw new UsageError(`${of}map: expected a function, got ${show(map)}`);
-  if (/Generator/.test(map.constructor.name))
-    throw new UsageError(`${of}map: call emit(key, value) instead of yielding`);
+  if (isGeneratorFunction(map)) throw new UsageError(`${of}map: ${YIELDING_MAP}`);
   if (name !== undefined) checkNames(definition, ['input', 'map'], `inputs.${name}`);
   return { name, format: checkInputFormat(input ?? lines(), `${of}input`), map };
 }

@@ -1,7 +1,7 @@
 import { Reader } from '../bytes/reader.js';
 import { detach } from '../bytes/slice.js';
 import { Writer } from '../bytes/writer.js';
-import { jobFailure, mismatch, show } from '../errors.js';
+import { jobFailure, mismatch, show } from '../support/errors.js';
 import type { AnyType } from '../types/type.js';
 import type { Context } from './context.js';
 import type { Step } from './job.js';

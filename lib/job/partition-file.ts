@@ -2,8 +2,8 @@
 // A line that starts with a tab holds the key as JSON instead, which is written only where text would not read back.
 
 import { writeFileSync } from 'node:fs';
-import { BadValue, fileFailure, messageOf, UsageError } from '../errors.js';
-import { itemText } from '../formats/record-writers.js';
+import { itemText } from '../formats/output/record-writers.js';
+import { BadValue, fileFailure, messageOf, UsageError } from '../support/errors.js';
 import { PLAIN_STYLE } from '../types/cell-style.js';
 import { CompositeType } from '../types/composite.js';
 import { parseJson, toJson } from '../types/json.js';

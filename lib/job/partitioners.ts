@@ -1,6 +1,7 @@
 import type { Reader } from '../bytes/reader.js';
 import { Slice } from '../bytes/slice.js';
-import { mismatch, show, UsageError } from '../errors.js';
+import { mismatch, show, UsageError } from '../support/errors.js';
+import { option, optionName } from '../support/option-names.js';
 import type { Context } from './context.js';
 import type { PartitionerName } from './definition.js';
 import type { Step } from './job.js';
@@ -58,7 +59,7 @@ function letterIndexes(params: Context['params'], reducers: number): number {
 function leadingText(key: unknown): string {
   if (typeof key === 'string' || key instanceof Slice) return String(key);
   if (typeof key === 'object' && key !== null && Object.keys(key).length > 0) return leadingText(Object.values(key)[0]);
-  throw mismatch('a text key for --partitioner letter-range', key);
+  throw mismatch(`a text key for ${option('partitioner', 'letter-range')}`, key);
 }
 
 /** Settles a step's partitioning, given what the run asks for. */
@@ -71,9 +72,13 @@ export function choosePartitioning(step: Step, asked: Partial<Partitioning>, par
   const reducers = asked.reducers ?? step.reducers ?? 1;
   const partitioner = asked.partitioner ?? (step.partition ? 'custom' : step.partitioner) ?? 'hash';
   if (reducers === 0)
-    throw new UsageError('--reducers: this job needs at least 1; only a job with reducers: 0 is map-only');
+    throw new UsageError(
+      `${optionName('reducers')}: this job needs at least 1; only a job with reducers: 0 is map-only`,
+    );
   if (partitioner === 'random' && (step.reduce || step.combine || step.groupKey || step.sameGroup)) {
-    throw new UsageError('--partitioner random would split the groups of this job; it is for jobs with no reduce');
+    throw new UsageError(
+      `${option('partitioner', 'random')} would split the groups of this job; it is for jobs with no reduce`,
+    );
   }
   if (step.sameGroup && reducers > 1 && partitioner !== 'custom') {
     throw new UsageError(

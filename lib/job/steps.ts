@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { detach } from '../bytes/slice.js';
-import { show, UsageError } from '../errors.js';
-import { objectCheck } from '../formats/object-rows.js';
+import { objectCheck } from '../formats/input/object-rows.js';
+import { show, UsageError } from '../support/errors.js';
 import { PLAIN_STYLE } from '../types/cell-style.js';
 import type { Untyped } from '../types/t.js';
 import { lateEmit, pairForRecord } from './emit-rules.js';

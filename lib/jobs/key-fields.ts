@@ -39,7 +39,11 @@ function* linesOf(_key: unknown, group: Iterable<unknown>): Generator<unknown> {
   yield* group;
 }
 
-function plainJob(keyFields: number): Job {
+/** Passes each line on as it is. */
+export const copyLines: Job = defineJob({ input: lines(t.bytes), reducers: 0, map: (line, emit) => emit(line) });
+
+/** Sorts lines by their first fields, and writes each as `key TAB value`. */
+export function sortByKeyFields(keyFields: number): Job {
   return defineJob({
     input: lines(t.bytes),
     key: t.bytes,
@@ -55,8 +59,8 @@ function plainJob(keyFields: number): Job {
 
 /** Under a key specification, the partition depends on more than what is sorted by, so it leads the key. */
 export function keyFieldJob({ keyFields, partitionKeys, sortKeys, reducers }: KeyFieldRequest): Job {
-  if (reducers === 0) return defineJob({ input: lines(t.bytes), reducers: 0, map: (line, emit) => emit(line) });
-  if (partitionKeys.length === 0 && sortKeys.length === 0) return plainJob(keyFields);
+  if (reducers === 0) return copyLines;
+  if (partitionKeys.length === 0 && sortKeys.length === 0) return sortByKeyFields(keyFields);
   const hashOf = (key: string): number =>
     partitionKeys.length > 0
       ? partitionKeys.reduce((hash, spec) => hashed(hash, selected(key, spec) ?? ''), 0)

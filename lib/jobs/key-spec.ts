@@ -1,6 +1,6 @@
 // Hadoop's key specifications, `F[.C][n][r][,F[.C][n][r]]`. Fields end at tabs, and characters are bytes.
 
-import { show, UsageError } from '../errors.js';
+import { show, UsageError } from '../support/errors.js';
 
 export interface KeySpec {
   firstField: number;

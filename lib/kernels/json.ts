@@ -1,14 +1,21 @@
 // Validates lines of JSON and finds the declared fields in them, building no values.
-// The fields are a tree of nodes, which lib/formats/json-fields.ts lays out. A line break must follow each line.
+// The fields are a tree of nodes, which lib/formats/input/json/json-fields.ts lays out. A line break must follow each line.
 
 import { compareBytes } from './bytes';
 
-const NODE_NAME = 0;
-const NODE_NAME_LENGTH = 4;
-const NODE_INDEX = 8;
-const NODE_SLOT = 12;
-const NODE_CHILD = 16;
-const NODE_SIBLING = 20;
+import {
+  ESCAPED_NAME,
+  INVALID_JSON,
+  LABELS_ROOM,
+  MAX_NESTING,
+  NESTED_TOO_DEEP,
+  NODE_CHILD,
+  NODE_INDEX,
+  NODE_NAME,
+  NODE_NAME_LENGTH,
+  NODE_SIBLING,
+  NODE_SLOT,
+} from './layouts';
 
 // Lines mostly have the same names in the same order. A label is what led up to the nth member's value last time:
 // up to 32 bytes, a bit for each, how many, the nodes that the name was sought among, and the one that was found.
@@ -18,12 +25,6 @@ const LABEL_LENGTH = 36;
 const LABEL_SIBLINGS = 40;
 const LABEL_NODE = 44;
 const LONGEST_LABEL: u32 = 31;
-const LABELS_ROOM: u32 = 128 * LABEL;
-
-const MAX_DEPTH = 1000;
-const INVALID = 1;
-const TOO_DEEP = 2;
-const ESCAPED_NAME = 3;
 
 const LF: u32 = 10;
 const CR: u32 = 13;
@@ -31,7 +32,7 @@ const QUOTE: u32 = 0x22;
 const COMMA: u32 = 0x2c;
 const BACKSLASH: u32 = 0x5c;
 
-let failure = INVALID;
+let failure = INVALID_JSON;
 let escapes = 0;
 let escapedName = false;
 let slots: usize = 0;
@@ -184,8 +185,8 @@ function scanOther(at: usize, node: usize, depth: i32): usize {
     const isFalse = word === 0x736c6166 && load<u8>(at + 4) === 0x65;
     return isFalse ? at + 5 : 0;
   }
-  if (depth === MAX_DEPTH) {
-    failure = TOO_DEEP;
+  if (depth === MAX_NESTING) {
+    failure = NESTED_TOO_DEEP;
     return 0;
   }
   const children: usize = node === 0 ? 0 : load<u32>(node, NODE_CHILD);
@@ -221,7 +222,7 @@ export function scanJson(
   slotsEnd: usize,
   stride: u32,
 ): usize {
-  failure = INVALID;
+  failure = INVALID_JSON;
   escapedName = false;
   lastLabel = labels + LABELS_ROOM - LABEL;
   let at = start;

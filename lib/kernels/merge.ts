@@ -2,7 +2,8 @@
 // A cursor caches 15 bytes of its key and the key's length as two numbers, which settle most matches.
 
 import { bigEndianHalves, compareBytes, copy, firstLanes } from './bytes';
-import { blockOf, recordSize, SORT_KEY, sortKeyLength } from './record';
+import { FINISHED, OUTPUT_FULL, PARTITION } from './layouts';
+import { blockOf, recordSize, sortKeyLength } from './record';
 
 const CURSOR: u32 = 32;
 const LOW = 8;
@@ -10,9 +11,6 @@ const RECORD = 16;
 const FRAME_END = 20;
 const CACHED_BYTES: u32 = 15;
 const MORE: u64 = 16;
-
-const OUTPUT_FULL = -1;
-const FINISHED = -2;
 
 let cursors: usize = 0;
 let tree: usize = 0;
@@ -22,14 +20,14 @@ let shared: u32 = 0;
 let written: usize = 0;
 
 function compareRecords(a: usize, b: usize, depth: u32): i32 {
-  const from = SORT_KEY + depth;
+  const from = PARTITION + depth;
   return inline.always(compareBytes(a + from, sortKeyLength(a) - depth, b + from, sortKeyLength(b) - depth));
 }
 
 function cacheKey(cursor: usize, record: usize): void {
   const remaining = sortKeyLength(record) - shared;
   const bytes = v128.and(
-    v128.load(record + SORT_KEY + shared),
+    v128.load(record + PARTITION + shared),
     inline.always(firstLanes(min(remaining, CACHED_BYTES))),
   );
   v128.store(cursor, i8x16.replace_lane(inline.always(bigEndianHalves(bytes)), 8, i8(min(u64(remaining), MORE))));
@@ -83,7 +81,7 @@ function playBelow(node: u32): usize {
   return leftWins ? left : right;
 }
 
-/** `at` needs 36 bytes a cursor. */
+/** `at` needs MERGE_BYTES_PER_CURSOR for each cursor. */
 export function openMerge(at: usize, count: u32, sharedBytes: u32): void {
   cursors = at;
   cursorCount = count;

@@ -3,10 +3,11 @@
 // and the record's address.
 
 import { bigEndianHalves, compareBytes, copy, firstLanes } from './bytes';
-import { recordSize, SORT_KEY, sortKeyLength } from './record';
+import { PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from './layouts';
+import { recordSize, sortKeyLength } from './record';
 
-const ENTRY: u32 = 16;
-const ADDRESS = 8;
+const ENTRY: u32 = SORT_ENTRY;
+const ADDRESS = SORT_ENTRY_ADDRESS;
 const PREFIX_BYTES: u32 = 7;
 const MORE: u64 = 8;
 const SMALL_RANGE: u32 = 24 * ENTRY;
@@ -22,12 +23,15 @@ let gathered: usize = 0;
 
 function prefixAt(record: usize, depth: u32): u64 {
   const remaining = sortKeyLength(record) - depth;
-  const bytes = v128.and(v128.load(record + SORT_KEY + depth), inline.always(firstLanes(min(remaining, PREFIX_BYTES))));
+  const bytes = v128.and(
+    v128.load(record + PARTITION + depth),
+    inline.always(firstLanes(min(remaining, PREFIX_BYTES))),
+  );
   return u64(i64x2.extract_lane(inline.always(bigEndianHalves(bytes)), 0)) | min(u64(remaining), MORE);
 }
 
 function sortsAfter(a: usize, b: usize, depth: u32): bool {
-  const from = SORT_KEY + depth;
+  const from = PARTITION + depth;
   return compareBytes(a + from, sortKeyLength(a) - depth, b + from, sortKeyLength(b) - depth) > 0;
 }
 
@@ -65,7 +69,7 @@ function sharedBytes(start: usize, end: usize, depth: u32): u32 {
     const record = load<u32>(at, ADDRESS);
     shared = min(shared, sortKeyLength(record) - depth);
     for (let done: u32 = 0; done < shared; done += 16) {
-      const offset = SORT_KEY + depth + done;
+      const offset = PARTITION + depth + done;
       const differing = i8x16.bitmask(i8x16.ne(v128.load(first + offset), v128.load(record + offset)));
       if (differing !== 0) shared = min(shared, done + ctz(differing));
     }

@@ -1,21 +1,18 @@
-// The record layout of lib/sort/record.ts, as the kernels read it.
-
-export const HEADER: u32 = 14;
-/** The partition number and the key are adjacent, and are compared as one string. */
-export const SORT_KEY: u32 = 12;
+import { FLAG_BITS, HEADER, KEY_LENGTH, ORIGIN, PARTITION, VALUE_LENGTH } from './layouts';
 
 export function keyLength(record: usize): u32 {
-  return load<u32>(record);
+  return load<u32>(record, KEY_LENGTH);
 }
 
+/** The partition number and the key are adjacent, and are compared as one string. */
 export function sortKeyLength(record: usize): u32 {
-  return load<u32>(record) + HEADER - SORT_KEY;
+  return load<u32>(record, KEY_LENGTH) + HEADER - PARTITION;
 }
 
 export function recordSize(record: usize): u32 {
-  return HEADER + load<u32>(record) + load<u32>(record, 4);
+  return load<u32>(record, KEY_LENGTH) + load<u32>(record, VALUE_LENGTH) + HEADER;
 }
 
 export function blockOf(record: usize): u32 {
-  return load<u32>(record, 8) >> 2;
+  return load<u32>(record, ORIGIN) >> FLAG_BITS;
 }

@@ -3,7 +3,8 @@
 // and in the lowest bits the key's kind: its length, or LONG.
 
 import { compareBytes, copy, firstLanes } from './bytes';
-import { HEADER, keyLength, recordSize } from './record';
+import { HEADER } from './layouts';
+import { keyLength, recordSize } from './record';
 
 const ENTRY_SHIFT: u32 = 4;
 const TAIL = 8;

@@ -2,7 +2,8 @@
 // A plan has an instruction for each stored field, which lib/job/folds/totals-plan.ts lays out.
 
 import { find } from './bytes';
-import { HEADER, keyLength } from './record';
+import { HEADER, LAST_SMALL_INTEGER, SAFE_INTEGER_BYTES, SMALL_INTEGER } from './layouts';
+import { keyLength } from './record';
 
 const INSTRUCTION: u32 = 56;
 const IS_OPTIONAL = 4;
@@ -28,10 +29,9 @@ const STRETCH: u32 = 4 * 128;
 const SAFE: f64 = 9007199254740991;
 const FRACTION_PAIRS = 4;
 
-// The integer codec of lib/types/integer-codec.ts.
-const SMALL: u32 = 0x80;
-const POSITIVE: u32 = 0xbf;
-const SAFE_BYTES: u32 = 6;
+const SMALL: u32 = SMALL_INTEGER;
+const POSITIVE: u32 = LAST_SMALL_INTEGER;
+const SAFE_BYTES: u32 = SAFE_INTEGER_BYTES;
 
 let stopped: usize = 0;
 

@@ -2,15 +2,15 @@
 
 import { aligned, Heap, SLACK } from '../bytes/heap.js';
 import { KB } from '../bytes/size.js';
+import { HEADER, PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from '../kernels/layouts.js';
 import type { SortTools } from './merge.js';
-import { type CustomOrder, HEADER, keyEnd, PARTITION, recordEnd } from './record.js';
+import { type CustomOrder, keyEnd, recordEnd } from './record.js';
 import type { Run } from './run-store.js';
 import { RunWriter } from './run-writer.js';
 
 // What the openSort kernel needs: entries and as much spare room, and a stack.
-const ENTRY = 16;
-const ENTRY_ADDRESS = 8;
-const BYTES_PER_RECORD = 2 * ENTRY + 1;
+
+const BYTES_PER_RECORD = 2 * SORT_ENTRY + 1;
 const FIXED_BYTES = 2 * KB + 4 * SLACK;
 /** What a decoded key and its place in an array take. */
 const BYTES_PER_DECODED_KEY = 160;
@@ -49,7 +49,7 @@ export class Arena {
     const { store, budget, order } = this.tools;
     const heap = this.heap!;
     const entries = aligned(this.size + SLACK);
-    const entriesEnd = entries + this.count * ENTRY;
+    const entriesEnd = entries + this.count * SORT_ENTRY;
     if (order) this.sortBy(order, heap, entries);
     else for (heap.kernels.openSort(0, this.count, entries); heap.kernels.sortFurther(); );
     const writer = new RunWriter(store, this.size, budget.frame);
@@ -79,6 +79,7 @@ export class Arena {
       });
     }
     records.sort((a, b) => a.partition - b.partition || order.compare(a.key, b.key));
-    for (const [index, { at }] of records.entries()) view.setInt32(entries + index * ENTRY + ENTRY_ADDRESS, at, true);
+    for (const [index, { at }] of records.entries())
+      view.setInt32(entries + index * SORT_ENTRY + SORT_ENTRY_ADDRESS, at, true);
   }
 }

@@ -2,12 +2,13 @@
 
 import { aligned, Heap, SLACK } from '../bytes/heap.js';
 import { KB } from '../bytes/size.js';
+import { MERGE_BYTES_PER_CURSOR, PARTITION } from '../kernels/layouts.js';
 import type { Budget } from './budget.js';
 import { Cursor, leastWindow, type RunPart, wholeRun } from './cursor.js';
-import { type CustomOrder, PARTITION } from './record.js';
+import type { CustomOrder } from './record.js';
 import type { Run, RunStore } from './run-store.js';
-import { RunWriter, type Stretch } from './run-writer.js';
-import { CustomTournament, KernelTournament, TOURNAMENT_BYTES_PER_CURSOR } from './tournament.js';
+import { type HeapRange, RunWriter } from './run-writer.js';
+import { CustomTournament, KernelTournament } from './tournament.js';
 
 /** Larger windows fall out of the cache, and gain nothing. */
 const BEST_WINDOW = 64 * KB;
@@ -37,7 +38,7 @@ function sharedPrefix({ from, to }: Range): number {
 }
 
 /** Yields the range's records in order, about `size` bytes at a time. Each stretch is valid until the next. */
-export function* merge(range: Range, size: number, { store, budget, order }: SortTools): Generator<Stretch> {
+export function* merge(range: Range, size: number, { store, budget, order }: SortTools): Generator<HeapRange> {
   const { parts } = range;
   if (parts.length === 0) return;
   let free = SLACK;
@@ -47,7 +48,7 @@ export function* merge(range: Range, size: number, { store, budget, order }: Sor
     return start;
   };
   const output = claim(size + Math.max(...parts.map(({ run }) => run.largestFrame)));
-  const state = claim(parts.length * TOURNAMENT_BYTES_PER_CURSOR);
+  const state = claim(parts.length * MERGE_BYTES_PER_CURSOR);
   const [from = 0, to = 0] = [range.from, range.to].map((key) => (key ? claim(PARTITION + key.length) : 0));
   const evenWindow = Math.min(Math.floor(budget.sort / 2 / parts.length), BEST_WINDOW);
   const windows = parts.map(({ run }) => {
@@ -77,7 +78,7 @@ export function* merge(range: Range, size: number, { store, budget, order }: Sor
   }
 }
 
-/** Merges runs that are neighbours in their list into one. It pauses often, so that the caller can breathe. */
+/** Merges runs that are neighbours in their list into one. It pauses often, so that the caller can let other work run. */
 export function* mergeIntoRun(runs: readonly Run[], tools: SortTools): Generator<undefined, Run> {
   const size = runs.reduce((total, run) => total + run.size, 0);
   const writer = new RunWriter(tools.store, size, tools.budget.frame);

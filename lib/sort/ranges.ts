@@ -1,8 +1,9 @@
 // Cuts a merge into key ranges that can run side by side, by merging the runs' indexes.
 
+import { HEADER, PARTITION } from '../kernels/layouts.js';
 import { wholeRun } from './cursor.js';
 import { merge, type Range, type SortTools } from './merge.js';
-import { HEADER, keyEnd, PARTITION, recordEnd } from './record.js';
+import { keyEnd, recordEnd } from './record.js';
 import type { Run } from './run-store.js';
 import { ENTRY_ID, ENTRY_POSITION, ENTRY_WEIGHT } from './run-writer.js';
 

@@ -1,32 +1,21 @@
-// A record is a 14-byte header, a key and a value:
-//   0  u32  the key's length
-//   4  u32  the value's length
-//   8  u32  the number of the input block × 4, plus the flags below; equal keys are ordered by block
-//  12  u16  the partition, big-endian, so that it and the key after it sort as one string
+// Reads and writes the header of a record, whose layout is in lib/kernels/layouts.ts.
 
-export const HEADER = 14;
-export const VALUE_LENGTH = 4;
-export const ORIGIN = 8;
-export const PARTITION = 12;
-
-/** The value is a fold's state, made by the combiner. */
-export const PARTIAL = 1;
-export const STARTS_GROUP = 2;
+import { FLAG_BITS, HEADER, KEY_LENGTH, ORIGIN, PARTITION, VALUE_LENGTH } from '../kernels/layouts.js';
 
 export function keyEnd(view: DataView, record: number): number {
-  return record + HEADER + view.getInt32(record, true);
+  return record + HEADER + view.getInt32(record + KEY_LENGTH, true);
 }
 
 export function recordEnd(view: DataView, record: number): number {
-  return record + HEADER + view.getInt32(record, true) + view.getInt32(record + VALUE_LENGTH, true);
+  return record + HEADER + view.getInt32(record + KEY_LENGTH, true) + view.getInt32(record + VALUE_LENGTH, true);
 }
 
 export function originOf(block: number, flags = 0): number {
-  return (block << 2) | flags;
+  return (block << FLAG_BITS) | flags;
 }
 
 export function blockOf(view: DataView, record: number): number {
-  return view.getUint32(record + ORIGIN, true) >>> 2;
+  return view.getUint32(record + ORIGIN, true) >>> FLAG_BITS;
 }
 
 /** Fills in the header at `record`, in partition 0, once the key and the value are written. */
@@ -37,7 +26,7 @@ export function writeHeader(
   afterValue: number,
   origin: number,
 ): void {
-  view.setInt32(record, afterKey - record - HEADER, true);
+  view.setInt32(record + KEY_LENGTH, afterKey - record - HEADER, true);
   view.setInt32(record + VALUE_LENGTH, afterValue - afterKey, true);
   view.setInt32(record + ORIGIN, origin, true);
   view.setInt16(record + PARTITION, 0);

@@ -8,7 +8,8 @@ import { Heap } from '../bytes/heap.js';
 import { recycle, takeBuffer } from '../bytes/pool.js';
 import { KB, MB } from '../bytes/size.js';
 import { Writer } from '../bytes/writer.js';
-import { keyEnd, recordEnd, VALUE_LENGTH } from './record.js';
+import { VALUE_LENGTH } from '../kernels/layouts.js';
+import { keyEnd, recordEnd } from './record.js';
 import type { Run, RunStore } from './run-store.js';
 
 export const FRAME_HEADER = 12;
@@ -21,7 +22,7 @@ const STAGING = 256 * KB;
 const LARGEST_INDEX = 2 * MB;
 
 /** Where the records that a run is made of are: `heap[start, end)`. */
-export interface Stretch {
+export interface HeapRange {
   heap: Heap;
   start: number;
   end: number;
@@ -49,7 +50,7 @@ export class RunWriter {
     this.run = { id: randomInt(2 ** 47), place, recordsEnd: 0, end: 0, size: 0, largestFrame: 0, compressed };
   }
 
-  addFrame(frame: Stretch): void {
+  addFrame(frame: HeapRange): void {
     const { run, index } = this;
     const afterKey = keyEnd(frame.heap.view, frame.start);
     const entrySize = afterKey - frame.start + ENTRY_VALUE;
@@ -73,7 +74,7 @@ export class RunWriter {
     return run;
   }
 
-  private addEntry({ heap, start }: Stretch, afterKey: number): void {
+  private addEntry({ heap, start }: HeapRange, afterKey: number): void {
     const { run, index } = this;
     const entry = index.at;
     index.append(heap.bytes, start, afterKey);
@@ -86,7 +87,7 @@ export class RunWriter {
     this.indexedSize = run.size;
   }
 
-  private writeFrame({ heap, start, end }: Stretch): void {
+  private writeFrame({ heap, start, end }: HeapRange): void {
     const { run, staging } = this;
     const plain = heap.bytes.subarray(start, end);
     const stored = run.compressed ? deflateRawSync(plain, { level: 1 }) : plain;

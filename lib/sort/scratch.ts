@@ -1,12 +1,13 @@
 // A private directory for one run's files, which any of its threads may use. It is made when it is first needed.
 
 import { randomBytes } from 'node:crypto';
-import { closeSync, mkdirSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
+import { mkdirSync, openSync, readSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { codeOf, DamageError, fileFailure, RunError } from '../errors.js';
+import { codeOf, DamageError, fileFailure, RunError } from '../support/errors.js';
+import { sweep, withDescriptor, writeFully } from '../support/files.js';
+import { option } from '../support/option-names.js';
 
 const REMOVED = 1;
-const SWEEP_ATTEMPTS = 10;
 
 /** Plain data, because it travels to workers. */
 export interface ScratchPlace {
@@ -18,27 +19,10 @@ export function scratchPlace(path: string): ScratchPlace {
   return { path, state: new Int32Array(new SharedArrayBuffer(4)) };
 }
 
-/** Failing to remove what is no longer anyone's must not fail a run. */
-export function sweep(path: string): void {
-  // `rmSync` lists a directory once, so it fails if another thread has just added a file.
-  for (let attempt = 0; attempt < SWEEP_ATTEMPTS; attempt++) {
-    try {
-      rmSync(path, { recursive: true, force: true });
-      return;
-    } catch {
-      // After the last attempt, a later run tries again.
-    }
-  }
-}
-
 /** Removes the directory. Threads that are still running cannot make it again. */
 export function removeScratch({ path, state }: ScratchPlace): void {
   Atomics.store(state, 0, REMOVED);
   sweep(path);
-}
-
-export function writeFully(descriptor: number, bytes: Uint8Array): void {
-  for (let at = 0; at < bytes.length; ) at += writeSync(descriptor, bytes, at);
 }
 
 export function damaged(path: string): RunError {
@@ -67,7 +51,7 @@ export class Scratch {
       throw fileFailure(
         `write scratch files in ${dirname(this.place.path)}`,
         error,
-        'Choose another place with --tmp-dir',
+        `Choose another place with ${option('tmpDir')}`,
       );
     }
   }
@@ -107,13 +91,5 @@ export class Scratch {
     }
     this.isMade = true;
     if (Atomics.load(state, 0) === REMOVED) removeScratch(this.place);
-  }
-}
-
-export function withDescriptor<T>(descriptor: number, work: (descriptor: number) => T): T {
-  try {
-    return work(descriptor);
-  } finally {
-    closeSync(descriptor);
   }
 }

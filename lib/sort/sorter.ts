@@ -3,7 +3,7 @@ import { Arena } from './arena.js';
 import { merge, mergeIntoRun, planPass, type SortTools } from './merge.js';
 import { wholeRange } from './ranges.js';
 import type { Run } from './run-store.js';
-import type { Stretch } from './run-writer.js';
+import type { HeapRange } from './run-writer.js';
 
 /** Runs of this size sort within the cache. They double as they get many, to spare merge passes. */
 const FIRST_RUN_SIZE = 8 * MB;
@@ -38,7 +38,7 @@ export class Sorter {
   }
 
   /** Yields all the records in order, and undefined now and then while it merges runs to fewer. */
-  *sorted(): Generator<Stretch | undefined> {
+  *sorted(): Generator<HeapRange | undefined> {
     const { store, budget } = this.tools;
     this.cutRun();
     try {

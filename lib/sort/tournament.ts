@@ -1,10 +1,9 @@
 // The two ways to pick the next record among cursors: by bytes, in a kernel, and by a job's own order.
 
 import type { Heap } from '../bytes/heap.js';
+import { HEADER, PARTITION } from '../kernels/layouts.js';
 import type { Cursor } from './cursor.js';
-import { blockOf, type CustomOrder, HEADER, keyEnd, PARTITION, recordEnd } from './record.js';
-
-export const TOURNAMENT_BYTES_PER_CURSOR = 48;
+import { blockOf, type CustomOrder, keyEnd, recordEnd } from './record.js';
 
 export interface Tournament {
   /** Copies the next records to `to` until they pass `limit` or none are left. Gives where they end. */
@@ -57,7 +56,7 @@ export class KernelTournament implements Tournament {
   }
 }
 
-interface Player {
+interface Contender {
   cursor: Cursor;
   index: number;
   record: number;
@@ -66,7 +65,7 @@ interface Player {
 
 export class CustomTournament implements Tournament {
   /** The players that have records left, the next last. */
-  private readonly queue: Player[] = [];
+  private readonly queue: Contender[] = [];
 
   constructor(
     private readonly heap: Heap,
@@ -80,33 +79,33 @@ export class CustomTournament implements Tournament {
     const { kernels, view } = this.heap;
     let at = to;
     while (at < limit && this.queue.length > 0) {
-      const player = this.queue.pop()!;
-      const size = recordEnd(view, player.record) - player.record;
-      kernels.copy(at, player.record, size);
+      const contender = this.queue.pop()!;
+      const size = recordEnd(view, contender.record) - contender.record;
+      kernels.copy(at, contender.record, size);
       at += size;
-      player.record += size;
-      this.enter(player);
+      contender.record += size;
+      this.enter(contender);
     }
     return at;
   }
 
-  private enter(player: Player): void {
+  private enter(contender: Contender): void {
     const { queue, heap } = this;
-    if (player.record === player.cursor.end) {
-      if (!player.cursor.next()) return;
-      player.record = player.cursor.start;
+    if (contender.record === contender.cursor.end) {
+      if (!contender.cursor.next()) return;
+      contender.record = contender.cursor.start;
     }
-    player.key = this.order.read(heap.bytes, player.record + HEADER, keyEnd(heap.view, player.record));
+    contender.key = this.order.read(heap.bytes, contender.record + HEADER, keyEnd(heap.view, contender.record));
     let [low, high] = [0, queue.length];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if (this.compare(player, queue[middle]!) < 0) low = middle + 1;
+      if (this.compare(contender, queue[middle]!) < 0) low = middle + 1;
       else high = middle;
     }
-    queue.splice(low, 0, player);
+    queue.splice(low, 0, contender);
   }
 
-  private compare(a: Player, b: Player): number {
+  private compare(a: Contender, b: Contender): number {
     const { view } = this.heap;
     return (
       view.getUint16(a.record + PARTITION) - view.getUint16(b.record + PARTITION) ||

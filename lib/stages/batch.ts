@@ -1,7 +1,7 @@
 import { recycle, takeCopy } from '../bytes/pool.js';
 import type { Writer } from '../bytes/writer.js';
-import { UsageError } from '../errors.js';
 import { recordEnd } from '../sort/record.js';
+import { UsageError } from '../support/errors.js';
 
 /** Encoded pairs on their way between two stages. It is opaque, and only one stage can take it. */
 export class Batch {

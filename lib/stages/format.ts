@@ -1,15 +1,22 @@
-import type { OutputSpec } from '../formats/output-spec.js';
-import { inColumnOrder } from '../formats/record-shape.js';
-import { ByteSink, ObjectSink, type Printer, type Sink } from '../formats/sinks.js';
+import { isGeneratorFunction } from 'node:util/types';
+import { asBuffer, recycle } from '../bytes/pool.js';
+import { Framing } from '../formats/output/framing.js';
+import { ByteBuffer, ObjectBuffer, type OutputBuffer, type Printer } from '../formats/output/output-buffer.js';
+import type { OutputSpec } from '../formats/output/output-spec.js';
+import { inColumnOrder } from '../formats/output/record-shape.js';
 import type { Step } from '../job/job.js';
+import { jobFailure, show } from '../support/errors.js';
 import { CompositeType } from '../types/composite.js';
 import { generate, literal } from '../types/generate.js';
 import { typedColumns } from '../types/t.js';
-import type { StepKit } from './kit.js';
+import type { StageHost } from './host.js';
+import { hostedStage } from './host.js';
+import type { Stage } from './stage.js';
+import type { StepContext } from './step-context.js';
 
 /** Where a key's fields and the results of `folds` are just the output's columns, their types show how to line them up. */
-function flattenerOf(kit: StepKit, columns: readonly string[]): Printer | undefined {
-  const { key, reduce } = kit.step;
+function flattenerOf(stepContext: StepContext, columns: readonly string[]): Printer | undefined {
+  const { key, reduce } = stepContext.step;
   const member = (of: string, names: readonly string[]): string[] =>
     inColumnOrder(names, columns).map((name) => `${of}[${literal(name)}]`);
   const keyItems = !(key instanceof CompositeType)
@@ -17,7 +24,7 @@ function flattenerOf(kit: StepKit, columns: readonly string[]): Printer | undefi
     : key.names
       ? member('key', key.names)
       : key.fields.map((_, i) => `key[${i}]`);
-  const names = kit.folding(reduce)?.names;
+  const names = stepContext.folding(reduce)?.names;
   const items = [...keyItems, ...(names ? member('result', names) : ['result'])];
   if (items.length !== columns.length) return undefined;
   return generate(
@@ -32,13 +39,13 @@ function isPair(record: unknown): boolean {
 }
 
 /** Where records are `[key, result]`, their types say how they print. What a generator yields has no type. */
-function printerOf(kit: StepKit): Printer | undefined {
-  const { key, value, reduce, reducers } = kit.step;
-  if (reducers === 0 || /Generator/.test(reduce?.constructor.name ?? '')) return undefined;
-  const columns = outputNames(kit.step);
-  if (columns) return flattenerOf(kit, columns);
+function printerOf(stepContext: StepContext): Printer | undefined {
+  const { key, value, reduce, reducers } = stepContext.step;
+  if (reducers === 0 || isGeneratorFunction(reduce)) return undefined;
+  const columns = outputNames(stepContext.step);
+  if (columns) return flattenerOf(stepContext, columns);
   const printKey = key.printer(false);
-  const printResult = reduce ? kit.folding(reduce)?.print : value.printer(false);
+  const printResult = reduce ? stepContext.folding(reduce)?.print : value.printer(false);
   if (!printKey && !printResult) return undefined;
   return (record: never[]) => {
     if (!isPair(record)) return record;
@@ -46,18 +53,48 @@ function printerOf(kit: StepKit): Printer | undefined {
   };
 }
 
-/** All of a step's tasks share one, and with it V8's work on it. */
-const printers = new WeakMap<StepKit, Printer | undefined>();
+/** For a later format stage: the arrays that were yielded by a `reduce` that is no generator function itself. */
+const yieldedArrays = new WeakSet<object>();
+
+/** All of a step's tasks share one printer, so that V8 optimises it once. */
+const printers = new WeakMap<StepContext, Printer | undefined>();
 
 /** With no spec, records stay objects. */
-export function sinkOf(kit: StepKit, spec: OutputSpec | undefined): Sink {
+export function outputBufferOf(stepContext: StepContext, spec: OutputSpec | undefined): OutputBuffer {
   // With the record that fills it, it should still fit a pooled buffer of a batch's size.
-  const limit = (kit.budget.batch * 15) / 16;
-  if (!spec) return new ObjectSink(limit / 4);
-  if (!printers.has(kit)) printers.set(kit, printerOf(kit));
-  return new ByteSink(limit, spec, kit.step.output?.columns, printers.get(kit));
+  const limit = (stepContext.budget.batch * 15) / 16;
+  if (!spec)
+    return new ObjectBuffer(limit / 4, isGeneratorFunction(stepContext.step.reduce) ? undefined : yieldedArrays);
+  if (!printers.has(stepContext)) printers.set(stepContext, printerOf(stepContext));
+  return new ByteBuffer(limit, spec, stepContext.step.output?.columns, printers.get(stepContext));
 }
 
 export function outputNames({ output }: Step): string[] | undefined {
   return output?.columns && typedColumns(output.columns).map(([name]) => name);
+}
+
+/** Formats a record that a user's pipeline has carried as an object. */
+export function writeRecord(buffer: OutputBuffer, record: unknown): void {
+  try {
+    if (yieldedArrays.has(record as object)) buffer.writeYielded(record);
+    else buffer.write(record);
+  } catch (error) {
+    throw jobFailure(`cannot write the record ${show(record)}`, error);
+  }
+}
+
+/** Arrays of records in, the bytes of one file out. */
+export function formatStage(host: StageHost, spec: OutputSpec): Stage {
+  return hostedStage<unknown[], Buffer>(host, async function* (stepContext, arrays) {
+    const [buffer, framing] = [outputBufferOf(stepContext, spec), new Framing(spec, outputNames(stepContext.step))];
+    for await (const records of arrays) {
+      for (const record of records) writeRecord(buffer, record);
+      const { bytes, names } = buffer.take()!;
+      const framed = Buffer.concat(framing.around(asBuffer(bytes!), names));
+      recycle(bytes!.buffer);
+      yield framed;
+    }
+    const closing = framing.closing();
+    if (closing.length > 0) yield closing;
+  });
 }

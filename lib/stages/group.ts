@@ -3,10 +3,14 @@
 import { Page } from '../bytes/page.js';
 import { viewOf } from '../bytes/pool.js';
 import { Reader } from '../bytes/reader.js';
-import { jobFailure, show } from '../errors.js';
-import { HEADER, keyEnd, ORIGIN, PARTITION, recordEnd, STARTS_GROUP } from '../sort/record.js';
+import { HEADER, ORIGIN, PARTITION, STARTS_GROUP } from '../kernels/layouts.js';
+import { keyEnd, recordEnd } from '../sort/record.js';
+import { jobFailure, show } from '../support/errors.js';
 import type { Batch } from './batch.js';
-import type { StepKit } from './kit.js';
+import type { StageHost } from './host.js';
+import { hostedStage } from './host.js';
+import type { Stage } from './stage.js';
+import type { StepContext } from './step-context.js';
 
 type Marker = (bytes: Buffer) => void;
 
@@ -20,7 +24,7 @@ function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, len
 }
 
 /** A group is the records that share a partition and a key, or the key's leading fields. */
-function byteMarker({ step, order }: StepKit): Marker {
+function byteMarker({ step, order }: StepContext): Marker {
   const isWholeKey = step.groupKey === undefined;
   const reader = new Reader();
   let carried: Buffer = Buffer.alloc(0);
@@ -46,7 +50,7 @@ function byteMarker({ step, order }: StepKit): Marker {
 }
 
 /** As in Hadoop, each key is compared with the one before it. */
-function comparingMarker({ order }: StepKit, isSame: (a: unknown, b: unknown) => boolean): Marker {
+function comparingMarker({ order }: StepContext, isSame: (a: unknown, b: unknown) => boolean): Marker {
   let previous: unknown;
   let partition = -1;
   return (bytes) => {
@@ -62,14 +66,16 @@ function comparingMarker({ order }: StepKit, isSame: (a: unknown, b: unknown) =>
   };
 }
 
-function markerOf(kit: StepKit): Marker {
-  const { sameGroup, groupKey } = kit.step;
-  const { comparator } = kit.order;
+function markerOf(stepContext: StepContext): Marker {
+  const { sameGroup, groupKey } = stepContext.step;
+  const { comparator } = stepContext.order;
   if (!sameGroup)
-    return comparator && !groupKey ? comparingMarker(kit, (a, b) => comparator.compare(a, b) === 0) : byteMarker(kit);
-  return comparingMarker(kit, (a, b) => {
+    return comparator && !groupKey
+      ? comparingMarker(stepContext, (a, b) => comparator.compare(a, b) === 0)
+      : byteMarker(stepContext);
+  return comparingMarker(stepContext, (a, b) => {
     try {
-      const isSame = sameGroup(a, b, kit.context);
+      const isSame = sameGroup(a, b, stepContext.context);
       if (typeof isSame === 'boolean') return isSame;
       throw new TypeError(`expected true or false, got ${show(isSame)}`);
     } catch (error) {
@@ -78,11 +84,15 @@ function markerOf(kit: StepKit): Marker {
   });
 }
 
-export async function* grouping(kit: StepKit, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
-  const mark = markerOf(kit);
+export async function* grouping(stepContext: StepContext, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+  const mark = markerOf(stepContext);
   for await (const batch of batches) {
     if (!batch.isGrouped) mark(batch.bytes);
     batch.isGrouped = true;
     yield batch;
   }
+}
+
+export function groupStage(host: StageHost): Stage {
+  return hostedStage(host, grouping);
 }

@@ -1,6 +1,7 @@
 import { Writer } from '../bytes/writer.js';
-import { BadValue, messageOf } from '../errors.js';
-import { HEADER, originOf, writeHeader } from '../sort/record.js';
+import { HEADER } from '../kernels/layouts.js';
+import { originOf, writeHeader } from '../sort/record.js';
+import { BadValue, messageOf } from '../support/errors.js';
 import type { AnyType } from '../types/type.js';
 import { type Batch, takeBatches } from './batch.js';
 

@@ -3,21 +3,22 @@
 import { Page } from '../bytes/page.js';
 import { viewOf } from '../bytes/pool.js';
 import { detach } from '../bytes/slice.js';
-import { jobFailure, show, UsageError } from '../errors.js';
-import { keyEnd, ORIGIN, PARTIAL, recordEnd } from '../sort/record.js';
+import { ORIGIN, PARTIAL } from '../kernels/layouts.js';
+import { keyEnd, recordEnd } from '../sort/record.js';
+import { jobFailure, show, UsageError } from '../support/errors.js';
 import type { Batch } from './batch.js';
-import type { StepKit } from './kit.js';
 import { PairWriter } from './pair-writer.js';
-import { ValueDecoder } from './values.js';
+import { ValueDecoder } from './reduce/values.js';
+import type { StepContext } from './step-context.js';
 
 export interface Pair {
   key: unknown;
   value: unknown;
 }
 
-export async function* decodingPairs(kit: StepKit, batches: AsyncIterable<Batch>): AsyncGenerator<Pair[]> {
-  const decoder = new ValueDecoder(kit.step);
-  const folding = kit.folding(kit.step.reduce);
+export async function* decodingPairs(stepContext: StepContext, batches: AsyncIterable<Batch>): AsyncGenerator<Pair[]> {
+  const decoder = new ValueDecoder(stepContext.step);
+  const folding = stepContext.folding(stepContext.step.reduce);
   const valueOfState = (page: Page, start: number, end: number): unknown => {
     if (folding?.partials?.givesValue) return folding.finish(folding.partials.read(decoder.at(page, start, end)));
     throw new UsageError(
@@ -40,8 +41,8 @@ export async function* decodingPairs(kit: StepKit, batches: AsyncIterable<Batch>
   }
 }
 
-export async function* encodingPairs(kit: StepKit, arrays: AsyncIterable<Pair[]>): AsyncGenerator<Batch> {
-  const writer = new PairWriter(kit.step.key, kit.step.value, kit.budget.batch);
+export async function* encodingPairs(stepContext: StepContext, arrays: AsyncIterable<Pair[]>): AsyncGenerator<Batch> {
+  const writer = new PairWriter(stepContext.step.key, stepContext.step.value, stepContext.budget.batch);
   for await (const pairs of arrays) {
     for (const pair of pairs) {
       try {

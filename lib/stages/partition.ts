@@ -2,13 +2,17 @@ import { Page } from '../bytes/page.js';
 import { viewOf } from '../bytes/pool.js';
 import { Reader } from '../bytes/reader.js';
 import { detach } from '../bytes/slice.js';
-import { jobFailure, show } from '../errors.js';
 import { keyPartitioner, type Partitioner, randomAt } from '../job/partitioners.js';
-import { HEADER, keyEnd, PARTITION, recordEnd } from '../sort/record.js';
+import { HEADER, PARTITION } from '../kernels/layouts.js';
+import { keyEnd, recordEnd } from '../sort/record.js';
+import { jobFailure, show } from '../support/errors.js';
 import type { Batch } from './batch.js';
-import type { StepKit } from './kit.js';
+import type { StageHost } from './host.js';
+import { hostedStage } from './host.js';
+import type { Stage } from './stage.js';
+import type { StepContext } from './step-context.js';
 
-function partitionerOf({ step, settings, context }: StepKit): Partitioner | undefined {
+function partitionerOf({ step, settings, context }: StepContext): Partitioner | undefined {
   const { partitioning, seed } = settings;
   if (partitioning.partitioner !== 'random') return keyPartitioner(step, partitioning, context);
   // The map stage deals by position. Pairs from elsewhere have only their order.
@@ -16,7 +20,7 @@ function partitionerOf({ step, settings, context }: StepKit): Partitioner | unde
   return () => Math.floor(randomAt(seed, 0, dealt++, 0) * partitioning.reducers);
 }
 
-function assign(bytes: Buffer, partitioner: Partitioner, kit: StepKit): void {
+function assign(bytes: Buffer, partitioner: Partitioner, stepContext: StepContext): void {
   const view = viewOf(bytes);
   const page = new Page(bytes);
   const reader = new Reader().on(page);
@@ -26,18 +30,22 @@ function assign(bytes: Buffer, partitioner: Partitioner, kit: StepKit): void {
       view.setUint16(record + PARTITION, partitioner(reader.span(record + HEADER, keyEnd(view, record))));
     }
   } catch (error) {
-    const key = detach(kit.step.key.read(reader.span(record + HEADER, keyEnd(view, record)), true));
+    const key = detach(stepContext.step.key.read(reader.span(record + HEADER, keyEnd(view, record)), true));
     throw jobFailure(`partition failed on key ${show(key)}`, error);
   }
   page.live = false;
 }
 
 /** Writes each record's partition into it. A total order needs none: it is cut after the merge. */
-export async function* partitioning(kit: StepKit, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
-  const partitioner = partitionerOf(kit);
+export async function* partitioning(stepContext: StepContext, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+  const partitioner = partitionerOf(stepContext);
   for await (const batch of batches) {
-    if (partitioner && !batch.isPartitioned) assign(batch.bytes, partitioner, kit);
+    if (partitioner && !batch.isPartitioned) assign(batch.bytes, partitioner, stepContext);
     batch.isPartitioned = true;
     yield batch;
   }
+}
+
+export function partitionStage(host: StageHost): Stage {
+  return hostedStage(host, partitioning);
 }

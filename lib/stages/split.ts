@@ -1,10 +1,14 @@
 // Cuts inputs into numbered blocks of whole records.
 
-import type { Block } from '../formats/block.js';
-import type { ByteSource } from '../formats/byte-source.js';
 import type { Format, FormatOptions, InputFormatName } from '../formats/format.js';
-import { readOptions } from '../formats/options.js';
-import { TextInput } from '../formats/text-input.js';
+import type { Block } from '../formats/input/block.js';
+import type { ByteSource } from '../formats/input/byte-source.js';
+import { readOptions } from '../formats/input/options.js';
+import { TextInput } from '../formats/input/text-input.js';
+import type { Step } from '../job/job.js';
+import type { StageHost } from './host.js';
+import { hostedStage } from './host.js';
+import type { Stage } from './stage.js';
 
 export interface SplitOptions extends FormatOptions {
   /** By default a file's extension says, and failing that the job. A job that reads lines reads any file as lines. */
@@ -29,7 +33,12 @@ async function* objectPieces(arrays: AsyncIterable<unknown[]>): AsyncGenerator<P
   }
 }
 
-async function* textPieces(text: TextInput, format: Format, run: SplitOptions, size: number): AsyncGenerator<Piece> {
+export async function* textPieces(
+  text: TextInput,
+  format: Format,
+  run: SplitOptions,
+  size: number,
+): AsyncGenerator<Piece> {
   try {
     const options = readOptions(format.options, run);
     await text.open(format, options, run.inputFormat);
@@ -39,20 +48,45 @@ async function* textPieces(text: TextInput, format: Format, run: SplitOptions, s
   }
 }
 
-/** One source is open at a time. `formats` are those of the job's inputs. */
+/** One source is open at a time. */
 export async function* splitting(
-  sources: readonly Source[],
-  formats: readonly Format[],
+  { inputs }: Step,
+  sources: AsyncIterable<Source> | Iterable<Source>,
   options: SplitOptions,
   size: number,
 ): AsyncGenerator<Block> {
   let number = 0;
-  for (const [fileNumber, { input, file, open }] of sources.entries()) {
+  let fileNumber = 0;
+  for await (const { input, file, open } of sources) {
     const opened = await open();
     const pieces =
       Symbol.asyncIterator in opened
         ? objectPieces(opened)
-        : textPieces(new TextInput(opened, file), formats[input]!, options, size);
+        : textPieces(new TextInput(opened, file), inputs[input]!.format, options, size);
     for await (const piece of pieces) yield { ...piece, number: number++, input, file, fileNumber };
+    fileNumber++;
   }
+}
+
+/** Why the inputs could not be split any further. It travels behind the blocks, one of which may hold an earlier fault. */
+export class SplitFailure {
+  constructor(readonly error: unknown) {}
+}
+
+export async function* blocksUntilFailure(items: AsyncIterable<Block | SplitFailure>): AsyncGenerator<Block> {
+  for await (const item of items) {
+    if (item instanceof SplitFailure) throw item.error;
+    yield item;
+  }
+}
+
+/** Sources in, blocks of about `size` bytes out. */
+export function splitStage(host: StageHost, options: SplitOptions, size: number): Stage {
+  return hostedStage<Source, Block | SplitFailure>(host, async function* ({ step }, sources) {
+    try {
+      yield* splitting(step, sources, options, size);
+    } catch (error) {
+      yield new SplitFailure(error);
+    }
+  });
 }

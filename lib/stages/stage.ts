@@ -3,21 +3,23 @@
 
 import { addAbortSignal, Transform, type TransformCallback } from 'node:stream';
 import { weigh } from '../bytes/size.js';
-import { show, UsageError } from '../errors.js';
-import { breathe, Gate } from './gate.js';
-import { Scope } from './scope.js';
+import { show, UsageError } from '../support/errors.js';
+import { Gate, yieldToEventLoop } from '../support/gate.js';
+import { Scope } from '../support/scope.js';
 
 /** It may yield undefined, which only gives other work a turn. An input is valid until the next is asked for. */
 export type Work<In, Out> = (input: AsyncIterable<In>, scope: Scope) => AsyncIterable<Out | undefined>;
 
 export interface StageShape {
-  /** `parcels` are large, and go one at a time. The work gets `objects` in arrays, and gives `records` in arrays. */
-  takes?: 'parcels' | 'bytes' | 'objects';
-  gives?: 'parcels' | 'bytes' | 'records';
+  /** `chunks` are large objects, such as blocks and batches, which go one at a time. The work gets `objects` in arrays, and gives `records` in arrays. */
+  takes?: 'chunks' | 'bytes' | 'objects';
+  gives?: 'chunks' | 'bytes' | 'records';
   /** About how much memory an array of objects may hold. */
   gather?: number;
   /** What to tell a user who writes objects in place of bytes. */
   adviceForObjects?: string;
+  /** Whether the work begins before there is any input. */
+  startsAtOnce?: boolean;
   signal?: AbortSignal | undefined;
 }
 
@@ -42,15 +44,16 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
     private readonly work: Work<In, Out>,
     private readonly shape: StageShape = {},
   ) {
-    const { takes = 'parcels', gives = 'parcels', signal } = shape;
+    const { takes = 'chunks', gives = 'chunks', signal } = shape;
     super({
       writableObjectMode: takes !== 'bytes',
       readableObjectMode: gives !== 'bytes',
-      ...(takes === 'parcels' && { writableHighWaterMark: 1 }),
-      ...(gives === 'parcels' && { readableHighWaterMark: 1 }),
+      ...(takes === 'chunks' && { writableHighWaterMark: 1 }),
+      ...(gives === 'chunks' && { readableHighWaterMark: 1 }),
     });
     // Not an option of `super`, where a signal that has aborted already would destroy a stage that is half made.
     if (signal) addAbortSignal(signal, this);
+    if (shape.startsAtOnce) this.pumping = this.pump();
   }
 
   /** Node would throw from inside the source's own event, where no pipeline can catch it. */
@@ -126,7 +129,7 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
       const { inbox, accept } = this;
       [this.inbox, this.inboxWeight, this.isInboxReady, this.accept] = [[], 0, false, undefined];
       yield (this.shape.takes === 'objects' ? inbox : inbox[0]) as In;
-      await breathe();
+      await yieldToEventLoop();
       accept?.();
     }
   }
@@ -138,7 +141,7 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
         this.pushed = 0;
         this.pushWanted();
         await this.gate.until(() => this.isOutputWanted || this.destroyed);
-        await breathe();
+        await yieldToEventLoop();
         if (this.destroyed) return;
       }
       await this.scope.close();

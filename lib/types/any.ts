@@ -4,10 +4,11 @@ import { deserialize, serialize } from 'node:v8';
 import type { Reader } from '../bytes/reader.js';
 import { detach, Slice } from '../bytes/slice.js';
 import type { Writer } from '../bytes/writer.js';
-import { BadValue, messageOf, mismatch } from '../errors.js';
+import { MAX_NESTING } from '../kernels/layouts.js';
+import { BadValue, messageOf, mismatch } from '../support/errors.js';
 import { floatHalves, readFloat, writeFloat } from './float.js';
 import { hashInteger, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
-import { MAX_NESTING, TOO_DEEP } from './json.js';
+import { TOO_DEEP } from './json.js';
 import { hashText, readText, writeText } from './text.js';
 import { Type } from './type.js';
 

@@ -1,6 +1,6 @@
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
-import { mismatch } from '../errors.js';
+import { mismatch } from '../support/errors.js';
 import { Type } from './type.js';
 
 export class BoolType extends Type<boolean> {

@@ -1,7 +1,8 @@
 // Dates and times as people write them. Nothing here depends on the locale or the time zone.
 
 import { MINUS, ZERO } from '../bytes/ascii.js';
-import { BadValue, show } from '../errors.js';
+import { BadValue, show } from '../support/errors.js';
+import { option } from '../support/option-names.js';
 import type { DateOrder } from './cell-style.js';
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
@@ -56,7 +57,9 @@ function parseYearLast(match: RegExpExecArray, order: DateOrder | undefined): nu
   // Everyone who writes dates with dots puts the day first.
   if (order === 'dmy' || separator === '.') return dayFirst;
   if (dayFirst === undefined || monthFirst === undefined || dayFirst === monthFirst) return dayFirst ?? monthFirst;
-  throw new BadValue(`${show(text)} could be day first or month first; say which with --date-order dmy or mdy`);
+  throw new BadValue(
+    `${show(text)} could be day first or month first; say which with ${option('dateOrder', 'dmy', 'mdy')}`,
+  );
 }
 
 /** A date as YYYYMMDD, or undefined if the text is none. Throws where it could be two. */

@@ -1,6 +1,6 @@
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
-import { BadValue, mismatch } from '../errors.js';
+import { BadValue, mismatch } from '../support/errors.js';
 import type { CellStyle } from './cell-style.js';
 import { generate, literal, numbered, propertyName } from './generate.js';
 import { parseJson } from './json.js';

@@ -3,7 +3,7 @@
 import type { Page } from '../bytes/page.js';
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
-import { BadValue, mismatch, show } from '../errors.js';
+import { BadValue, mismatch, show } from '../support/errors.js';
 import type { CellStyle } from './cell-style.js';
 import { hashInteger, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, plainNumber, rescale, toNumeral } from './numerals.js';

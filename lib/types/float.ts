@@ -1,7 +1,7 @@
 import type { Page } from '../bytes/page.js';
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
-import { mismatch } from '../errors.js';
+import { mismatch } from '../support/errors.js';
 import type { CellStyle } from './cell-style.js';
 import { plainNumber } from './numerals.js';
 import { EXACT_DIGITS, parseShortNumber } from './short-number.js';

@@ -3,16 +3,15 @@
 
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
-import { BadValue } from '../errors.js';
+import { LAST_SMALL_INTEGER, SAFE_INTEGER_BYTES, SMALL_INTEGER } from '../kernels/layouts.js';
+import { BadValue } from '../support/errors.js';
 
 /** A number where that is exact, and a bigint beyond. */
 export type Integer = number | bigint;
 
-const SMALL = 0x80;
-const SMALL_COUNT = 64;
-const POSITIVE = SMALL + SMALL_COUNT - 1;
+const SMALL_COUNT = LAST_SMALL_INTEGER - SMALL_INTEGER + 1;
 const MAX_BYTES = 64;
-const SAFE_BYTES = 6;
+
 const TWO_TO_32 = 2 ** 32;
 
 export function narrow(value: bigint): Integer {
@@ -35,11 +34,11 @@ export function writeSafeInteger(out: Writer, value: number): void {
   if (value < 0 || value >= TWO_TO_32) {
     writeWide(out, value);
   } else if (value < SMALL_COUNT) {
-    view.setUint8(at, SMALL + value);
+    view.setUint8(at, SMALL_INTEGER + value);
     out.at = at + 1;
   } else {
     const unusedBytes = Math.clz32(value) >> 3;
-    view.setUint8(at, POSITIVE + 4 - unusedBytes);
+    view.setUint8(at, LAST_SMALL_INTEGER + 4 - unusedBytes);
     view.setInt32(at + 1, value << (unusedBytes * 8));
     out.at = at + 5 - unusedBytes;
   }
@@ -51,7 +50,7 @@ function writeWide(out: Writer, value: number): void {
   let low = Math.abs(value) >>> 0;
   let high = Math.floor(Math.abs(value) / TWO_TO_32);
   const size = high === 0 ? 4 - (Math.clz32(low) >> 3) : 8 - (Math.clz32(high) >> 3);
-  bytes[at] = value < 0 ? SMALL - size : POSITIVE + size;
+  bytes[at] = value < 0 ? SMALL_INTEGER - size : LAST_SMALL_INTEGER + size;
   for (let i = size; i > 0; i--) {
     bytes[at + i] = low ^ flip;
     low = (low >>> 8) | (high << 24);
@@ -71,7 +70,7 @@ function writeBig(out: Writer, value: bigint): void {
   const magnitude = Buffer.from(hex.length % 2 ? `0${hex}` : hex, 'hex');
   if (magnitude.length > MAX_BYTES)
     throw new BadValue(`the number is too large to store: the limit is 2^${MAX_BYTES * 8}`);
-  out.byte(value < 0n ? SMALL - magnitude.length : POSITIVE + magnitude.length);
+  out.byte(value < 0n ? SMALL_INTEGER - magnitude.length : LAST_SMALL_INTEGER + magnitude.length);
   for (const byte of magnitude) out.byte(value < 0n ? ~byte : byte);
 }
 
@@ -79,14 +78,14 @@ export function readInteger(from: Reader): Integer {
   const { bytes } = from;
   let at = from.at;
   const head = bytes[at++]!;
-  if (head >= SMALL && head <= POSITIVE) {
+  if (head >= SMALL_INTEGER && head <= LAST_SMALL_INTEGER) {
     from.at = at;
-    return head - SMALL;
+    return head - SMALL_INTEGER;
   }
-  const flip = head < SMALL ? 0xff : 0;
-  const end = at + (head < SMALL ? SMALL - head : head - POSITIVE);
+  const flip = head < SMALL_INTEGER ? 0xff : 0;
+  const end = at + (head < SMALL_INTEGER ? SMALL_INTEGER - head : head - LAST_SMALL_INTEGER);
   from.at = end;
-  if (end - at > SAFE_BYTES) return readBig(bytes, at, end, flip);
+  if (end - at > SAFE_INTEGER_BYTES) return readBig(bytes, at, end, flip);
   let magnitude = 0;
   while (at < end) magnitude = magnitude * 256 + (bytes[at++]! ^ flip);
   return flip === 0 ? magnitude : -magnitude;

@@ -1,8 +1,8 @@
 import { Slice } from '../bytes/slice.js';
-import { BadValue, messageOf } from '../errors.js';
+import { MAX_NESTING } from '../kernels/layouts.js';
+import { BadValue, messageOf } from '../support/errors.js';
 import { Digits } from './numerals.js';
 
-export const MAX_NESTING = 1000;
 export const TOO_DEEP = 'values are nested more than 1,000 deep';
 
 /** JSON that is written as it was typed. */

@@ -1,6 +1,7 @@
 // Decimal numbers as people write them, read and printed without rounding.
 
-import { BadValue, show } from '../errors.js';
+import { BadValue, show } from '../support/errors.js';
+import { option } from '../support/option-names.js';
 import type { CellStyle } from './cell-style.js';
 
 /** `units` × 10^`exponent`. */
@@ -32,7 +33,7 @@ function decimalMarkOf(digits: string, cell: string, style: CellStyle): string {
   if (digits.indexOf(last) !== digits.lastIndexOf(last)) return last === ',' ? '.' : ',';
   if (ONE_GROUP.test(digits) && (last === ',' || style.mayGroupWithPoints)) {
     throw new BadValue(
-      `${show(cell)} could be a decimal or have a thousands separator; name the decimal mark with --decimal . or --decimal ,`,
+      `${show(cell)} could be a decimal or have a thousands separator; name the decimal mark with ${option('decimal', '.')} or ${option('decimal', ',')}`,
     );
   }
   return last;

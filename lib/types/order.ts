@@ -1,6 +1,6 @@
 // The order of stored bytes, for values that are already decoded.
 
-import { mismatch } from '../errors.js';
+import { mismatch } from '../support/errors.js';
 import { Digits } from './numerals.js';
 import { Scaled } from './scaled.js';
 

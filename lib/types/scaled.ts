@@ -1,6 +1,6 @@
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
-import { mismatch } from '../errors.js';
+import { mismatch } from '../support/errors.js';
 import { addIntegers, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, toNumeral } from './numerals.js';
 import { EXACT_DIGITS, POWERS_OF_TEN } from './short-number.js';

@@ -1,5 +1,5 @@
 import type { Slice } from '../bytes/slice.js';
-import { show, UsageError } from '../errors.js';
+import { show, UsageError } from '../support/errors.js';
 import { DynamicType } from './any.js';
 import { BoolType } from './bool.js';
 import { CompositeType } from './composite.js';

@@ -5,7 +5,7 @@ import { Page } from '../bytes/page.js';
 import type { Reader } from '../bytes/reader.js';
 import { Slice } from '../bytes/slice.js';
 import type { Writer } from '../bytes/writer.js';
-import { mismatch } from '../errors.js';
+import { mismatch } from '../support/errors.js';
 import { Type } from './type.js';
 
 const END = 0;

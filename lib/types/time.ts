@@ -1,7 +1,7 @@
 import type { Page } from '../bytes/page.js';
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
-import { mismatch } from '../errors.js';
+import { mismatch } from '../support/errors.js';
 import { epochMilliseconds, formatDay, parseMoment } from './calendar.js';
 import type { CellStyle } from './cell-style.js';
 import { hashInteger, readInteger, writeSafeInteger } from './integer-codec.js';

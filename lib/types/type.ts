@@ -1,7 +1,7 @@
 import type { Page } from '../bytes/page.js';
 import { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
-import { BadValue, mismatch } from '../errors.js';
+import { BadValue, mismatch } from '../support/errors.js';
 import { type CellStyle, PLAIN_STYLE } from './cell-style.js';
 
 /**
@@ -148,11 +148,9 @@ abstract class Modified<Out, In> extends Type<Out, In> {
   }
 }
 
-/** @internal */
 export const PRESENT = 0;
 const ABSENT = 1;
 
-/** @internal */
 export class Optional<Out, In> extends Modified<Out | null, In> {
   override write(out: Writer, value: unknown, last: boolean): void {
     const isAbsent = value === null || value === undefined;
@@ -177,7 +175,6 @@ export class Optional<Out, In> extends Modified<Out | null, In> {
   }
 }
 
-/** @internal */
 export class Filled<Out, In> extends Modified<Out, In> {
   constructor(
     inner: AnyType,

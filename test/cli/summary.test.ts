@@ -1,7 +1,7 @@
 import { defineJob, runJob } from 'mrstream';
 import { expect, test } from 'vitest';
 import { summary } from '../../lib/cli/summary.js';
-import { duration, grouped, harmless } from '../../lib/cli/wording.js';
+import { duration, escapeControls, grouped } from '../../lib/cli/wording.js';
 import { mrstream } from '../support/cli.js';
 import { site } from '../support/long-runs.js';
 
@@ -81,5 +81,5 @@ test('of many partitions only the largest get a bar', async () => {
 test('numbers, times and control characters are written plainly', () => {
   expect([0, 999, 1234567, -1234.5].map(grouped)).toEqual(['0', '999', '1,234,567', '-1,234.5']);
   expect([40, 12_400, 59_700, 3_725_000].map(duration)).toEqual(['0.0s', '12s', '1m 0s', '1h 2m']);
-  expect(harmless('a\x1b[2J\r\tb\n')).toBe('a\\u001b[2J\\u000d\tb\n');
+  expect(escapeControls('a\x1b[2J\r\tb\n')).toBe('a\\u001b[2J\\u000d\tb\n');
 });

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { FLAGS } from '../../lib/cli/flags.js';
+import { parseArguments } from '../../lib/cli/parse.js';
 import { mrstream, start } from '../support/cli.js';
 import { folder, ROOT, sample } from '../support/files.js';
 
@@ -75,6 +76,7 @@ test('--help and the manual have every flag, and --version the version', async (
 
 test.each([
   ['', 'say what to run'],
+  ['--job salary --gzip=maybe', '--gzip: expected yes or no'],
   ['--job nope', 'one of salary, salary-average'],
   ['--job', '--job needs a value'],
   ['--job salary --output --gzip', '--output needs a value'],
@@ -130,3 +132,13 @@ test.each(['salary', join(ROOT, 'samples', 'salary.ts')])(
     ]);
   },
 );
+
+test.each([
+  [['--gzip=yes'], { gzip: true }],
+  [['--gzip=off'], { gzip: false }],
+  [['-Dfoo=bar', '-D', 'a=-1', '-r3', '-m64M'], { set: ['foo=bar', 'a=-1'], reducers: 3, memory: '64M' }],
+  [['--sort-keys', '-k2,2nr', '--seed', '-5'], { 'sort-keys': ['-k2,2nr'], seed: -5 }],
+  [['--combiner="cat" "-"', '--reducer', "'a' 'b'"], { combiner: '"cat" "-"', reducer: "'a' 'b'" }],
+])('%j is read as it was meant', async (args, flags) => {
+  expect((await parseArguments(['--mapper', 'cat', ...args])).flags).toEqual({ mapper: 'cat', ...flags });
+});

@@ -74,9 +74,7 @@ describe.each([{ workers: 0 }, { workers: 2, memory: '64K' }])('bad records, wit
 
   test('one more than the most allowed stops the run', async () => {
     expect(await outputOf('salary', text, { ...options, maxBadRecords: 6 })).toBe('10\t5994\n');
-    await expect(outputOf('salary', text, { ...options, maxBadRecords: 5 })).rejects.toThrow(
-      /:12003: .*--max-bad-records/,
-    );
+    await expect(outputOf('salary', text, { ...options, maxBadRecords: 5 })).rejects.toThrow(/:12003: .*maxBadRecords/);
   });
 
   test('an unclosed quote is fatal even when skipping', async () => {
@@ -88,7 +86,7 @@ describe.each([{ workers: 0 }, { workers: 2, memory: '64K' }])('bad records, wit
   test('an oversize record is fatal even when skipping', async () => {
     const long = `${text}1,10,${'x'.repeat(40_000)}\n`;
     await expect(outputOf('salary', long, { ...options, ...SKIP, maxRecordSize: '1K' })).rejects.toThrow(
-      /:12005: .*--max-record-size/,
+      /:12005: .*maxRecordSize/,
     );
   });
 });
@@ -120,27 +118,27 @@ test.each([
     for (; ; given += 65_536) yield Buffer.alloc(65_536, filler);
   }
   const stream = mapReduce(copying(format), { maxRecordSize: '256K', memory: '1M' });
-  await expect(collect(Readable.from(endless()), stream)).rejects.toThrow(/longer than 256.*--max-record-size/);
+  await expect(collect(Readable.from(endless()), stream)).rejects.toThrow(/longer than 256.*maxRecordSize/);
   expect(given).toBeLessThan(4 * 2 ** 20);
 });
 
 test('a record may be as long as the limit, and longer than the memory', async () => {
   const line = 'x'.repeat(200_000);
   expect(await rowsOf(lines(), `${line}\r\n${line}`, { maxRecordSize: 200_000, memory: '64K' })).toEqual([line, line]);
-  await expect(rowsOf(lines(), `${line}\n`, { maxRecordSize: 199_999 })).rejects.toThrow('--max-record-size');
+  await expect(rowsOf(lines(), `${line}\n`, { maxRecordSize: 199_999 })).rejects.toThrow('`maxRecordSize`');
 });
 
 test.each([
-  [{ reducers: 10_001 }, '--reducers'],
-  [{ delimiter: '::' }, '--delimiter'],
-  [{ decimal: ';' }, '--decimal'],
-  [{ dateOrder: 'ydm' }, '--date-order'],
-  [{ encoding: 'klingon' }, '--encoding'],
-  [{ inputFormat: 'xml' }, '--input-format'],
-  [{ inputFormat: 'lines' }, '--input-format'],
-  [{ maxRecordSize: '1G' }, '--max-record-size'],
-  [{ outputFormat: 'xml' }, '--output-format'],
-  [{ outputDelimiter: ';' }, '--output-format csv'],
+  [{ reducers: 10_001 }, 'reducers'],
+  [{ delimiter: '::' }, 'delimiter'],
+  [{ decimal: ';' }, 'decimal'],
+  [{ dateOrder: 'ydm' }, 'dateOrder'],
+  [{ encoding: 'klingon' }, 'encoding'],
+  [{ inputFormat: 'xml' }, 'inputFormat'],
+  [{ inputFormat: 'lines' }, 'inputFormat'],
+  [{ maxRecordSize: '1G' }, 'maxRecordSize'],
+  [{ outputFormat: 'xml' }, 'outputFormat'],
+  [{ outputDelimiter: ';' }, "`outputFormat: 'csv'`"],
 ])('%j is wrong usage', async (options, flag) => {
   await expect(outputOf('salary', EMP, options)).rejects.toMatchObject({
     name: 'UsageError',

@@ -111,21 +111,21 @@ test('each of several files has its own header and format', async () => {
 });
 
 test.each([
-  ['JSON with no extension', toJsonLines(EMPLOYEES), /input:1: .*--input-format/],
-  ['Latin-1', Buffer.from(EMP.replace('KING', 'KÖNIG'), 'latin1'), /input:10: .*--encoding/],
-  ['UTF-16 with a BOM', Buffer.from(`\uFEFF${EMP}`, 'utf16le'), /input:1: .*--encoding/],
-  ['UTF-16 with none', Buffer.from(EMP, 'utf16le'), /input:1: .*--encoding/],
+  ['JSON with no extension', toJsonLines(EMPLOYEES), /input:1: .*inputFormat/],
+  ['Latin-1', Buffer.from(EMP.replace('KING', 'KÖNIG'), 'latin1'), /input:10: .*encoding/],
+  ['UTF-16 with a BOM', Buffer.from(`\uFEFF${EMP}`, 'utf16le'), /input:1: .*encoding/],
+  ['UTF-16 with none', Buffer.from(EMP, 'utf16le'), /input:1: .*encoding/],
   ['a short row', EMP.replace('KING,', ''), /input:10: expected 8 fields, got 7$/],
   ['a long row', EMP.replace('KING', 'KING,JR'), /input:10: expected 8 fields, got 9$/],
   ['a misspelt header', EMP.replace('sal,', 'pay,'), /input:1: column "sal": .*no header names "sal"/],
-  ['a header below records', BARE + EMP, /input:15: .*look like data.*--header/],
+  ['a header below records', BARE + EMP, /input:15: .*look like data.*header/],
   ['a name twice', EMP.replace('comm', 'sal'), /input:1: the header has "sal" more than once/],
 ])('%s is refused with the cause', async (_, contents, message) => {
   await expect(outputOf('salary', contents)).rejects.toThrow(message);
 });
 
 test('two delimiters that fit equally well are not guessed between', async () => {
-  await expect(rowsOf(csv(), 'a,b;c\n1,2;3\n')).rejects.toThrow('say which with --delimiter');
+  await expect(rowsOf(csv(), 'a,b;c\n1,2;3\n')).rejects.toThrow('say which with `delimiter`');
 });
 
 test('text is trimmed only where the separators are padded', async () => {

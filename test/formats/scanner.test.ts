@@ -1,10 +1,10 @@
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { lastRecordEnd } from '../../lib/formats/boundary.js';
-import { fromChunks } from '../../lib/formats/byte-source.js';
-import { IndexedText } from '../../lib/formats/indexed-text.js';
-import { TextInput } from '../../lib/formats/text-input.js';
+import { lastRecordEnd } from '../../lib/formats/input/boundary.js';
+import { fromChunks } from '../../lib/formats/input/byte-source.js';
+import { IndexedText } from '../../lib/formats/input/indexed-text.js';
+import { TextInput } from '../../lib/formats/input/text-input.js';
 import { chunks } from '../support/streams.js';
 
 const SEPARATORS = { delimiter: ',', quote: true };

@@ -133,11 +133,11 @@ test('random deals evenly, by the seed and nothing else', async () => {
 });
 
 test.each([
-  [{ reduce: sum }, { partitioner: 'random' }, 'random would split the groups of this job'],
+  [{ reduce: sum }, { partitioner: 'random' }, "'random'` would split the groups of this job"],
   [{ sameGroup: () => true }, { reducers: 2 }, "needs the job's own partition function"],
   [{}, { partitioner: 'letter-range', reducers: 677 }, 'letter-range has 676 indexes, too few for 677 reducers'],
   [{}, { partitioner: 'letter-range', params: { 'key.indexrange': 27 } }, 'expected 26 or 676, got "27"'],
-  [{}, { partitioner: 'hash', sampler: 'split' }, 'are for --partitioner total-order, not hash'],
+  [{}, { partitioner: 'hash', sampler: 'split' }, "are for `partitioner: 'total-order'`, not hash"],
   [{}, { reducers: 0 }, 'this job needs at least 1'],
   [{ reducers: 0 }, { reducers: 2 }, 'this job only maps'],
 ])('a partitioning that cannot work is a usage error (%#)', async (fields, options, message) => {

@@ -11,7 +11,7 @@ import {
 import { basename } from 'node:path';
 import { defineJob, runJob, UsageError } from 'mrstream';
 import { expect, test } from 'vitest';
-import { noOwner } from '../../lib/run/owner.js';
+import { noOwner } from '../../lib/storage/owner.js';
 import { watchingFiles } from '../support/failing-fs.js';
 import { readTree } from '../support/files.js';
 import { pairs, site, sortedPairs } from '../support/long-runs.js';
@@ -49,7 +49,7 @@ test('overwrite keeps the old result until the new one is whole, and then nothin
 });
 
 test.each([
-  ['a directory that exists', OLD, () => ({ overwrite: false }), /exists already; add --overwrite/],
+  ['a directory that exists', OLD, () => ({ overwrite: false }), /exists already; add `overwrite`/],
   ['a file', { out: 'x' }, () => ({}), /is not a directory/],
   ['a foreign file', { ...OLD, 'out/notes.txt': 'x' }, () => ({}), /holds notes.txt, which mrstream did not write/],
   ['a foreign file in a folder', { 'out/a=1/.keep': '' }, () => ({}), /holds .keep, which mrstream did not write/],

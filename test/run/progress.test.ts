@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { defineJob, mapReduce, runJob, steps } from 'mrstream';
 import { expect, test } from 'vitest';
-import { readAhead } from '../../lib/run/read-ahead.js';
+import { readAhead } from '../../lib/engine/read-ahead.js';
 import { pairs, site } from '../support/long-runs.js';
 import { chunks, collect } from '../support/streams.js';
 

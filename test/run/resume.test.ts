@@ -86,7 +86,7 @@ function prepare(job, more = {}, files = {}) {
   };
 }
 
-const isCheckpoint = (operation, path) => operation === 'rename' && path.endsWith('journal.next');
+const isCheckpoint = (operation, path) => operation === 'rename' && path.endsWith('checkpoint.next');
 const isCommit = (operation, path) => operation === 'rename' && path.endsWith('parts');
 
 /** Loaded before the command line. It kills its process at the nth call that changes a file, once work has been kept. */
@@ -98,7 +98,7 @@ for (const name of ['writeSync', 'renameSync', 'fsyncSync', 'rmSync']) {
   fs[name] = (...args) => {
     if (hasKept && (++calls === Number(process.env.KILL_AT) || (name === 'renameSync' && args[0].endsWith('parts'))))
       process.kill(process.pid, 'SIGKILL');
-    hasKept ||= name === 'renameSync' && args[0].endsWith('journal.next');
+    hasKept ||= name === 'renameSync' && args[0].endsWith('checkpoint.next');
     return original(...args);
   };
 }
@@ -197,7 +197,7 @@ test.each([
   ['an option changed', ({ options }) => Object.assign(options, { reducers: 2 })],
   ['an option changed', ({ options }) => Object.assign(options, { outputFormat: 'jsonl' })],
   [DAMAGED, ({ tmpDir }) => rmSync(join(tmpDir, readdirSync(tmpDir)[0]), { recursive: true })],
-  [DAMAGED, (place) => truncateSync(join(stagingIn(place), 'journal'), 100)],
+  [DAMAGED, (place) => truncateSync(join(stagingIn(place), 'checkpoint'), 100)],
   [DAMAGED, (place) => truncateSync(join(stagingIn(place), 'parts/part-r-00000'), 100)],
   [DAMAGED, ({ at }) => rmSync(at('rejects'))],
 ])('it says so and starts over when %s (%#)', async (reason, change) => {
@@ -260,8 +260,8 @@ test('an abort keeps the work, and a run without resume removes it', async () =>
 
 test('resume is refused where it cannot work', async () => {
   const { run, options } = prepare(TOTALS);
-  await expect(run({ output: new PassThrough() })).rejects.toThrow('--resume needs --output');
-  await expect(run({ inputs: '/dev/null' })).rejects.toThrow('--resume needs inputs that are files, not pipes');
+  await expect(run({ output: new PassThrough() })).rejects.toThrow('`resume` needs `output`');
+  await expect(run({ inputs: '/dev/null' })).rejects.toThrow('`resume` needs inputs that are files, not pipes');
   await expect(runJob(defineJob({ map() {} }), options)).rejects.toThrow(
     /resume needs a job that is given by its file/,
   );

@@ -2,10 +2,10 @@ import { mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { runJob } from 'mrstream';
 import { expect, test } from 'vitest';
-import { newOwner } from '../../lib/run/owner.js';
 import { divideMemory } from '../../lib/sort/budget.js';
 import { leastWindow } from '../../lib/sort/cursor.js';
 import { planPass } from '../../lib/sort/merge.js';
+import { newOwner } from '../../lib/storage/owner.js';
 import { watchingFiles } from '../support/failing-fs.js';
 import { readTree } from '../support/files.js';
 import { pairs, site, sortedPairs } from '../support/long-runs.js';
@@ -61,7 +61,7 @@ test('a job that fits in memory needs no scratch directory, and one that spills 
   const { at, options } = site({ 'in.txt': pairs(6000) });
   const nowhere = { ...options, tmpDir: at('missing') };
   await expect(runJob('sort', nowhere)).rejects.toThrow(
-    `cannot write scratch files in ${at('missing')}: no such file or directory (ENOENT). Choose another place with --tmp-dir`,
+    `cannot write scratch files in ${at('missing')}: no such file or directory (ENOENT). Choose another place with \`tmpDir\``,
   );
   expect((await runJob('sort', { ...nowhere, memory: '16M' })).counters.spilledRuns).toBe(0);
 });

@@ -58,7 +58,7 @@ test('t.numeral keeps digits that a number would lose', async () => {
 });
 
 test.each([
-  ['int', '1,250', '--decimal'],
+  ['int', '1,250', 'decimal'],
   ['int', '1.5', 'expected an integer, got "1.5"'],
   ['int', '', 'expected an integer, got nothing'],
   ['int', '0x10', 'expected an integer'],
@@ -71,7 +71,7 @@ test.each([
   ['numeral', '1e200', 'a number below 10^150'],
   ['numeral', '1e999999999', 'out of range'],
   ['bool', 'maybe', 'expected true or false'],
-  ['date', '03/04/2020', '--date-order'],
+  ['date', '03/04/2020', 'dateOrder'],
   ['date', '17-DEC-80', 'two-digit year'],
   ['date', '2021-02-29', 'expected a date'],
   ['date', '2021-02-28 10:00', 'no time of day'],
@@ -90,7 +90,7 @@ test.each([
   ['hundreds that have no point', 'k\tv\na\t1.600\nb\t800\n'],
   ['a number with two points', 'k|v\na|1.234\nb|1.234.567\n'],
 ])('1.250 is not guessed at in a file with %s', async (_, text) => {
-  await expect(rowsOf(csv({ v: t.float }), text)).rejects.toThrow(/^line 2: column "v": .*--decimal/);
+  await expect(rowsOf(csv({ v: t.float }), text)).rejects.toThrow(/^line 2: column "v": .*decimal/);
 });
 
 test('1.250 is a decimal where nothing suggests otherwise', async () => {

@@ -1,8 +1,8 @@
 // Folds that keep some of the values. Among equals they keep the earliest.
 
 import { detach } from '../../bytes/slice.js';
-import { show, UsageError } from '../../errors.js';
-import { valueAt } from '../../formats/object-rows.js';
+import { valueAt } from '../../formats/input/object-rows.js';
+import { show, UsageError } from '../../support/errors.js';
 import { formatDay } from '../../types/calendar.js';
 import { ExactType } from '../../types/exact.js';
 import { FloatType } from '../../types/float.js';
@@ -12,13 +12,13 @@ import { compareValues } from '../../types/order.js';
 import { Scaled } from '../../types/scaled.js';
 import { DateType, TimestampType } from '../../types/time.js';
 import { type By, Fold, type Folding, type Many, type Partials, type Same } from './fold.js';
-import { cellsOf, keeper, type Source } from './source.js';
+import { cellsOf, type FoldSource, keeper } from './source.js';
 import { FRACTION_SCALE } from './totals-plan.js';
 
 type Field = string | number;
 type Having<F extends Field> = { readonly [N in F]: unknown };
 
-function choosing(source: Source, replaces: (later: unknown, kept: unknown) => boolean, anyOrder = false): Folding {
+function choosing(source: FoldSource, replaces: (later: unknown, kept: unknown) => boolean, anyOrder = false): Folding {
   const read = keeper(source);
   const type = source.type.optional();
   const choose = (kept: unknown, later: unknown): unknown =>
@@ -40,7 +40,7 @@ function choosing(source: Source, replaces: (later: unknown, kept: unknown) => b
 }
 
 /** Asks for the cells that hold the least or greatest value, where a kernel can compare the stored values. */
-function extremeFromCells(source: Source, measure: 'least' | 'greatest'): Partials<unknown>['fromCells'] {
+function extremeFromCells(source: FoldSource, measure: 'least' | 'greatest'): Partials<unknown>['fromCells'] {
   const { type } = source;
   const isNumeral = type instanceof NumeralType;
   const valueFor = (whole: number, fraction: number): unknown => {
@@ -68,7 +68,7 @@ function extreme(sign: 1 | -1): Fold<unknown, Same> {
 }
 
 /** The source, with values whose field is null left out. */
-function having(source: Source, field: Field): Source {
+function having(source: FoldSource, field: Field): FoldSource {
   source.field(field);
   return {
     ...source,

@@ -1,5 +1,5 @@
 import { detach } from '../../bytes/slice.js';
-import { UsageError } from '../../errors.js';
+import { UsageError } from '../../support/errors.js';
 import { checkedType, t, type Untyped } from '../../types/t.js';
 import type { Type } from '../../types/type.js';
 import { Fold, type Folding } from './fold.js';

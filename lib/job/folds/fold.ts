@@ -2,10 +2,10 @@ import type { Reader } from '../../bytes/reader.js';
 import type { Writer } from '../../bytes/writer.js';
 import type { Untyped } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
-import type { Source } from './source.js';
+import type { FoldSource } from './source.js';
 import type { CellOf, FromCells } from './totals-plan.js';
 
-/** @internal What lets a fold be its own combiner. */
+/** What lets a fold be its own combiner. */
 export interface Partials<S> {
   merge(earlier: S, later: S): S;
   write(out: Writer, state: S): void;
@@ -20,7 +20,7 @@ export interface Partials<S> {
   readonly fromCells?: ((cellOf: CellOf) => FromCells<S>) | undefined;
 }
 
-/** @internal A fold at work on values of one type. */
+/** A fold at work on values of one type. */
 export interface Folding<S = unknown> {
   init(): S;
   /** `from` spans a stored value. */
@@ -33,15 +33,14 @@ export interface Folding<S = unknown> {
   readonly partials?: Partials<S> | undefined;
 }
 
-/** @internal Any number of values, to be read back once, in order. */
+/** Any number of values, to be read back once, in order. */
 export interface Bag {
   readonly size: number;
   add(value: unknown): void;
   sorted(): Iterable<unknown>;
 }
 
-/** @internal */
-export type Binder = (source: Source, newBag: (type: AnyType) => Bag) => Folding;
+export type Binder = (source: FoldSource, newBag: (type: AnyType) => Bag) => Folding;
 
 // A fold's result may depend on the job's value type. These stand for it until that is known.
 export interface Same {

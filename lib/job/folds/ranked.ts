@@ -1,6 +1,6 @@
 // Folds that need a group's values in order. A large group is sorted on disk.
 
-import { mismatch } from '../../errors.js';
+import { mismatch } from '../../support/errors.js';
 import { ExactType } from '../../types/exact.js';
 import { addIntegers } from '../../types/integer-codec.js';
 import { NumeralType } from '../../types/numeral-type.js';
@@ -11,10 +11,10 @@ import { t } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
 import { FloatTotal } from './float-total.js';
 import { type Bag, Fold, type Folding, type Numeric } from './fold.js';
-import { keeper, type Source } from './source.js';
+import { type FoldSource, keeper } from './source.js';
 import { checkNumeric, exactMean } from './totals.js';
 
-function bagged(source: Source, newBag: (type: AnyType) => Bag, finish: (bag: Bag) => unknown): Folding<Bag> {
+function bagged(source: FoldSource, newBag: (type: AnyType) => Bag, finish: (bag: Bag) => unknown): Folding<Bag> {
   const read = keeper(source);
   const type = source.type.forKey();
   return {

@@ -1,4 +1,4 @@
-import { show, UsageError } from '../../errors.js';
+import { show, UsageError } from '../../support/errors.js';
 import { generate, numbered, propertyName } from '../../types/generate.js';
 import { Fold, type Folding, type Named, type Partials } from './fold.js';
 

@@ -1,7 +1,7 @@
 import type { Reader } from '../../bytes/reader.js';
 import { detach } from '../../bytes/slice.js';
-import { show, UsageError } from '../../errors.js';
-import { valueAt } from '../../formats/object-rows.js';
+import { valueAt } from '../../formats/input/object-rows.js';
+import { show, UsageError } from '../../support/errors.js';
 import { DynamicType } from '../../types/any.js';
 import { CompositeType } from '../../types/composite.js';
 import type { ExactType } from '../../types/exact.js';
@@ -14,7 +14,7 @@ import { type CellOf, type FromCells, WHOLE_VALUE } from './totals-plan.js';
 type Seek = (from: Reader) => boolean;
 
 /** The part of each stored value that a fold looks at. Only that part is decoded. */
-export interface Source {
+export interface FoldSource {
   /** Without modifiers. */
   readonly type: AnyType;
   /** Its index among the value's own stored fields, where it is one of them or the whole value. */
@@ -23,7 +23,7 @@ export interface Source {
   value(from: Reader): unknown;
   /** For an exact type: the stored integer, or null. */
   units(from: Reader): Integer | null;
-  field(name: string | number): Source;
+  field(name: string | number): FoldSource;
 }
 
 function fieldIndex(type: AnyType, name: string | number): number {
@@ -33,7 +33,7 @@ function fieldIndex(type: AnyType, name: string | number): number {
   throw new UsageError(`the value has no field ${show(name)}${names.length > 0 ? `; it has ${names.join(', ')}` : ''}`);
 }
 
-function decodedSource(type: AnyType, value: (from: Reader) => unknown): Source {
+function decodedSource(type: AnyType, value: (from: Reader) => unknown): FoldSource {
   return {
     type,
     value,
@@ -48,7 +48,7 @@ function decodedSource(type: AnyType, value: (from: Reader) => unknown): Source 
   };
 }
 
-function storedSource(type: AnyType, seek: Seek | undefined, last: boolean, place?: number): Source {
+function storedSource(type: AnyType, seek: Seek | undefined, last: boolean, place?: number): FoldSource {
   if (type instanceof Filled) return storedSource(type.inner, seek, last, place);
   if (type instanceof Optional) {
     return storedSource(type.inner, (from) => (!seek || seek(from)) && from.bytes[from.at++] === PRESENT, last, place);
@@ -78,19 +78,19 @@ function storedSource(type: AnyType, seek: Seek | undefined, last: boolean, plac
   };
 }
 
-export function sourceOf(valueType: AnyType): Source {
+export function sourceOf(valueType: AnyType): FoldSource {
   return storedSource(valueType, undefined, true, valueType.base instanceof CompositeType ? WHOLE_VALUE : 0);
 }
 
 /** For `Partials.fromCells`: `ask` gets the cells of this source's own field. */
 export function cellsOf<S>(
-  { place }: Source,
+  { place }: FoldSource,
   ask: (cell: (measure: Parameters<CellOf>[1]) => number) => FromCells<S>,
 ): ((cellOf: CellOf) => FromCells<S>) | undefined {
   return place === undefined ? undefined : (cellOf) => ask((measure) => cellOf(place, measure));
 }
 
 /** Reads values that a fold may keep. */
-export function keeper(source: Source): (from: Reader) => unknown {
+export function keeper(source: FoldSource): (from: Reader) => unknown {
   return source.type.holdsSlices ? (from) => detach(source.value(from)) : source.value;
 }

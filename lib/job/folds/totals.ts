@@ -1,5 +1,5 @@
 import type { Reader } from '../../bytes/reader.js';
-import { BadValue, mismatch, UsageError } from '../../errors.js';
+import { BadValue, mismatch, UsageError } from '../../support/errors.js';
 import { DynamicType } from '../../types/any.js';
 import { ExactType } from '../../types/exact.js';
 import { FloatType } from '../../types/float.js';
@@ -9,7 +9,7 @@ import { type Digits, nearestFloat } from '../../types/numerals.js';
 import { Scaled } from '../../types/scaled.js';
 import { FloatTotal } from './float-total.js';
 import { Fold, type Folding, type Numeric, type Same } from './fold.js';
-import { cellsOf, type Source } from './source.js';
+import { cellsOf, type FoldSource } from './source.js';
 import { FRACTION_SCALE } from './totals-plan.js';
 
 /** No values yet. Unlike null, it lets an array of totals hold them unboxed. */
@@ -20,7 +20,7 @@ function addUnits(total: Integer, units: Integer): Integer {
   return Number.isNaN(units) ? total : addIntegers(total, units);
 }
 
-function exactSum(source: Source, type: ExactType<unknown>): Folding<Integer> {
+function exactSum(source: FoldSource, type: ExactType<unknown>): Folding<Integer> {
   const { units } = source;
   return {
     init: () => NONE,
@@ -52,30 +52,30 @@ export function exactMean(units: Integer, scale: number, count: number): number 
   return nearestFloat(BigInt(units), BigInt(count) * 10n ** BigInt(scale));
 }
 
-interface Tally {
+interface Average {
   total: Integer;
   count: number;
 }
 
-function exactAverage(source: Source, { scale }: ExactType<unknown>): Folding<Tally> {
+function exactAverage(source: FoldSource, { scale }: ExactType<unknown>): Folding<Average> {
   const { units } = source;
-  const add = (tally: Tally, total: Integer, count: number): Tally => {
-    tally.total = addIntegers(tally.total, total);
-    tally.count += count;
-    return tally;
+  const add = (average: Average, total: Integer, count: number): Average => {
+    average.total = addIntegers(average.total, total);
+    average.count += count;
+    return average;
   };
   return {
     init: () => ({ total: 0, count: 0 }),
-    step(tally, from) {
+    step(average, from) {
       const value = units(from);
-      return value === null ? tally : add(tally, value, 1);
+      return value === null ? average : add(average, value, 1);
     },
     finish: ({ total, count }) => (count === 0 ? null : exactMean(total, scale, count)),
     partials: {
       merge: (earlier, later) => add(earlier, later.total, later.count),
-      write(out, tally) {
-        writeInteger(out, tally.total);
-        writeSafeInteger(out, tally.count);
+      write(out, average) {
+        writeInteger(out, average.total);
+        writeSafeInteger(out, average.count);
       },
       read: (from) => ({ total: readInteger(from), count: readInteger(from) as number }),
       anyOrder: true,
@@ -89,7 +89,11 @@ function exactAverage(source: Source, { scale }: ExactType<unknown>): Folding<Ta
   };
 }
 
-function numeralFolding(source: Source, finish: (total: Scaled) => unknown, print?: Folding['print']): Folding<Scaled> {
+function numeralFolding(
+  source: FoldSource,
+  finish: (total: Scaled) => unknown,
+  print?: Folding['print'],
+): Folding<Scaled> {
   return {
     init: () => new Scaled(),
     step(total, from) {
@@ -117,13 +121,13 @@ function numeralFolding(source: Source, finish: (total: Scaled) => unknown, prin
   };
 }
 
-export function checkNumeric(source: Source, fold: string): void {
+export function checkNumeric(source: FoldSource, fold: string): void {
   const { type } = source;
   if ([ExactType, FloatType, NumeralType, DynamicType].some((kind) => type instanceof kind)) return;
   throw new UsageError(`${fold} needs numbers, but each value is ${type.expected}`);
 }
 
-function floatFolding(source: Source, finish: (total: FloatTotal) => number): Folding<FloatTotal> {
+function floatFolding(source: FoldSource, finish: (total: FloatTotal) => number): Folding<FloatTotal> {
   return {
     init: () => new FloatTotal(),
     step(total, from: Reader) {

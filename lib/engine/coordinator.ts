@@ -1,0 +1,215 @@
+// Directs a run: the map phase, and then for each step its merge passes and its reduce phase.
+
+import { recycle } from '../bytes/pool.js';
+import type { Block, Layout } from '../formats/input/block.js';
+import type { Output } from '../formats/output/output-buffer.js';
+import type { OutputSpec } from '../formats/output/output-spec.js';
+import { addTaskCounters } from '../job/context.js';
+import { savePoints } from '../job/partition-file.js';
+import { splitPoints } from '../job/samplers.js';
+import { planPass } from '../sort/merge.js';
+import { clearRegion, type Run } from '../sort/run-store.js';
+import { BadRecordTracker } from '../stages/map/bad-record-tracker.js';
+import type { StepContext } from '../stages/step-context.js';
+import { yieldToEventLoop } from '../support/gate.js';
+import { countGroups } from './counters.js';
+import type { Plan } from './plan.js';
+import type { ProgressMeter } from './progress-meter.js';
+import { rangesOf } from './reduce-ranges.js';
+import type { RunState } from './run-state.js';
+import type { Assignment, Scheduler } from './workers/scheduler.js';
+import type { WorkerPool } from './workers/worker-pool.js';
+
+const FIRST_CHECKPOINT_BLOCKS = 8;
+const MOST_CHECKPOINT_BLOCKS = 256;
+
+export interface CoordinatorParts {
+  plan: Plan;
+  state: RunState;
+  pool: WorkerPool;
+  meter: ProgressMeter;
+  /** How records are written, given the first input's layout. Undefined keeps them objects. */
+  specFor(layout: Layout | undefined): OutputSpec | undefined;
+  /** What to call an input that is no file. */
+  streamName?: string | undefined;
+  /** Called whenever the state, and the output given so far, could be resumed from. */
+  checkpoint?: (() => void) | undefined;
+}
+
+export class Coordinator {
+  private readonly plan: Plan;
+  private readonly state: RunState;
+  private readonly badRecordTrackers: BadRecordTracker[];
+  private scheduler!: Scheduler;
+
+  constructor(private readonly parts: CoordinatorParts) {
+    this.plan = parts.plan;
+    this.state = parts.state;
+    const { badRecords } = this.plan.settings;
+    this.badRecordTrackers = this.state.counts.steps.map(
+      ({ badRecordState }, step) =>
+        new BadRecordTracker(badRecords, badRecordState, step === 0 ? parts.streamName : `step ${step + 1}`),
+    );
+  }
+
+  /** Each output is valid until the next is asked for. `size` is that of the input, where it is known. */
+  async *run(blocks: AsyncIterable<Block>, size: number | undefined): AsyncGenerator<Output> {
+    const { state, plan } = this;
+    const { pool, meter } = this.parts;
+    try {
+      if (!state.isMapped) meter.begin('map', size);
+      const started = await pool.start(state.isMapped ? undefined : blocks, size);
+      this.scheduler = started.scheduler;
+      if (!state.isMapped) yield* this.work(this.mapAssignments(started.blocks));
+      state.isMapped = true;
+      this.parts.checkpoint?.();
+      while (plan.steps[state.step]?.partitioning.reducers) {
+        const stepContext = pool.stepContext(state.step);
+        yield* this.mergeDown(stepContext);
+        yield* this.reduce(stepContext);
+      }
+      await pool.close();
+    } catch (error) {
+      throw plan.applySourceMap(error);
+    }
+  }
+
+  private async *work(assignments: AsyncIterable<Assignment> | Iterable<Assignment>): AsyncGenerator<Output> {
+    const { counts, samplers } = this.state;
+    const { meter } = this.parts;
+    for await (const message of this.scheduler.run(assignments)) {
+      if (message.kind === 'output') yield message.output;
+      else if (message.kind === 'advance') {
+        this.state.bytesReduced += message.bytes;
+        meter.advance(message.bytes);
+      } else if (message.kind === 'groups' && message.step === counts.steps.length - 1)
+        countGroups(counts, message.groups);
+      else if (message.kind === 'report') {
+        const { step, report } = message;
+        await this.badRecordTrackers[step]!.enter(report);
+        if (report.candidates) samplers[step]!.add(report.fileNumber, report.candidates);
+      } else if (message.kind === 'done') {
+        for (const [step, taskCounters] of message.taskCounters.entries()) {
+          addTaskCounters(counts.steps[step]!.taskCounters, taskCounters);
+          meter.addSpills(taskCounters.counters.get('spilledRuns') ?? 0);
+        }
+      }
+    }
+  }
+
+  private async *mapAssignments(blocks: AsyncIterable<Block>): AsyncGenerator<Assignment> {
+    const { state } = this;
+    const { checkpoint, specFor, meter } = this.parts;
+    const isMapOnly = this.plan.steps[0]!.partitioning.reducers === 0;
+    const kept = state.blocksDone;
+    let nextCheckpoint = kept + FIRST_CHECKPOINT_BLOCKS;
+    for await (const block of blocks) {
+      if (block.number === 0) state.layout = block.layout;
+      const done = block.number + 1;
+      if (done <= kept) {
+        if (block.bytes) recycle(block.bytes.buffer);
+        // Passing over kept input is fast, and would make the time left look short.
+        if (done === kept) meter.begin('map', meter.bytesLeft);
+        await yieldToEventLoop();
+        continue;
+      }
+      const end = block.offset + (block.bytes ?? block.objects ?? []).length;
+      const threshold = state.samplers[0]?.threshold(block.fileNumber, block.offset, end) ?? 0;
+      const onDone = (): void => {
+        state.blocksDone = done;
+        state.tasksDone++;
+      };
+      yield { task: { kind: 'map', block, threshold, spec: isMapOnly ? specFor(state.layout) : undefined }, onDone };
+      if (!checkpoint || done < nextCheckpoint) continue;
+      nextCheckpoint += Math.min(Math.max(Math.floor(done / 2), FIRST_CHECKPOINT_BLOCKS), MOST_CHECKPOINT_BLOCKS);
+      yield* this.endMapAssignments(0, state.runs, checkpoint);
+    }
+    yield* this.endMapAssignments(0, state.runs);
+  }
+
+  private *endMapAssignments(step: number, into: Run[], afterAll?: () => void): Generator<Assignment> {
+    const { threads } = this.scheduler;
+    for (let thread = 0; thread < threads; thread++) {
+      const onDone = (runs: Run[]): void => {
+        into.push(...runs);
+        if (thread === threads - 1) afterAll?.();
+      };
+      yield { task: { kind: 'endMap', step }, thread, onDone };
+    }
+  }
+
+  /** Merges runs until all that are left can be merged at once. */
+  private async *mergeDown({ tools, budget }: StepContext): AsyncGenerator<Output> {
+    const { state } = this;
+    const { meter, checkpoint } = this.parts;
+    const nextPass = (): Run[][] | undefined =>
+      state.rangesDone > 0 ? undefined : planPass(state.runs, budget, this.scheduler.threads);
+    for (let pass = nextPass(); pass; pass = nextPass()) {
+      const groups = pass.filter((runs) => runs.length > 1);
+      meter.begin('merge', sizeOf(groups.flat()), state.step);
+      const assignmentOf = (runs: Run[]): Assignment => ({
+        task: { kind: 'merge', step: state.step, runs },
+        onDone(merged) {
+          state.runs.splice(state.runs.indexOf(runs[0]!), runs.length, ...merged);
+          state.tasksDone++;
+          checkpoint?.();
+          for (const run of runs) tools.store.remove(run);
+          meter.advance(sizeOf(runs));
+        },
+      });
+      yield* this.work(groups.map(assignmentOf));
+    }
+  }
+
+  private async *reduce(stepContext: StepContext): AsyncGenerator<Output> {
+    const { state } = this;
+    const { meter, checkpoint, pool } = this.parts;
+    const { step, runs } = state;
+    const nextRuns: Run[] = [];
+    meter.begin('reduce', sizeOf(runs) - state.bytesReduced, step);
+    yield* this.work(this.reduceAssignments(stepContext, nextRuns));
+    Object.assign(state, { step: step + 1, runs: nextRuns, rangesDone: 0, bytesReduced: 0 });
+    checkpoint?.();
+    for (const run of runs) stepContext.tools.store.remove(run);
+    const region = pool.regions[step];
+    if (region) clearRegion(region);
+  }
+
+  private *reduceAssignments(stepContext: StepContext, nextRuns: Run[]): Generator<Assignment> {
+    const { state, plan } = this;
+    const { checkpoint, specFor } = this.parts;
+    const { step, rangesDone: kept } = state;
+    const isLast = step === plan.steps.length - 1;
+    const points = this.pointsOf(stepContext, isLast)?.map((point) => point.toString('latin1'));
+    const isDivided = this.scheduler.threads > 1 || checkpoint !== undefined;
+    let count = 0;
+    for (const range of rangesOf(stepContext, state.runs, isDivided ? state.rangeSize : Infinity)) {
+      const number = count++;
+      if (number < kept) continue;
+      const threshold = state.samplers[step + 1]?.threshold(0, 0, 0) ?? 0;
+      const onDone = (): void => {
+        state.tasksDone++;
+        // Part of an earlier step's work is still in the threads' hands.
+        if (!isLast) return;
+        state.rangesDone = number + 1;
+        checkpoint?.();
+      };
+      yield { task: { kind: 'reduce', step, range, number, points, threshold, spec: specFor(state.layout) }, onDone };
+    }
+    if (!isLast) yield* this.endMapAssignments(step + 1, nextRuns);
+  }
+
+  private pointsOf({ settings, order }: StepContext, isLast: boolean): Buffer[] | undefined {
+    const { partitioner, reducers } = settings.partitioning;
+    if (partitioner !== 'total-order') return undefined;
+    const sample = this.state.samplers[this.state.step]?.sample() ?? [];
+    const points = (isLast ? this.plan.points : undefined) ?? splitPoints(sample, reducers, order.comparePoints);
+    const file = this.plan.settings.savePartitionFile;
+    if (isLast && file !== undefined) savePoints(file, points, order);
+    return points;
+  }
+}
+
+function sizeOf(runs: readonly Run[]): number {
+  return runs.reduce((total, run) => total + run.size, 0);
+}

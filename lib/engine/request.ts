@@ -1,0 +1,47 @@
+// What every way of running a job gives to `openRun`.
+
+import type { Output } from '../formats/output/output-buffer.js';
+import type { LoadedJob } from '../loader/load-job.js';
+import type { Source } from '../stages/split.js';
+import type { InputFile } from '../storage/inputs.js';
+import type { ByteWriter } from '../storage/stream-output.js';
+import type { Plan } from './plan.js';
+import type { RunState } from './run-state.js';
+import type { Settings } from './settings.js';
+
+export interface RunInputs {
+  files: InputFile[];
+  /** Inputs that are not files. */
+  streams?: Source[];
+  /** The paths of side inputs, by name, beside those in the options. */
+  sidePaths: Record<string, string[]>;
+}
+
+/** Records are taken from the run as objects or as bytes, or else written to a directory or a stream. */
+export type RunOutput = 'objects' | 'bytes' | { directory: string } | { write: ByteWriter };
+
+/** Puts work before or after the engine, as child commands do. */
+export interface RunExtension {
+  /** The sources that it gives are UTF-8, whatever the run's own are. */
+  sources?(sources: Source[], plan: Plan): Source[];
+  /** Each output is valid until the next is asked for. */
+  outputs(outputs: AsyncIterable<Output>, state: RunState, plan: Plan): AsyncIterable<Output>;
+}
+
+export interface RunRequest {
+  loaded: LoadedJob;
+  settings: Settings;
+  inputs: RunInputs;
+  output: RunOutput;
+  /** A header to be written as it is. */
+  title?: string | undefined;
+  /** Where the caller will write the stats. */
+  statsFile?: string | undefined;
+  /** What messages call an input that is no file. */
+  streamName?: string | undefined;
+  /** The least time between two calls of `onProgress`, in milliseconds. */
+  progressInterval?: number;
+  /** The file that workers start from, in place of the library's. */
+  workerFile?: URL;
+  extension?: RunExtension | undefined;
+}

@@ -1,0 +1,58 @@
+import type { Layout } from '../formats/input/block.js';
+import { createSampler, type Sampler } from '../job/samplers.js';
+import type { Run } from '../sort/run-store.js';
+import { emptyRunCounters, type RunCounters } from './counters.js';
+import type { Plan } from './plan.js';
+
+/** How far a run has got, and all that it has learnt. Plain data, so that it can be resumed. */
+export interface RunState {
+  /** Tasks are numbered by these sizes, so a resumed run keeps them. */
+  blockSize: number;
+  rangeSize: number;
+  /** The first input's. */
+  layout: Layout | undefined;
+  blocksDone: number;
+  isMapped: boolean;
+  /** The step that the runs belong to. */
+  step: number;
+  runs: Run[];
+  rangesDone: number;
+  /** Of the step's runs, for progress. */
+  bytesReduced: number;
+  tasksDone: number;
+  samplers: (Sampler | undefined)[];
+  counts: RunCounters;
+}
+
+export function freshState({ steps, settings, points, budget }: Plan, blockSize: number, files: number): RunState {
+  const samplers = steps.map(({ partitioning }, index) => {
+    const isSampled =
+      partitioning.partitioner === 'total-order' &&
+      partitioning.reducers > 1 &&
+      !(points && index === steps.length - 1);
+    return isSampled ? createSampler(settings.sampling) : undefined;
+  });
+  const parts = steps.at(-1)!.partitioning.reducers || (steps.length === 1 ? Math.max(files, 1) : 1);
+  const counts = emptyRunCounters(steps.length, parts);
+  return {
+    blockSize,
+    rangeSize: budget.range,
+    layout: undefined,
+    blocksDone: 0,
+    isMapped: false,
+    step: 0,
+    runs: [],
+    rangesDone: 0,
+    bytesReduced: 0,
+    tasksDone: 0,
+    samplers,
+    counts,
+  };
+}
+
+/** A sampler comes back from a checkpoint without its methods. */
+export function resumedState(fresh: RunState, kept: RunState): RunState {
+  kept.counts.steps[0]!.taskCounters.counters.set('resumedTasks', kept.tasksDone);
+  const samplers = fresh.samplers.map((sampler, step) => sampler && Object.assign(sampler, kept.samplers[step]));
+  return { ...kept, samplers };
+}

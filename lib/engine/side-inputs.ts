@@ -1,0 +1,70 @@
+// Reads side inputs whole, each by a small run of its own.
+
+import { Readable } from 'node:stream';
+import type { Format } from '../formats/format.js';
+import type { Output } from '../formats/output/output-buffer.js';
+import { defineJob } from '../job/job.js';
+import { loadJob } from '../loader/load-job.js';
+import type { Paths } from '../storage/inputs.js';
+import { listFiles, pathList } from '../storage/inputs.js';
+import { DataError, show, UsageError } from '../support/errors.js';
+import { namedInput } from '../support/option-names.js';
+import type { SideRows } from './plan.js';
+import type { RunInputs, RunRequest } from './request.js';
+import type { Settings } from './settings.js';
+import { checkSettings } from './settings.js';
+
+type OpenRun = (request: RunRequest) => Promise<{ outputs(): AsyncIterable<Output> }>;
+
+/** Options about a table's shape are for the main input, and a bad row here is never skipped. */
+async function readRows(
+  name: string,
+  format: Format,
+  inputs: RunInputs,
+  { memory, tmpDir, split }: Settings,
+  open: OpenRun,
+): Promise<unknown[]> {
+  const { encoding, decimal, dateOrder, maxRecordSize } = split;
+  // A record cannot be null, and a row can.
+  const job = defineJob({ input: format, reducers: 0, map: (row, emit) => emit([row]) });
+  const settings = checkSettings({ memory, tmpDir, encoding, decimal, dateOrder, maxRecordSize }, 'mapReduce');
+  const rows: unknown[] = [];
+  try {
+    const run = await open({ loaded: await loadJob(job), settings, inputs, output: 'objects', streamName: name });
+    for await (const { objects } of run.outputs()) for (const [row] of objects as [unknown][]) rows.push(row);
+  } catch (error) {
+    throw error instanceof DataError ? Object.assign(error, { skippable: false }) : error;
+  }
+  return rows;
+}
+
+/** The paths of the side inputs that are files, by name. */
+export function sidePathsOf({ settings, inputs }: RunRequest): Record<string, string[]> {
+  const files = Object.entries(settings.sideInputs ?? {}).filter(([, input]) => !Array.isArray(input));
+  return { ...Object.fromEntries(files.map(([name, path]) => [name, pathList(path as Paths)])), ...inputs.sidePaths };
+}
+
+function inputsOf(name: string, request: RunRequest): RunInputs {
+  const paths = sidePathsOf(request);
+  if (Object.hasOwn(paths, name)) return { files: listFiles([paths[name]!]), sidePaths: {} };
+  const rows = request.settings.sideInputs?.[name];
+  if (!Array.isArray(rows))
+    throw new UsageError(`the job needs the side input ${show(name)}; give it with ${namedInput(name, 'sideInputs')}`);
+  return {
+    files: [],
+    streams: [{ input: 0, file: undefined, open: async () => Readable.from([rows]) }],
+    sidePaths: {},
+  };
+}
+
+/** For each step, its side inputs' rows. */
+export async function readSideInputs(request: RunRequest, open: OpenRun): Promise<SideRows[]> {
+  const all: SideRows[] = [];
+  for (const step of request.loaded.job.steps) {
+    const tables: [string, unknown[]][] = [];
+    for (const [name, format] of Object.entries(step.sideInputs))
+      tables.push([name, await readRows(name, format, inputsOf(name, request), request.settings, open)]);
+    all.push(Object.fromEntries(tables));
+  }
+  return all;
+}

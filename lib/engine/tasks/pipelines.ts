@@ -1,0 +1,48 @@
+// The two kinds of task, each a chain of the stages that the package exports. Every runner builds its tasks here.
+
+import type { Duplex } from 'node:stream';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { chain } from 'stream-chain';
+import { combineStage } from '../../stages/combine/combine.js';
+import { groupStage } from '../../stages/group.js';
+import { taskHost } from '../../stages/host.js';
+import type { MapListener } from '../../stages/map/map.js';
+import { mapStage } from '../../stages/map/map.js';
+import { partitionStage } from '../../stages/partition.js';
+import type { ReduceOptions } from '../../stages/reduce/reduce.js';
+import { reduceStage } from '../../stages/reduce/reduce.js';
+import { mergeStage, sortStage, spillStage } from '../../stages/sort.js';
+import type { StepContext } from '../../stages/step-context.js';
+
+/** Blocks and batches are large, so no more than one waits between two stages. */
+const ONE_AT_A_TIME = { highWaterMark: 1 };
+
+/** Blocks in. It ends in sorted runs, or in sorted batches. A map-only step ends with its map stage. */
+export function mapPipeline(step: StepContext, listener: MapListener, ending: 'runs' | 'batches'): Duplex {
+  const host = taskHost(step);
+  const map = mapStage(host, listener);
+  if (step.step.reducers === 0) return chain([map], ONE_AT_A_TIME);
+  const sort = ending === 'runs' ? spillStage(host) : sortStage(host);
+  return chain([map, combineStage(host), partitionStage(host), sort], ONE_AT_A_TIME);
+}
+
+/** Output out. With `onMerged`, it takes ranges of sorted runs. Without, it takes batches and sorts them first. */
+export function reducePipeline(step: StepContext, options: ReduceOptions, onMerged?: (bytes: number) => void): Duplex {
+  const host = taskHost(step);
+  const sort = onMerged ? mergeStage(host, onMerged) : sortStage(host);
+  return chain([sort, groupStage(host), reduceStage(host, options)], ONE_AT_A_TIME);
+}
+
+/** Runs a pipeline on some input, and gives what comes out. */
+export function through<Out>(
+  input: Iterable<unknown> | AsyncIterable<unknown>,
+  stages: Duplex,
+  signal?: AbortSignal,
+): AsyncIterable<Out> {
+  // A failure reaches the caller through `stages`.
+  pipeline(Readable.from(input, ONE_AT_A_TIME), stages, signal ? { signal } : {}).catch((error) =>
+    stages.destroy(error),
+  );
+  return stages;
+}

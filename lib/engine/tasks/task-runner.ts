@@ -1,0 +1,146 @@
+// Runs tasks in whichever thread it is in. A worker and the calling thread both use it.
+
+import { MB } from '../../bytes/size.js';
+import type { Output } from '../../formats/output/output-buffer.js';
+import type { OutputSpec } from '../../formats/output/output-spec.js';
+import type { Job } from '../../job/job.js';
+import { mergeIntoRun } from '../../sort/merge.js';
+import { type Run, RunStore } from '../../sort/run-store.js';
+import type { Scratch } from '../../sort/scratch.js';
+import type { ReduceOptions } from '../../stages/reduce/reduce.js';
+import { StepContext } from '../../stages/step-context.js';
+import { Gate, yieldToEventLoop } from '../../support/gate.js';
+import { MapTask } from './map-task.js';
+import { type Message, type ReduceTask, type Task, type ThreadSetup, weightOf } from './messages.js';
+import { reducePipeline, through } from './pipelines.js';
+
+/** A reduce task reports its progress after merging about this much. */
+const ADVANCE = 4 * MB;
+
+export class TaskRunner {
+  private readonly stepContexts: StepContext[];
+  private readonly mapTasks = new Map<number, MapTask>();
+  private readonly gate = new Gate();
+  private readonly stopper = new AbortController();
+  private queue: Promise<void> = Promise.resolve();
+  /** How much more may be posted before some of it has to be dealt with. */
+  private credit: number;
+
+  constructor(
+    job: Job,
+    setup: ThreadSetup,
+    scratch: Scratch,
+    private readonly post: (message: Message) => void,
+  ) {
+    this.stepContexts = job.steps.map(
+      (step, index) =>
+        new StepContext(step, setup.steps[index]!, new RunStore(scratch, setup.regions[index], setup.compressSpills)),
+    );
+    this.credit = setup.steps[0]!.budget.range;
+  }
+
+  submit(task: Task): void {
+    this.queue = this.queue.then(async () => {
+      try {
+        this.stopper.signal.throwIfAborted();
+        const runs = await this.run(task);
+        this.post({
+          kind: 'done',
+          runs,
+          taskCounters: this.stepContexts.map((stepContext) => stepContext.context.takeCounters()),
+        });
+      } catch (error) {
+        this.post({ kind: 'failed', error });
+      }
+    });
+  }
+
+  /** Whether it has stopped until some of what it posted is dealt with. */
+  get awaitsCredit(): boolean {
+    return this.credit <= 0;
+  }
+
+  returnCredit(weight: number): void {
+    this.credit += weight;
+    this.gate.open();
+  }
+
+  close(): void {
+    this.stopper.abort();
+    for (const task of this.mapTasks.values()) task.abort();
+    this.gate.open();
+  }
+
+  private async run(task: Task): Promise<Run[]> {
+    if (task.kind === 'endMap') return this.endMap(task.step);
+    if (task.kind === 'merge') return [await this.merge(this.stepContexts[task.step]!, task.runs)];
+    if (task.kind === 'map') await this.mapTask(0, task.spec).feed(task);
+    else await this.reduce(task);
+    return [];
+  }
+
+  private async deliver(message: Message): Promise<void> {
+    this.credit -= weightOf(message);
+    this.post(message);
+    await this.gate.until(() => this.credit > 0 || this.stopper.signal.aborted);
+    this.stopper.signal.throwIfAborted();
+  }
+
+  private mapTask(step: number, spec: OutputSpec | undefined): MapTask {
+    const stepContext = this.stepContexts[step]!;
+    const task =
+      this.mapTasks.get(step) ??
+      new MapTask(stepContext, {
+        spec,
+        onReport: (report) => this.deliver({ kind: 'report', step, report }),
+        onOutput: (output) => this.deliver({ kind: 'output', output }),
+      });
+    this.mapTasks.set(step, task);
+    return task;
+  }
+
+  private async endMap(step: number): Promise<Run[]> {
+    const runs = (await this.mapTasks.get(step)?.end()) ?? [];
+    this.mapTasks.delete(step);
+    return runs;
+  }
+
+  private async merge(stepContext: StepContext, runs: Run[]): Promise<Run> {
+    const merging = mergeIntoRun(runs, stepContext.tools);
+    for (let next = merging.next(); ; next = merging.next()) {
+      if (next.done) {
+        stepContext.countRun(next.value);
+        return next.value;
+      }
+      await yieldToEventLoop();
+      this.stopper.signal.throwIfAborted();
+    }
+  }
+
+  /** The records of any step but the last go straight into the next one's map. */
+  private async reduce(task: ReduceTask): Promise<void> {
+    const { step, range, number, threshold, spec } = task;
+    const isLast = step === this.stepContexts.length - 1;
+    let merged = 0;
+    const report = (): void => {
+      this.post({ kind: 'advance', bytes: merged });
+      merged = 0;
+    };
+    const options: ReduceOptions = {
+      spec: isLast ? spec : undefined,
+      points: task.points?.map((point) => Buffer.from(point, 'latin1')),
+      onGroups: (groups) => this.post({ kind: 'groups', step, groups }),
+    };
+    const stages = reducePipeline(this.stepContexts[step]!, options, (bytes) => {
+      merged += bytes;
+      if (merged >= ADVANCE) report();
+    });
+    for await (const output of through<Output>([range], stages, this.stopper.signal)) {
+      const block = { number, input: 0, file: undefined, fileNumber: 0, offset: 0, objects: output.objects };
+      await (isLast
+        ? this.deliver({ kind: 'output', output })
+        : this.mapTask(step + 1, spec).feed({ block, threshold }));
+    }
+    report();
+  }
+}

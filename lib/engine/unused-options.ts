@@ -1,0 +1,46 @@
+// Which options each way in takes, so that one that would do nothing gets a warning.
+
+import { FORMAT_OPTIONS } from '../formats/format.js';
+import { show } from '../support/errors.js';
+import { nearestName } from '../support/nearest-name.js';
+
+const RESOURCES = ['memory', 'tmpDir', 'compressSpills', 'signal'];
+// biome-ignore format: a line for each kind
+const STEPS = [
+  ...RESOURCES,
+  'reducers', 'partitioner', 'seed', 'params', 'sideInputs', 'combiner',
+  'skipBadRecords', 'onBadRecord', 'maxBadRecords',
+  'inputFormat', ...FORMAT_OPTIONS,
+];
+const WHOLE_RUNS = [...STEPS, 'inputs', 'workers', 'sampler', 'sampleRate', 'samples', 'sampleSplits', 'partitionFile'];
+const REPORTS = ['rejects', 'savePartitionFile', 'onProgress'];
+const OUTPUT = ['output', 'outputFormat', 'outputDelimiter', 'outputDecimal', 'outputBy', 'overwrite', 'gzip'];
+
+const OPTIONS = {
+  runJob: [...WHOLE_RUNS, ...REPORTS, ...OUTPUT, 'resume', 'onNotice'],
+  mapReduce: [...WHOLE_RUNS, ...REPORTS, 'objectMode'],
+  checkJob: WHOLE_RUNS,
+  externalSort: [...RESOURCES, 'key', 'keyType', 'compare', 'descending'],
+  // All the stages of a pipeline are given the same options.
+  'a stage': [...STEPS, ...OUTPUT],
+};
+
+export type WayIn = keyof typeof OPTIONS;
+
+export function takesOption(wayIn: WayIn, name: string): boolean {
+  return OPTIONS[wayIn].includes(name);
+}
+
+const emitted = new Set<string>();
+
+/** Gives a warning for each option that does nothing. Node hears of each once, as a process warning. */
+export function warnOfUnusedOptions(options: object, wayIn: WayIn): string[] {
+  const unused = Object.entries(options).filter(([name, value]) => value !== undefined && !takesOption(wayIn, name));
+  return unused.map(([name]) => {
+    const meant = nearestName(name, OPTIONS[wayIn]);
+    const warning = `${wayIn} has no option ${show(name)}${meant ? `; did you mean ${meant}?` : ''}`;
+    if (!emitted.has(warning)) process.emitWarning(warning, { code: 'MRSTREAM_UNUSED_OPTION' });
+    emitted.add(warning);
+    return warning;
+  });
+}

@@ -1,0 +1,127 @@
+// Deals tasks to threads, and gives their messages back in the order of the tasks, so that what a run writes and which
+// error ends it do not depend on timing.
+
+import type { Run } from '../../sort/run-store.js';
+import { Gate, yieldToEventLoop } from '../../support/gate.js';
+import type { Message, Task, Thread } from '../tasks/messages.js';
+import type { ThreadListener } from './threads.js';
+
+/** A thread has its next task in hand while it works, because the scheduler's own thread may be busy. */
+const QUEUED: Record<Task['kind'], number> = { map: 3, reduce: 2, merge: 1, endMap: Infinity };
+const MOST_UNREAD_PER_THREAD = 16;
+
+export interface Assignment {
+  task: Task;
+  /** The thread that has to run it. */
+  thread?: number;
+  /** Called once all its messages, and those of all earlier assignments, have been dealt with. */
+  onDone?: (runs: Run[]) => void;
+}
+
+interface PendingTask {
+  assignment: Assignment;
+  thread: Thread;
+  messages: Message[];
+}
+
+interface ThreadQueue {
+  thread: Thread;
+  unfinished: PendingTask[];
+}
+
+export class Scheduler {
+  private readonly queues: ThreadQueue[];
+  private readonly gate = new Gate();
+  private crash: Error | undefined;
+  private isHolding = true;
+
+  constructor(threads: number, start: (listener: ThreadListener) => Thread) {
+    this.queues = Array.from({ length: threads }, () => {
+      const unfinished: PendingTask[] = [];
+      const thread = start({
+        onMessage: (message) => {
+          unfinished[0]!.messages.push(message);
+          if (message.kind === 'done' || message.kind === 'failed') unfinished.shift();
+          this.gate.open();
+        },
+        onCrash: (error) => this.stop(error),
+      });
+      return { thread, unfinished };
+    });
+  }
+
+  get threads(): number {
+    return this.queues.length;
+  }
+
+  /** A message is valid until the next is asked for. */
+  async *run(assignments: AsyncIterable<Assignment> | Iterable<Assignment>): AsyncGenerator<Message> {
+    const pending: PendingTask[] = [];
+    let dealt: { failures: unknown[] } | undefined;
+    const finish = (...failures: unknown[]): void => {
+      dealt = { failures };
+      this.gate.open();
+    };
+    this.deal(assignments, pending).then(() => finish(), finish);
+    while (true) {
+      await this.gate.until(() => {
+        if (this.crash) return true;
+        this.hold(pending[0]?.messages.length === 0);
+        return pending[0] ? pending[0].messages.length > 0 : !!dealt;
+      });
+      if (this.crash) throw this.crash;
+      if (!pending[0]) break;
+      const { assignment, thread, messages } = pending[0];
+      const message = messages.shift()!;
+      if (message.kind === 'failed') throw message.error;
+      yield message;
+      thread.settle(message);
+      if (message.kind !== 'done') continue;
+      assignment.onDone?.(message.runs);
+      pending.shift();
+      this.gate.open();
+    }
+    if (dealt!.failures.length > 0) throw dealt!.failures[0];
+  }
+
+  async close(reason: Error): Promise<void> {
+    this.stop(reason);
+    await Promise.all(this.queues.map(({ thread }) => thread.close()));
+  }
+
+  /** Threads keep the process alive only while they are waited for, so that an abandoned stream does not. */
+  private hold(isHolding: boolean): void {
+    if (isHolding !== this.isHolding) for (const { thread } of this.queues) thread.hold(isHolding);
+    this.isHolding = isHolding;
+  }
+
+  private stop(reason: Error): void {
+    this.crash ??= reason;
+    this.gate.open();
+  }
+
+  private async deal(
+    assignments: AsyncIterable<Assignment> | Iterable<Assignment>,
+    pending: PendingTask[],
+  ): Promise<void> {
+    for await (const assignment of assignments) {
+      const hasRoom = (): boolean =>
+        pending.length < MOST_UNREAD_PER_THREAD * this.threads &&
+        this.queueFor(assignment).unfinished.length < QUEUED[assignment.task.kind];
+      await this.gate.until(() => !!this.crash || hasRoom());
+      if (this.crash) return;
+      const { thread, unfinished } = this.queueFor(assignment);
+      const pendingTask = { assignment, thread, messages: [] };
+      thread.submit(assignment.task);
+      unfinished.push(pendingTask);
+      pending.push(pendingTask);
+      this.gate.open();
+      await yieldToEventLoop();
+    }
+  }
+
+  private queueFor({ thread }: Assignment): ThreadQueue {
+    if (thread !== undefined) return this.queues[thread]!;
+    return this.queues.reduce((best, queue) => (queue.unfinished.length < best.unfinished.length ? queue : best));
+  }
+}

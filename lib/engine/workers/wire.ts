@@ -1,0 +1,40 @@
+// Tasks and messages on their way between threads. Buffers move without a copy, and then move back to be used again.
+
+import type { MessagePort, Worker } from 'node:worker_threads';
+import type { JobSource } from '../../loader/job-source.js';
+import { fromPortable, type PortableError, toPortable } from '../../support/portable-error.js';
+import type { Message, Task, ThreadSetup } from '../tasks/messages.js';
+
+export interface WorkerSetup extends ThreadSetup {
+  source: JobSource;
+}
+
+export type ToWorker = { task: Task } | { returnCredit: number; spare: ArrayBufferLike | undefined };
+export type FromWorker = { message: Message; spare: ArrayBufferLike | undefined };
+
+export function send(
+  port: MessagePort | Worker,
+  envelope: ToWorker | FromWorker,
+  moved: (ArrayBufferLike | undefined)[],
+): void {
+  port.postMessage(envelope, moved.filter(Boolean) as ArrayBuffer[]);
+}
+
+/** The message with any error in it changed by `convert`. */
+function withErrors(message: Message, convert: (error: never) => unknown): Message {
+  if (message.kind === 'failed') return { ...message, error: convert(message.error as never) };
+  if (message.kind !== 'report' || !message.report.failure) return message;
+  const { report } = message;
+  return {
+    ...message,
+    report: { ...report, failure: { ...report.failure!, thrown: convert(report.failure!.thrown as never) } },
+  };
+}
+
+export function packed(message: Message): Message {
+  return withErrors(message, (error: unknown) => toPortable(error));
+}
+
+export function unpacked(message: Message): Message {
+  return withErrors(message, (error: PortableError) => fromPortable(error));
+}

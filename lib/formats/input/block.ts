@@ -1,0 +1,72 @@
+import type { Slice } from '../../bytes/slice.js';
+import type { CellStyle } from '../../types/cell-style.js';
+import type { InputFormatName } from '../format.js';
+
+export interface Separators {
+  delimiter: string;
+  quote: boolean;
+}
+
+export interface TableLayout extends Separators {
+  /** The header's names; the columns' numbers where there is no header. */
+  names: string[];
+  /** How many fields a row has. Those past `names` come from trailing separators, and are empty. */
+  fields: number;
+  /** For each column that is read, its field's index. */
+  positions: number[];
+  /** Whether the separators are padded, as in `a, b, c`, so that text is trimmed too. */
+  padded: boolean;
+  /** The header as it was typed. */
+  header: string | undefined;
+  /** Whether the first rows show that the header could not be one of them. */
+  isHeaderDistinct: boolean;
+  /** The declared names that no header held, where columns are bound by position. */
+  missing: string[];
+}
+
+/** What the head of an input says about all of it. Plain data, because it travels with blocks to workers. */
+export interface Layout {
+  format: InputFormatName;
+  style: CellStyle;
+  maxRecordSize: number;
+  table?: TableLayout | undefined;
+  /** The decimal mark that the input seems to use. */
+  decimal?: '.' | ',' | undefined;
+}
+
+/** A stretch of whole records from one input, or some objects. Blocks are numbered in input order. */
+export interface Block {
+  number: number;
+  /** Which of the job's inputs it belongs to. */
+  input: number;
+  file: string | undefined;
+  fileNumber: number;
+  /** Where it starts in its file: in bytes, or in objects. */
+  offset: number;
+  /** On a file's first block: how many lines lie above it, and how many of those are titles. */
+  preamble?: { lines: number; titles: number } | undefined;
+  layout?: Layout | undefined;
+  /** Pooled. Whoever maps the block recycles it. */
+  bytes?: Uint8Array | undefined;
+  objects?: unknown[] | undefined;
+  /** Why the input cannot be read past this point. */
+  fault?: string | undefined;
+}
+
+/** A cursor over a block's rows. */
+export interface Rows {
+  /** Moves to the next row. Throws a DataError when the rest cannot be read. */
+  next(): boolean;
+  /** Throws BadValue for a bad record. Gives NOT_A_ROW for a line that turns out to hold no data. */
+  read(): unknown;
+  /** The row as it was typed. */
+  raw(): string;
+  rawBytes(): Slice;
+  /** From the start of the block. */
+  offset(): number;
+  /** How many lines of the block lie above the row. */
+  line(): number;
+  lineCount(): number;
+}
+
+export const NOT_A_ROW = Symbol('not a row');

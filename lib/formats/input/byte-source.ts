@@ -1,0 +1,108 @@
+/** Bytes that are read straight into the caller's buffer. */
+export interface ByteSource {
+  /** Gives how many bytes it read, which is 0 only at the end. */
+  read(into: Buffer): Promise<number>;
+  close(): Promise<void>;
+}
+
+/** Why an input cannot be read any further. The records before that point are good. */
+export class InputFault extends Error {}
+
+const CHUNK = 64 * 1024;
+
+/** A chunk is copied out before the next is asked for. */
+export function fromChunks(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): ByteSource {
+  const iterator = Symbol.asyncIterator in chunks ? chunks[Symbol.asyncIterator]() : chunks[Symbol.iterator]();
+  let rest: Uint8Array = new Uint8Array(0);
+  return {
+    async read(into) {
+      while (rest.length === 0) {
+        const next = await iterator.next();
+        if (next.done) return 0;
+        rest = next.value;
+      }
+      const size = Math.min(rest.length, into.length);
+      into.set(rest.subarray(0, size));
+      rest = rest.subarray(size);
+      return size;
+    },
+    async close() {
+      // Not awaited: a generator that waits for input cannot return until that comes.
+      Promise.resolve(iterator.return?.()).catch(() => {});
+    },
+  };
+}
+
+export async function* toChunks(source: ByteSource): AsyncGenerator<Buffer> {
+  while (true) {
+    const chunk = Buffer.allocUnsafe(CHUNK);
+    const size = await source.read(chunk);
+    if (size === 0) return;
+    yield chunk.subarray(0, size);
+  }
+}
+
+/** A source whose next bytes can be looked at before they are read. */
+export class PeekableSource implements ByteSource {
+  private ahead: Buffer = Buffer.alloc(0);
+  private ended = false;
+  private fault: InputFault | undefined;
+
+  constructor(private readonly source: ByteSource) {}
+
+  /** The next `size` bytes, or all that are left. A fault waits until the bytes before it are read. */
+  async peek(size: number): Promise<Buffer> {
+    if (this.ahead.length < size && !this.ended) {
+      const ahead = Buffer.allocUnsafe(size);
+      let filled = this.ahead.copy(ahead);
+      try {
+        while (filled < size && !this.ended) {
+          const count = await this.source.read(ahead.subarray(filled));
+          this.ended = count === 0;
+          filled += count;
+        }
+      } catch (error) {
+        if (!(error instanceof InputFault)) throw error;
+        this.fault = error;
+        this.ended = true;
+      }
+      this.ahead = ahead.subarray(0, filled);
+    }
+    return this.ahead.subarray(0, size);
+  }
+
+  /** Whether what was peeked at ends in a fault, and so perhaps in the middle of a line. */
+  get isCut(): boolean {
+    return this.fault !== undefined;
+  }
+
+  /** Drops bytes that were peeked at. */
+  skip(size: number): void {
+    this.ahead = this.ahead.subarray(size);
+  }
+
+  async read(into: Buffer): Promise<number> {
+    if (this.ahead.length > 0) {
+      const size = this.ahead.copy(into);
+      this.skip(size);
+      return size;
+    }
+    if (this.fault) throw this.fault;
+    return this.ended ? 0 : this.source.read(into);
+  }
+
+  close(): Promise<void> {
+    return this.source.close();
+  }
+}
+
+export function counting(source: ByteSource, onRead: (count: number) => void): ByteSource {
+  return {
+    async read(into) {
+      const count = await source.read(into);
+      onRead(count);
+      return count;
+    },
+    close: () => source.close(),
+  };
+}

@@ -1,0 +1,67 @@
+import { MB, parseSize } from '../../bytes/size.js';
+import { show, UsageError } from '../../support/errors.js';
+import { optionName } from '../../support/option-names.js';
+import type { FormatOptions } from '../format.js';
+
+const DEFAULT_MAX_RECORD = 64 * MB;
+/** A string holds no more. */
+const LARGEST_MAX_RECORD = 511 * MB;
+const DELIMITER_NAMES = new Map([
+  ['\\t', '\t'],
+  ['tab', '\t'],
+  ['comma', ','],
+  ['semicolon', ';'],
+  ['pipe', '|'],
+  ['space', ' '],
+]);
+
+export interface ReadOptions extends FormatOptions {
+  maxRecordSize: number;
+}
+
+export function checkChoice<T>(value: T | undefined, choices: readonly T[], option: string): T | undefined {
+  if (value === undefined || choices.includes(value)) return value;
+  throw new UsageError(`${option}: expected one of ${choices.map(show).join(', ')}, got ${show(value)}`);
+}
+
+export function checkDelimiter(spelled: string | undefined, option: string): string | undefined {
+  if (spelled === undefined) return undefined;
+  const delimiter = DELIMITER_NAMES.get(spelled) ?? spelled;
+  if (delimiter.length === 1 && delimiter > '\0' && delimiter < '\x80' && !'"\r\n'.includes(delimiter))
+    return delimiter;
+  throw new UsageError(
+    `${option}: expected one ASCII character other than a quote or line break, got ${show(spelled)}`,
+  );
+}
+
+function checkEncoding(label: string | undefined): string | undefined {
+  try {
+    const { encoding } = new TextDecoder(label);
+    return encoding === 'utf-8' ? undefined : encoding;
+  } catch {
+    throw new UsageError(
+      `${optionName('encoding')}: expected a name such as utf-8, utf-16le or windows-1252, got ${show(label)}`,
+    );
+  }
+}
+
+/** A format's own options, overruled by those of the run. */
+export function readOptions(own: FormatOptions, run: FormatOptions): ReadOptions {
+  const maxRecordSize = parseSize(
+    run.maxRecordSize ?? own.maxRecordSize ?? DEFAULT_MAX_RECORD,
+    optionName('maxRecordSize'),
+  );
+  if (maxRecordSize < 1 || maxRecordSize > LARGEST_MAX_RECORD) {
+    throw new UsageError(`${optionName('maxRecordSize')}: expected 1 byte to 511M, got ${maxRecordSize} bytes`);
+  }
+  return {
+    delimiter: checkDelimiter(run.delimiter ?? own.delimiter, optionName('delimiter')),
+    header: run.header ?? own.header,
+    requireNames: run.requireNames ?? own.requireNames,
+    quote: run.quote ?? own.quote,
+    decimal: checkChoice(run.decimal ?? own.decimal, ['.', ','] as const, optionName('decimal')),
+    dateOrder: checkChoice(run.dateOrder ?? own.dateOrder, ['dmy', 'mdy', 'ymd'] as const, optionName('dateOrder')),
+    encoding: checkEncoding(run.encoding ?? own.encoding),
+    maxRecordSize,
+  };
+}

@@ -1,0 +1,51 @@
+import { DataError, show } from '../../../support/errors.js';
+import { option } from '../../../support/option-names.js';
+import type { Separators } from '../block.js';
+import { IndexedText } from '../indexed-text.js';
+
+/** A row among the first of a table. */
+export interface HeadRow {
+  /** Unquoted and trimmed. */
+  cells: string[];
+  /** The number of cells up to the last that is not empty. */
+  filled: number;
+  raw: string;
+  line: number;
+  /** Where the next row starts, and on which line. */
+  nextOffset: number;
+  nextLine: number;
+  followsBlank: boolean;
+}
+
+const MAX_FIELDS = 100_000;
+
+/** The rows of `head` that are not blank, as far as `wanted` keeps asking for them. */
+export function headRows(head: Buffer, separators: Separators, wanted: (rows: HeadRow[]) => boolean): HeadRow[] {
+  const text = new IndexedText(head, separators, head.length);
+  const rows: HeadRow[] = [];
+  let followsBlank = false;
+  for (let more = text.next(); more && wanted(rows); ) {
+    if (text.isBlank()) {
+      followsBlank = true;
+      more = text.next();
+      continue;
+    }
+    if (text.fieldCount > MAX_FIELDS) {
+      const line = text.line() + 1;
+      text.close();
+      throw new DataError(
+        `the row has more than 100,000 fields if ${show(separators.delimiter)} separates them; if not, give ${option('delimiter')}`,
+        { line },
+      );
+    }
+    const cells = Array.from({ length: text.fieldCount }, (_, i) =>
+      text.cell(text.fieldStart(i), text.fieldEnd(i), true),
+    );
+    const row = { cells, filled: cells.findLastIndex(Boolean) + 1, raw: text.raw(), line: text.line(), followsBlank };
+    more = text.next();
+    rows.push({ ...row, nextOffset: Math.min(text.offset(), head.length), nextLine: text.line() });
+    followsBlank = false;
+  }
+  text.close();
+  return rows;
+}

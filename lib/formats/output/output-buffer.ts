@@ -1,0 +1,220 @@
+// Where a task puts its output records: formatted into bytes, or kept as objects.
+
+import type { Heap } from '../../bytes/heap.js';
+import { weigh } from '../../bytes/size.js';
+import { detach } from '../../bytes/slice.js';
+import { Writer } from '../../bytes/writer.js';
+import { mismatch } from '../../support/errors.js';
+import type { Columns } from '../../types/t.js';
+import { folderOf } from './folders.js';
+import type { OutputSpec } from './output-spec.js';
+import { RecordShape } from './record-shape.js';
+import { type RecordWriter, recordWriter } from './record-writers.js';
+
+/** A stretch of output that goes into one file. It starts where the one before it ends. */
+export interface Span {
+  partition: number;
+  folder: string;
+  end: number;
+  records: number;
+}
+
+/** Some output records: `bytes` (pooled) or `objects`, which the spans divide. */
+export interface Output {
+  spans: Span[];
+  bytes?: Uint8Array | undefined;
+  objects?: unknown[] | undefined;
+  /** The columns' names. */
+  names?: string[] | undefined;
+  /** About how much memory it holds. */
+  weight: number;
+}
+
+export type Printer = (record: never) => unknown;
+
+export abstract class OutputBuffer {
+  /** How many records were written in all. */
+  count = 0;
+  private spans: Span[] = [];
+  private spanned = 0;
+  private partition = 0;
+  private folder = '';
+  private readonly marked = { count: 0, position: 0, spans: 0, spanned: 0, folder: '' };
+
+  constructor(protected readonly limit: number) {}
+
+  /** Whether it is time to `take`. */
+  abstract get isFull(): boolean;
+  abstract write(record: unknown): void;
+  /** Writes what a generator gave. It is not a key and a result, so their types do not say how it prints. */
+  abstract writeYielded(record: unknown): void;
+  /** Lets an empty sink work in `heap[0, limit)`, where slices of that heap copy fastest. */
+  abstract moveTo(heap: Heap, limit: number): void;
+  protected abstract get position(): number;
+  protected abstract truncate(position: number): void;
+  protected abstract takeContents(): Omit<Output, 'spans'>;
+
+  /** Directs the records that follow. */
+  aim(partition: number, folder: string = this.folder): void {
+    if (partition === this.partition && folder === this.folder) return;
+    this.endSpan();
+    this.partition = partition;
+    this.folder = folder;
+  }
+
+  /** Remembers the place that `rewind` goes back to. Nothing may be taken in between. */
+  mark(): void {
+    const { marked } = this;
+    marked.count = this.count;
+    marked.position = this.position;
+    marked.spans = this.spans.length;
+    marked.spanned = this.spanned;
+    marked.folder = this.folder;
+  }
+
+  rewind(): void {
+    const { marked } = this;
+    this.count = marked.count;
+    this.truncate(marked.position);
+    this.spans.length = marked.spans;
+    this.spanned = marked.spanned;
+    this.folder = marked.folder;
+  }
+
+  take(): Output | undefined {
+    this.endSpan();
+    const { spans } = this;
+    if (spans.length === 0) return undefined;
+    this.spans = [];
+    return { spans, ...this.takeContents() };
+  }
+
+  protected aimAtFolder(folder: string): void {
+    this.aim(this.partition, folder);
+  }
+
+  private endSpan(): void {
+    const { partition, folder, count, spanned } = this;
+    if (count > spanned) this.spans.push({ partition, folder, end: this.position, records: count - spanned });
+    this.spanned = count;
+  }
+}
+
+export class ByteBuffer extends OutputBuffer {
+  private readonly out = new Writer();
+  private readonly writer: RecordWriter;
+  private readonly shape: RecordShape;
+  private readonly isPlain: boolean;
+
+  /** `print` readies a record for printing or, where columns are declared, makes it an item for each. */
+  constructor(
+    limit: number,
+    private readonly spec: OutputSpec,
+    columns: Columns | undefined,
+    private readonly print: Printer | undefined,
+  ) {
+    super(limit);
+    this.shape = new RecordShape(columns, spec);
+    this.writer = recordWriter(this.out, spec, this.shape.names);
+    this.isPlain = !this.shape.matters && !this.print && spec.by.length === 0;
+  }
+
+  get isFull(): boolean {
+    return this.out.length >= this.limit;
+  }
+
+  write(record: unknown): void {
+    this.append(record, this.print);
+  }
+
+  writeYielded(record: unknown): void {
+    this.append(record, undefined);
+  }
+
+  private append(record: unknown, print: Printer | undefined): void {
+    if (record === undefined || record === null) throw mismatch('a record', record);
+    const prepared = this.isPlain ? record : this.prepare(print ? print(record as never) : record);
+    const { out } = this;
+    const start = out.at;
+    try {
+      this.writer.write(prepared);
+    } catch (error) {
+      // A map function may catch the error, and go on.
+      out.at = start;
+      throw error;
+    }
+    this.count++;
+  }
+
+  moveTo(heap: Heap, limit: number): void {
+    this.out.moveTo(heap, 0, limit);
+  }
+
+  protected get position(): number {
+    return this.out.length;
+  }
+
+  protected truncate(position: number): void {
+    this.out.at = this.out.start + position;
+  }
+
+  protected takeContents(): Omit<Output, 'spans'> {
+    const bytes = this.out.take();
+    return { bytes, names: this.shape.names, weight: bytes.buffer.byteLength };
+  }
+
+  private prepare(printed: unknown): unknown {
+    const { shape, spec } = this;
+    const fitted = shape.matters ? shape.fit(printed) : printed;
+    if (spec.by.length > 0) this.aimAtFolder(folderOf(fitted, spec.by, shape.names));
+    return fitted;
+  }
+}
+
+export class ObjectBuffer extends OutputBuffer {
+  private objects: unknown[] = [];
+  private weight = 0;
+
+  /** `yielded` collects the arrays that came from a generator. */
+  constructor(
+    limit: number,
+    private readonly yielded?: WeakSet<object>,
+  ) {
+    super(limit);
+  }
+
+  get isFull(): boolean {
+    return this.weight >= this.limit;
+  }
+
+  write(record: unknown): void {
+    if (record === undefined || record === null) throw mismatch('a record', record);
+    const object = detach(record);
+    this.weight += weigh(object);
+    this.objects.push(object);
+    this.count++;
+  }
+
+  writeYielded(record: unknown): void {
+    this.write(record);
+    const object = this.objects.at(-1);
+    if (this.yielded && Array.isArray(object)) this.yielded.add(object);
+  }
+
+  moveTo(): void {}
+
+  protected get position(): number {
+    return this.objects.length;
+  }
+
+  protected truncate(position: number): void {
+    this.objects.length = position;
+  }
+
+  protected takeContents(): Omit<Output, 'spans'> {
+    const contents = { objects: this.objects, weight: this.weight };
+    this.objects = [];
+    this.weight = 0;
+    return contents;
+  }
+}

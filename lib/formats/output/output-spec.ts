@@ -1,0 +1,64 @@
+import { UsageError } from '../../support/errors.js';
+import { option, optionName } from '../../support/option-names.js';
+import type { Format } from '../format.js';
+import type { Layout } from '../input/block.js';
+import { checkChoice, checkDelimiter } from '../input/options.js';
+
+export const OUTPUT_FORMATS = ['text', 'csv', 'tsv', 'jsonl', 'json', 'excel-csv'] as const;
+export type OutputFormatName = (typeof OUTPUT_FORMATS)[number];
+
+export interface OutputOptions {
+  /** By default that of the job's `output`, or else text. */
+  outputFormat?: OutputFormatName | undefined;
+  /** For tables. Both default to the input's. */
+  outputDelimiter?: string | undefined;
+  outputDecimal?: '.' | ',' | undefined;
+  /** Columns whose values name the folders that records go into. */
+  outputBy?: readonly string[] | undefined;
+}
+
+/** How records become bytes. Plain data, because it travels to workers. */
+export interface OutputSpec {
+  format: OutputFormatName | 'verbatim';
+  delimiter: string;
+  decimal: '.' | ',';
+  header: boolean;
+  by: readonly string[];
+}
+
+export function checkOutputOptions(options: OutputOptions): OutputOptions {
+  return {
+    outputFormat: checkChoice(options.outputFormat, OUTPUT_FORMATS, optionName('outputFormat')),
+    outputDelimiter: checkDelimiter(options.outputDelimiter, optionName('outputDelimiter')),
+    outputDecimal: checkChoice(options.outputDecimal, ['.', ','] as const, optionName('outputDecimal')),
+    outputBy: options.outputBy ?? [],
+  };
+}
+
+/** `input` is the layout of the first input, once that is known. */
+export function outputSpec(output: Format | undefined, options: OutputOptions, input: Layout | undefined): OutputSpec {
+  const declared = output?.name === 'lines' ? undefined : output?.name;
+  const format =
+    (options.outputFormat === 'text' && declared === 'verbatim' ? declared : options.outputFormat) ??
+    declared ??
+    'text';
+  const own = output?.options ?? {};
+  const by = options.outputBy ?? [];
+  if (format === 'verbatim') return { format, delimiter: own.delimiter ?? '\t', decimal: '.', header: false, by };
+
+  const isTable = format === 'csv' || format === 'tsv' || format === 'excel-csv';
+  if (!isTable && (options.outputDelimiter !== undefined || (format !== 'text' && options.outputDecimal === ','))) {
+    throw new UsageError(
+      `${option('outputDelimiter')} and ${option('outputDecimal')} are for tables; add ${option('outputFormat', 'csv')}`,
+    );
+  }
+  const ownDelimiter = declared === 'verbatim' ? undefined : checkDelimiter(own.delimiter, 'output');
+  const inherited = input?.table?.delimiter === '\t' ? undefined : input?.table?.delimiter;
+  return {
+    format,
+    delimiter: options.outputDelimiter ?? (format === 'tsv' || !isTable ? '\t' : (ownDelimiter ?? inherited ?? ',')),
+    decimal: options.outputDecimal ?? (isTable ? (own.decimal ?? input?.decimal) : undefined) ?? '.',
+    header: isTable && own.header !== false,
+    by,
+  };
+}

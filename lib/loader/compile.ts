@@ -1,0 +1,125 @@
+// Compiles a user's job file once, for all threads. The result runs from a data: URL, so nothing is written to disk.
+
+import { readFile } from 'node:fs/promises';
+import { isBuiltin } from 'node:module';
+import { dirname, extname, join, relative, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import type { BuildFailure, BuildOptions, Loader, Plugin } from 'esbuild';
+import { UsageError } from '../support/errors.js';
+import { ownFile } from './own-files.js';
+
+export interface Compiled {
+  code: string;
+  /** Its sources are relative to the job's directory. */
+  map: string;
+}
+
+const LOADERS: Record<string, Loader> = { '.ts': 'ts', '.mts': 'ts', '.cts': 'ts', '.tsx': 'tsx', '.jsx': 'jsx' };
+const KNOWS_ITS_PLACE = /import\.meta|__dirname|__filename/;
+const PACKAGE_ROOT = /^.*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/;
+
+/** A package that builds on mrstream is compiled with the job, so that it too gets the running copy. */
+async function isLeftToNode(path: string): Promise<boolean> {
+  const root = PACKAGE_ROOT.exec(path)?.[0];
+  if (!root || !/\.([cm]?js|node)$/.test(path)) return false;
+  const manifest = await readFile(join(root, 'package.json'), 'utf8').then(JSON.parse, () => ({}));
+  return !('mrstream' in { ...manifest.dependencies, ...manifest.peerDependencies });
+}
+
+/** 'mrstream' is always the copy that is running, so that a job needs no install of its own. */
+export function ownPackage(external: boolean): Plugin {
+  const [index, testing] = [ownFile('index.js'), ownFile('testing.js')];
+  return {
+    name: 'mrstream',
+    setup(build) {
+      build.onResolve({ filter: /^mrstream(\/testing)?$/ }, ({ path, kind }) => {
+        const url = path === 'mrstream' ? index : testing;
+        return { path: external && kind !== 'require-call' ? url.href : fileURLToPath(url), external };
+      });
+    },
+  };
+}
+
+/** Installed packages are left to Node, by their full paths, because a data: URL has no directory to search from. */
+const installedPackages: Plugin = {
+  name: 'installed packages',
+  setup(build) {
+    build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, importer, pluginData }) => {
+      if (pluginData || kind === 'entry-point' || isBuiltin(path)) return undefined;
+      const found = await build.resolve(path, { kind, resolveDir, importer, pluginData: true });
+      if (!(await isLeftToNode(found.path))) return undefined;
+      return { path: kind === 'require-call' ? found.path : pathToFileURL(found.path).href, external: true };
+    });
+  },
+};
+
+/** Each of the job's own files goes on knowing where it is. */
+const ownPlaces: Plugin = {
+  name: 'own places',
+  setup(build) {
+    build.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
+      const source = await readFile(path, 'utf8');
+      if (!KNOWS_ITS_PLACE.test(source)) return undefined;
+      const [url, filename, directory] = [pathToFileURL(path).href, path, dirname(path)].map((text) =>
+        JSON.stringify(text),
+      );
+      const transforming = build.esbuild.transform(source, {
+        loader: LOADERS[extname(path)] ?? 'js',
+        sourcefile: pathToFileURL(path).href,
+        sourcemap: 'inline',
+        define: {
+          'import.meta.url': url!,
+          'import.meta.filename': filename!,
+          'import.meta.dirname': directory!,
+          __filename: filename!,
+          __dirname: directory!,
+        },
+      });
+      // A file that does not parse is left to the build, which says where.
+      return transforming.then(
+        ({ code }) => ({ contents: code, loader: 'js' }),
+        () => undefined,
+      );
+    });
+  },
+};
+
+/** One ES module for Node. `base` is source for the path or URL that its `require` searches from. */
+export async function bundle(directory: string, base: string, options: BuildOptions): Promise<Compiled> {
+  const { build } = await import('esbuild');
+  try {
+    const { outputFiles } = await build({
+      bundle: true,
+      write: false,
+      format: 'esm',
+      platform: 'node',
+      target: 'node20.19',
+      conditions: [],
+      sourcemap: 'external',
+      sourcesContent: false,
+      absWorkingDir: directory,
+      outfile: 'compiled job.mjs',
+      logLevel: 'silent',
+      banner: {
+        js: `import { createRequire as $createRequire } from 'node:module'; const require = $createRequire(${base});`,
+      },
+      ...options,
+    });
+    const textOf = (ending: string): string => outputFiles!.find(({ path }) => path.endsWith(ending))!.text;
+    return { code: textOf('.mjs'), map: textOf('.map') };
+  } catch (error) {
+    const [first] = (error as Partial<BuildFailure>).errors ?? [];
+    if (!first) throw error;
+    const { location: at, text } = first;
+    const file = at && relative('', resolve(directory, at.file));
+    throw new UsageError(at ? `${file}:${at.line}:${at.column + 1}: ${text}` : text);
+  }
+}
+
+/** `file` is absolute. */
+export function compileJob(file: string): Promise<Compiled> {
+  return bundle(dirname(file), JSON.stringify(file), {
+    entryPoints: [file],
+    plugins: [ownPackage(true), installedPackages, ownPlaces],
+  });
+}

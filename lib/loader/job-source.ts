@@ -1,0 +1,24 @@
+import { asJob, type Job } from '../job/job.js';
+import { messageOf, RunError, UsageError } from '../support/errors.js';
+import { ownFile } from './own-files.js';
+import type { OwnJobRequest } from './own-jobs.js';
+import { ownJob } from './own-jobs.js';
+
+/** How any thread can get a job: a user's compiled module, or one of our own. Plain data, because it travels to workers. */
+export type JobSource = { url: string; file: string } | { own: OwnJobRequest; file?: undefined };
+
+export async function importJob(source: JobSource): Promise<Job> {
+  if ('own' in source) return ownJob(source.own);
+  const { url, file } = source;
+  try {
+    const exports = await import(url);
+    // Compiled to CommonJS, `export default` ends up one level down.
+    const exported = exports.default?.default ?? exports.default;
+    if (exported === undefined)
+      throw new UsageError('it has no default export; write `export default defineJob({ … })`');
+    return asJob(exported);
+  } catch (error) {
+    const message = messageOf(error).replaceAll(url, file).replaceAll(ownFile('index.js').href, 'mrstream');
+    throw new UsageError(`${file}: ${message}`, error instanceof RunError ? {} : { cause: error });
+  }
+}

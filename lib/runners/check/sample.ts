@@ -1,0 +1,40 @@
+// The front of a job's input, kept so that the job can be run on it again and again.
+
+import { takeCopy } from '../../bytes/pool.js';
+import type { Plan } from '../../engine/plan.js';
+import type { JobRun } from '../../engine/run.js';
+import type { Block } from '../../formats/input/block.js';
+import { splitting } from '../../stages/split.js';
+import { scoped } from '../../support/scope.js';
+
+/** Tiny blocks put neighbouring rows on different workers. */
+const BLOCK_SIZE = 128;
+const BLOCKS_PER_INPUT = 2000;
+
+export async function takeSample({ plan, sources }: JobRun): Promise<Block[]> {
+  const step = plan.job.steps[0]!;
+  const sample: Block[] = [];
+  for (const input of step.inputs.keys()) {
+    const limit = sample.length + BLOCKS_PER_INPUT;
+    const own = sources.filter((source) => source.input === input);
+    for await (const block of splitting(step, own, plan.settings.split, BLOCK_SIZE)) {
+      const fileNumber = sources.indexOf(own[block.fileNumber]!);
+      if (sample.push({ ...block, number: sample.length, fileNumber }) === limit) break;
+    }
+  }
+  return sample;
+}
+
+async function* copiesOf(sample: readonly Block[]): AsyncGenerator<Block> {
+  for (const block of sample)
+    yield { ...block, bytes: block.bytes && takeCopy(block.bytes as Buffer, 0, block.bytes.length) };
+}
+
+/** The job's records. However small the sample is, the plan's workers are started. */
+export function runOnSample(run: JobRun, plan: Plan, sample: readonly Block[]): Promise<unknown[]> {
+  return scoped(undefined, async (scope) => {
+    const records: unknown[][] = [];
+    for await (const { objects } of run.replay(plan, copiesOf(sample), scope)) records.push(objects!);
+    return records.flat();
+  });
+}

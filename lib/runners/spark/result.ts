@@ -1,0 +1,59 @@
+// Reads what driver.py leaves behind.
+
+import { existsSync, readFileSync } from 'node:fs';
+import { deserialize } from 'node:v8';
+import { countGroups, emptyRunCounters, type RunCounters } from '../../engine/counters.js';
+import { addTaskCounters } from '../../job/context.js';
+import { messageOf, RunError } from '../../support/errors.js';
+import { option } from '../../support/option-names.js';
+import { fromPortable, type PortableError } from '../../support/portable-error.js';
+
+const LOG_LINES_SHOWN = 12;
+
+interface Result {
+  error?: PortableError;
+  /** Each task's counts, serialised, in base64. */
+  reports: string[];
+  parts: number;
+  points: string[] | null;
+}
+
+function addReport(counts: RunCounters, { part, counts: more }: { part: number; counts: RunCounters }): void {
+  for (const [step, { taskCounters, badRecordState }] of counts.steps.entries()) {
+    addTaskCounters(taskCounters, more.steps[step]!.taskCounters);
+    badRecordState.badRecords += more.steps[step]!.badRecordState.badRecords;
+    badRecordState.titleLines += more.steps[step]!.badRecordState.titleLines;
+  }
+  const { records, bytes, inputRecords } = more.partitions[0]!;
+  if (records + inputRecords === 0) return;
+  counts.partitions[part] = { records, bytes, inputRecords };
+  countGroups(counts, {
+    largest: more.largestGroups.map((group) => ({ ...group, partition: part })),
+    records: new Map(),
+  });
+}
+
+/** Throws what failed the job. Without a result, Spark itself has failed, and the end of its log says why. */
+export function readResult(
+  file: string,
+  steps: number,
+  exit: { code: number | string; log: string },
+): { counts: RunCounters; points: Buffer[] } {
+  if (!existsSync(file)) {
+    const lines = exit.log.split('\n').filter((line) => !/^\s*(at |\.\.\. \d+ more|$)| INFO /.test(line));
+    throw new RunError(
+      [
+        `spark-submit failed (${exit.code}); ${option('verbose')} shows its whole log, which ends:`,
+        ...lines.slice(-LOG_LINES_SHOWN),
+      ].join('\n'),
+    );
+  }
+  const result: Result = JSON.parse(readFileSync(file, 'utf8'));
+  if (result.error) {
+    const error = fromPortable(result.error);
+    throw error instanceof RunError ? error : new RunError(messageOf(error), { cause: error });
+  }
+  const counts = emptyRunCounters(steps, result.parts);
+  for (const report of result.reports) addReport(counts, deserialize(Buffer.from(report, 'base64')));
+  return { counts, points: result.points?.map((point) => Buffer.from(point, 'latin1')) ?? [] };
+}

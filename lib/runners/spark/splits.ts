@@ -1,0 +1,64 @@
+// The tasks that read a file: what its head says, whether a split ends cleanly, and a split's blocks.
+
+import { recycle } from '../../bytes/pool.js';
+import { MB } from '../../bytes/size.js';
+import type { Format } from '../../formats/format.js';
+import type { Block } from '../../formats/input/block.js';
+import { lastRecordEnd } from '../../formats/input/boundary.js';
+import { type ByteSource, PeekableSource } from '../../formats/input/byte-source.js';
+import { isGzip } from '../../formats/input/decode.js';
+import type { Head } from '../../formats/input/layout.js';
+import { readOptions } from '../../formats/input/options.js';
+import { TextInput } from '../../formats/input/text-input.js';
+import type { SplitOptions } from '../../stages/split.js';
+import { textPieces } from '../../stages/split.js';
+import type { SparkFile } from './protocol.js';
+
+export interface Split {
+  file: SparkFile;
+  start: number;
+  source: ByteSource;
+  format: Format;
+  options: SplitOptions;
+}
+
+export async function probe({ file, source, format, options }: Split): Promise<{ head: Head; isSplittable: boolean }> {
+  const raw = new PeekableSource(source);
+  const isZipped = isGzip(await raw.peek(2));
+  const text = new TextInput(raw, file.name);
+  const read = readOptions(format.options, options);
+  await text.open(format, read, options.inputFormat);
+  const head = text.head(format, read);
+  const first = await text.cuts(head, 1024).next();
+  return {
+    head: { ...head, size: first.value.offset },
+    isSplittable: !isZipped && !read.encoding && text.format !== 'json',
+  };
+}
+
+function cutsOf({ file, source, start }: Split, size: number): ReturnType<TextInput['cuts']> {
+  const head = file.head!;
+  const isFirst = start === head.size;
+  return new TextInput(source, file.name).cuts(
+    { layout: head.layout, size: 0, lines: isFirst ? head.lines : 0, titles: isFirst ? head.titles : 0 },
+    size,
+  );
+}
+
+/** Whether a split that starts outside quotes ends outside them. If all of a file's do, its cuts are all right. */
+export async function endsCleanly(split: Split): Promise<boolean> {
+  let isClean = true;
+  for await (const { bytes, layout } of cutsOf(split, MB)) {
+    isClean = bytes !== undefined && lastRecordEnd(bytes as Buffer, layout!.table!) === bytes.length;
+    if (bytes) recycle(bytes.buffer);
+  }
+  return isClean;
+}
+
+/** All are numbered 0: one thread sees them in order, and the shuffle keeps the order of the tasks. */
+export async function* blocksOf(split: Split, size: number): AsyncGenerator<Block> {
+  const { file, start, source, format, options } = split;
+  const place = { number: 0, input: file.input, file: file.name, fileNumber: file.number };
+  const pieces = file.head ? cutsOf(split, size) : textPieces(new TextInput(source, file.name), format, options, size);
+  for await (const piece of pieces) yield { ...piece, ...place, offset: start + piece.offset };
+}

@@ -1,0 +1,153 @@
+// One run of a user's command, spoken to in Hadoop Streaming's line protocol.
+
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { pipeline, type Readable, Transform } from 'node:stream';
+import split2 from 'split2';
+import { KB } from '../../bytes/size.js';
+import { tooLong } from '../../formats/input/indexed-text.js';
+import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
+import { cleanUpOnExit } from '../../support/exit-guard.js';
+import { Scope } from '../../support/scope.js';
+
+const COUNTER = /^reporter:counter:([^,]*),([^,]*),\s*([+-]?\d+)\s*$/;
+const STATUS = 'reporter:status:';
+const LONGEST_LOG_LINE = 1024 * KB;
+/** A CR at the end of a chunk may be half of a CRLF. */
+const LINE_END = /\r?\n|\r(?!$)/;
+const LINES_AT_ONCE = 4096;
+/** What writing to a child that has stopped reading fails with. */
+const NOT_READING = ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'];
+
+export interface ChildListener {
+  onCounter(name: string, amount: number): void;
+  onStatus(status: string): void;
+  /** Any other line of the child's stderr. */
+  onLog(line: string): void;
+}
+
+export interface ChildTask {
+  role: 'mapper' | 'combiner' | 'reducer';
+  /** For the shell, as the user typed it. Nothing is ever added to it. */
+  command: string;
+  environment: Record<string, string>;
+  maxRecordSize: number;
+}
+
+/** split2 would turn what is not UTF-8 into U+FFFD, and misses a long line that lies within one chunk. */
+function checkedText(describe: (problem: string) => Error): Transform {
+  const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+  const decode = (chunk: Buffer | undefined, done: (error?: Error, text?: string) => void): void => {
+    let text: string;
+    try {
+      text = decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      done(describe('wrote bytes that are not UTF-8'));
+      return;
+    }
+    done(undefined, text || undefined);
+  };
+  return new Transform({
+    transform: (chunk, _encoding, done) => decode(chunk, done),
+    flush: (done) => decode(undefined, done),
+  });
+}
+
+export class Child {
+  private readonly process: ChildProcessWithoutNullStreams;
+  private readonly scope = new Scope();
+  private readonly exited: Promise<string | undefined>;
+  private isRunning = true;
+
+  constructor(
+    private readonly task: ChildTask,
+    listener: ChildListener,
+    owner: { add(scope: Scope): void; delete(scope: Scope): void },
+  ) {
+    // A process group of its own lets a whole shell pipeline be stopped.
+    this.process = spawn(task.command, { shell: true, detached: true, env: { ...process.env, ...task.environment } });
+    owner.add(this.scope);
+    this.scope.defer(() => owner.delete(this.scope));
+    cleanUpOnExit(this.scope, () => this.kill())();
+    this.process.stdin.on('error', () => {});
+    const logged = this.listen(this.process.stderr, listener);
+    this.exited = new Promise<string | undefined>((resolve) => {
+      this.process.on('error', (error) => resolve(`could not be started: ${error.message}`));
+      this.process.on('close', (code, signal) => {
+        this.isRunning = false;
+        resolve(code === 0 ? undefined : signal ? `was ended by ${signal}` : `exited with code ${code}`);
+      });
+    }).then((problem) => logged.then(() => problem));
+  }
+
+  /** Gives the child's lines, some at a time, while it is fed. A piece of input is valid until the next is asked for. */
+  async *run(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<string[]> {
+    const { maxRecordSize } = this.task;
+    // Nothing may be awaited before this: Node drops the output of a child that exits while nobody listens.
+    const lines = split2(LINE_END, { maxLength: maxRecordSize });
+    pipeline(
+      this.process.stdout,
+      checkedText((problem) => this.failure(problem)),
+      lines,
+      () => {},
+    );
+    const feeding = this.feed(input).catch((error) => {
+      lines.destroy(error);
+      throw error;
+    });
+    feeding.catch(() => {});
+    try {
+      for await (const first of lines) {
+        const some: string[] = [first];
+        while (some.length < LINES_AT_ONCE && lines.readableLength > 0) some.push(lines.read());
+        yield some;
+      }
+      const problem = await Promise.race([this.exited, feeding.then(() => this.exited)]);
+      if (problem) throw this.failure(problem);
+      await feeding;
+    } catch (error) {
+      throw error instanceof RunError
+        ? error
+        : this.failure(
+            /maximum buffer/.test(messageOf(error))
+              ? `wrote a line that is too long: ${tooLong(maxRecordSize, false)}`
+              : `failed: ${messageOf(error)}`,
+          );
+    } finally {
+      await this.scope.close();
+    }
+  }
+
+  /** A child may stop reading, as `head` does. Only its exit code says whether it failed. */
+  private async feed(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<void> {
+    const { stdin } = this.process;
+    for await (const bytes of input) {
+      const error = await new Promise<Error | null | undefined>((resolve) => stdin.write(bytes, resolve));
+      if (error && NOT_READING.includes(codeOf(error) ?? '')) return;
+      if (error) throw error;
+    }
+    stdin.end();
+  }
+
+  private listen(stderr: Readable, { onCounter, onStatus, onLog }: ChildListener): Promise<void> {
+    const options = { maxLength: LONGEST_LOG_LINE, skipOverflow: true };
+    const lines = split2(options).on('data', (line: string) => {
+      const [, group, name, amount] = COUNTER.exec(line) ?? [];
+      if (amount !== undefined) onCounter(`${group}.${name}`, Number(amount));
+      else if (line.startsWith(STATUS)) onStatus(line.slice(STATUS.length));
+      else onLog(line);
+    });
+    return new Promise((resolve) => pipeline(stderr, lines, () => resolve()));
+  }
+
+  private failure(problem: string): JobError {
+    return new JobError(`the ${this.task.role} ${show(this.task.command)} ${problem}`);
+  }
+
+  private kill(): void {
+    try {
+      if (this.isRunning && this.process.pid) process.kill(-this.process.pid, 'SIGKILL');
+    } catch {
+      // It has just ended by itself.
+    }
+  }
+}

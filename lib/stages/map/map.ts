@@ -1,0 +1,222 @@
+// Calls a job's map function on each row of a block. What goes wrong is reported with lines counted from the start of
+// the block, because only a reader of all reports, in order, knows how many lines lie above it.
+
+import { recycle } from '../../bytes/pool.js';
+import { type Block, NOT_A_ROW, type Rows } from '../../formats/input/block.js';
+import { BlockReader } from '../../formats/input/block-reader.js';
+import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
+import type { OutputSpec } from '../../formats/output/output-spec.js';
+import type { MapContext } from '../../job/context.js';
+import { YIELDING_MAP } from '../../job/emit-rules.js';
+import type { Mapping } from '../../job/job.js';
+import { isThenable } from '../../job/steps.js';
+import { BadValue, DataError } from '../../support/errors.js';
+import type { Batch } from '../batch.js';
+import { outputBufferOf } from '../format.js';
+import type { StageHost } from '../host.js';
+import { hostedStage } from '../host.js';
+import { isAsyncGenerator, isGenerator } from '../reduce/values.js';
+import type { Stage } from '../stage.js';
+import type { StepContext } from '../step-context.js';
+import { type Emitter, PairEmitter, RecordEmitter } from './emitters.js';
+
+const MOST_BAD_RECORDS_HELD = 1000;
+
+export interface BadRow {
+  line: number;
+  reason: string;
+  column?: string | undefined;
+  text?: string | undefined;
+}
+
+/** What mapping a block, or the next stretch of one, has found. Plain data, but for `thrown`. */
+export interface BlockReport extends Pick<Block, 'file' | 'fileNumber' | 'preamble'> {
+  badRows: BadRow[];
+  candidates: Uint8Array | undefined;
+  /** In a block's last report. */
+  lineCount?: number;
+  /** The input cannot be read past this line. */
+  fault?: BadRow;
+  /** The map function failed on this line. */
+  failure?: BadRow & { thrown: unknown };
+}
+
+/** A block, and the priority below which its keys are offered to the sampler. */
+export interface MapInput {
+  block: Block;
+  threshold: number;
+}
+
+export async function* unsampled(blocks: AsyncIterable<Block>): AsyncGenerator<MapInput> {
+  for await (const block of blocks) yield { block, threshold: 0 };
+}
+
+class Mapper {
+  private readonly readers: BlockReader[];
+  private readonly emitter: Emitter;
+  private readonly context: MapContext;
+  private block!: Block;
+  private rows!: Rows;
+  private rowsRead = 0;
+  private badRows: BadRow[] = [];
+  private rejection: Omit<BadRow, 'line'> | undefined = undefined;
+  private ending: Pick<BlockReport, 'lineCount' | 'fault' | 'failure'> | undefined = undefined;
+
+  constructor(
+    private readonly stepContext: StepContext,
+    buffer: OutputBuffer | undefined,
+  ) {
+    const { params, side, count, warn } = stepContext.context;
+    this.readers = stepContext.step.inputs.map(
+      ({ format }) => new BlockReader(format, stepContext.settings.formatOptions, warn),
+    );
+    this.emitter = buffer ? new RecordEmitter(stepContext, buffer) : new PairEmitter(stepContext);
+    const mapper = this;
+    this.context = {
+      params,
+      side,
+      count,
+      warn,
+      get file() {
+        return mapper.block.file;
+      },
+      get offset() {
+        return stepContext.settings.isFirst ? mapper.block.offset + mapper.rows.offset() : 0;
+      },
+      get raw() {
+        return mapper.rows.raw();
+      },
+      get rawBytes() {
+        return mapper.rows.rawBytes();
+      },
+      reject(reason) {
+        mapper.rejection ??= { reason: String(reason) };
+      },
+    };
+  }
+
+  async *map({ block, threshold }: MapInput): AsyncGenerator<Batch | Output | BlockReport> {
+    const { emitter, stepContext } = this;
+    const room = 2 * stepContext.budget.batch;
+    const { rows, heap, close } = this.readers[block.input]!.open(block, room);
+    if (block.bytes) recycle(block.bytes.buffer);
+    [this.block, this.rows] = [block, rows];
+    this.ending = block.fault === undefined ? undefined : { fault: { line: 0, reason: block.fault } };
+    emitter.beginBlock(block, rows, threshold);
+    try {
+      do {
+        emitter.moveTo(heap, room);
+        await this.fill(stepContext.step.inputs[block.input]!.map);
+        stepContext.context.record('mapInputRecords', this.rowsRead);
+        this.rowsRead = 0;
+        yield* emitter.take();
+        const [{ badRows, ending }, candidates] = [this, emitter.takeCandidates()];
+        if (!ending && !candidates && badRows.length === 0) continue;
+        this.badRows = [];
+        yield {
+          file: block.file,
+          fileNumber: block.fileNumber,
+          preamble: block.preamble,
+          badRows,
+          candidates,
+          ...ending,
+        };
+      } while (!this.ending);
+    } finally {
+      close();
+    }
+  }
+
+  /** Maps rows until there is something to hand on. */
+  private async fill(map: Mapping): Promise<void> {
+    const { emitter } = this;
+    emitter.isOpen = true;
+    while (!this.ending && !emitter.isFull && this.badRows.length < MOST_BAD_RECORDS_HELD) {
+      try {
+        const pending = this.mapRows(map);
+        if (pending) await pending;
+      } catch (error) {
+        this.onMapError(error);
+      }
+      if (this.rejection) this.dropRow(this.rejection);
+    }
+    // Not awaited before this, so a callback that map left behind finds it closed.
+    emitter.isOpen = false;
+  }
+
+  /** The hot loop. It stops at whatever needs more care, which may be a promise from `map`. */
+  private mapRows(map: Mapping): PromiseLike<unknown> | undefined {
+    const { emitter, context } = this;
+    const { emit } = emitter;
+    while (!emitter.isFull && this.rejection === undefined) {
+      emitter.beginRow();
+      const row = this.nextRow();
+      if (row === NOT_A_ROW) return undefined;
+      const result = map(row, emit, context);
+      if (result === undefined) continue;
+      if (isThenable(result)) return result;
+      if (isGenerator(result) || isAsyncGenerator(result)) throw new TypeError(YIELDING_MAP);
+    }
+    return undefined;
+  }
+
+  private nextRow(): unknown {
+    const { rows } = this;
+    try {
+      if (rows.next()) {
+        const row = rows.read();
+        if (row !== NOT_A_ROW) this.rowsRead++;
+        return row;
+      }
+      this.ending = { lineCount: rows.lineCount() };
+    } catch (error) {
+      this.onReadError(error);
+    }
+    return NOT_A_ROW;
+  }
+
+  private onReadError(error: unknown): void {
+    if (error instanceof DataError) this.ending = { fault: { line: this.rows.line(), reason: error.reason } };
+    else if (error instanceof BadValue) {
+      this.rowsRead++;
+      this.rejection = error;
+    } else throw error;
+  }
+
+  private onMapError(thrown: unknown): void {
+    if (thrown instanceof DataError || thrown instanceof BadValue) this.rejection ??= thrown;
+    // After `reject`, the rest of the function may well trip over the same row.
+    else if (!this.rejection)
+      this.ending = { failure: { line: this.rows.line(), reason: '', text: this.rows.raw(), thrown } };
+  }
+
+  private dropRow({ reason, column }: Omit<BadRow, 'line'>): void {
+    this.rejection = undefined;
+    this.emitter.undoRow();
+    this.badRows.push({ line: this.rows.line(), reason, column, text: this.rows.raw() });
+    if (!this.stepContext.settings.skipsBadRecords) this.ending = {};
+  }
+}
+
+export interface MapListener {
+  /** How a map-only step writes its records. With none, they stay objects. */
+  spec?: OutputSpec | undefined;
+  onReport(report: BlockReport): unknown;
+  /** Takes a map-only step's output in turn with its reports. Without it, the stage gives that output. */
+  onOutput?(output: Output): unknown;
+}
+
+/** Blocks in, batches out. A map-only step gives output instead. */
+export function mapStage(host: StageHost, listener: MapListener): Stage {
+  return hostedStage<MapInput, Batch | Output>(host, async function* (stepContext, inputs) {
+    const isMapOnly = stepContext.step.reducers === 0;
+    const mapper = new Mapper(stepContext, isMapOnly ? outputBufferOf(stepContext, listener.spec) : undefined);
+    for await (const input of inputs) {
+      for await (const item of mapper.map(input)) {
+        if ('badRows' in item) await listener.onReport(item);
+        else if ('spans' in item && listener.onOutput) await listener.onOutput(item);
+        else yield item;
+      }
+    }
+  });
+}

@@ -1,0 +1,98 @@
+// Follows the groups that a reducer meets: which partition each is in, and which are the largest.
+
+import { Reader } from '../../bytes/reader.js';
+import { increment } from '../../job/context.js';
+import { HEADER, PARTITION } from '../../kernels/layouts.js';
+import { keyEnd } from '../../sort/record.js';
+import { show } from '../../support/errors.js';
+import type { StepContext } from '../step-context.js';
+
+const LARGEST_GROUPS = 5;
+
+export interface LargeGroup {
+  /** The group's key as messages show it. */
+  key: string;
+  partition: number;
+  /** After the combiner. */
+  records: number;
+}
+
+/** Plain data, because it travels from workers. */
+export interface GroupReport {
+  largest: LargeGroup[];
+  /** How many records each partition took in. */
+  records: Map<number, number>;
+}
+
+export function largestOf(groups: LargeGroup[]): LargeGroup[] {
+  return groups.sort((a, b) => b.records - a.records).slice(0, LARGEST_GROUPS);
+}
+
+function isAtOrBelow(point: Buffer, bytes: Buffer, start: number, end: number): boolean {
+  const shared = Math.min(point.length, end - start);
+  for (let at = 0; at < shared; at++) if (point[at] !== bytes[start + at]) return point[at]! < bytes[start + at]!;
+  return point.length <= end - start;
+}
+
+export class GroupTracker {
+  partition = 0;
+  private readonly report: GroupReport = { largest: [], records: new Map() };
+  private groups = 0;
+  private records = 0;
+  private toBeat = 0;
+
+  /** With `points`, partitions are those of a total order. */
+  constructor(
+    private readonly stepContext: StepContext,
+    private readonly points: readonly Buffer[] | undefined,
+  ) {}
+
+  /** `record` starts a group. */
+  begin(bytes: Buffer, view: DataView, record: number): void {
+    const { points } = this;
+    let partition = points ? this.partition : view.getUint16(record + PARTITION);
+    if (points)
+      while (
+        partition < points.length &&
+        this.isPassed(points[partition]!, bytes, record + HEADER, keyEnd(view, record))
+      )
+        partition++;
+    if (partition === this.partition) return;
+    this.endPartition();
+    this.partition = partition;
+  }
+
+  /** `record` was the group's first. */
+  end(bytes: Buffer, view: DataView, record: number, records: number): void {
+    this.groups++;
+    this.records += records;
+    if (records > this.toBeat) this.rank(bytes.subarray(record + HEADER, keyEnd(view, record)), records);
+  }
+
+  finish(): GroupReport {
+    this.endPartition();
+    this.stepContext.context.record('reduceInputGroups', this.groups);
+    return this.report;
+  }
+
+  private isPassed(point: Buffer, bytes: Buffer, start: number, end: number): boolean {
+    const { order } = this.stepContext;
+    return order.comparator
+      ? order.comparePoints(point, bytes.subarray(start, end)) <= 0
+      : isAtOrBelow(point, bytes, start, end);
+  }
+
+  private rank(key: Buffer, records: number): void {
+    const { report } = this;
+    const { order } = this.stepContext;
+    const shown = show(order.decodePoint(order.pointOf(Reader.over(key))));
+    report.largest = largestOf([...report.largest, { key: shown, partition: this.partition, records }]);
+    this.toBeat = report.largest[LARGEST_GROUPS - 1]?.records ?? 0;
+  }
+
+  private endPartition(): void {
+    if (this.records > 0) increment(this.report.records, this.partition, this.records);
+    this.stepContext.context.record('reduceInputRecords', this.records);
+    this.records = 0;
+  }
+}

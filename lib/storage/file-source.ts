@@ -1,0 +1,97 @@
+// Files, pipes and standard input as sources of bytes.
+
+import { closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { KB } from '../bytes/size.js';
+import { type ByteSource, fromChunks } from '../formats/input/byte-source.js';
+import { fileFailure, RunError } from '../support/errors.js';
+import { Gate } from '../support/gate.js';
+
+export const STDIN = '-';
+const PIPE_BUFFER = 256 * KB;
+
+/** Reads are synchronous: from the page cache they take less time than a trip to the thread pool. */
+function descriptorSource(descriptor: number, name: string, size: number): ByteSource {
+  let isOpen = true;
+  return {
+    async read(into) {
+      try {
+        const count = isOpen ? readSync(descriptor, into, 0, into.length, null) : 0;
+        if (count === 0 && isOpen && fstatSync(descriptor).size < size)
+          throw new RunError(`${name} was cut short while it was being read`);
+        return count;
+      } catch (error) {
+        throw fileFailure(`read ${name}`, error);
+      }
+    },
+    async close() {
+      if (!isOpen) return;
+      // Even if closing fails, the descriptor may be another file's from now on.
+      isOpen = false;
+      try {
+        if (descriptor !== 0) closeSync(descriptor);
+      } catch (error) {
+        throw fileFailure(`read ${name}`, error);
+      }
+    },
+  };
+}
+
+/** Unlike a stream, this makes no garbage. Unlike a read in the thread pool, it can be given up. */
+function pipeSource(descriptor: number, name: string): ByteSource {
+  const gate = new Gate();
+  const buffer = Buffer.allocUnsafeSlow(PIPE_BUFFER);
+  let unread: Buffer = buffer.subarray(0, 0);
+  let room = unread;
+  let failure: unknown;
+  const pour = (): boolean => {
+    const count = unread.copy(room);
+    [unread, room] = [unread.subarray(count), room.subarray(count)];
+    if (room.length === 0) gate.open();
+    return unread.length === 0;
+  };
+  const callback = (count: number): boolean => {
+    unread = buffer.subarray(0, count);
+    return pour();
+  };
+  const options = { fd: descriptor, readable: true, writable: false, onread: { buffer, callback } };
+  const socket = new Socket(options);
+  socket.on('error', (error) => {
+    failure = error;
+  });
+  socket.on('close', () => gate.open());
+  return {
+    async read(into) {
+      room = into;
+      if (pour()) socket.resume();
+      await gate.until(() => room.length === 0 || socket.closed);
+      if (failure) throw fileFailure(`read ${name}`, failure);
+      const count = into.length - room.length;
+      room = buffer.subarray(0, 0);
+      return count;
+    },
+    async close() {
+      socket.destroy();
+    },
+  };
+}
+
+/** A plain open of a named pipe waits for its writer, and the process could not exit until that came. */
+function openForReading(path: string, size: number | undefined): number {
+  const isPipe = size === undefined && statSync(path).isFIFO();
+  return openSync(path, constants.O_RDONLY | (isPipe ? constants.O_NONBLOCK : 0));
+}
+
+/** `size` is undefined for what is not a regular file. */
+export async function openFile(path: string, size: number | undefined): Promise<ByteSource> {
+  const name = path === STDIN ? 'standard input' : path;
+  try {
+    const descriptor = path === STDIN ? 0 : openForReading(path, size);
+    if (size !== undefined) return descriptorSource(descriptor, name, size);
+    const stats = fstatSync(descriptor);
+    if (stats.isFIFO() || stats.isSocket()) return pipeSource(descriptor, name);
+    return path === STDIN && !stats.isDirectory() ? fromChunks(process.stdin) : descriptorSource(descriptor, name, 0);
+  } catch (error) {
+    throw fileFailure(`read ${name}`, error);
+  }
+}

@@ -1,0 +1,71 @@
+import { accessSync, constants, fstatSync, readdirSync, type Stats, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { ByteSource } from '../formats/input/byte-source.js';
+import type { Source } from '../stages/split.js';
+import { fileFailure, UsageError } from '../support/errors.js';
+import type { Scope } from '../support/scope.js';
+import { compareText } from '../types/order.js';
+import { openFile, STDIN } from './file-source.js';
+
+/** Files and directories. */
+export type Paths = string | URL | readonly (string | URL)[];
+
+export interface InputFile {
+  /** Which of the job's inputs it belongs to. */
+  input: number;
+  path: string;
+  /** Undefined for what is not a regular file. */
+  stats: Stats | undefined;
+  /** Set where the file has been opened already, to look at its head. */
+  opened?: ByteSource;
+}
+
+export function pathOf(path: string | URL): string {
+  return path instanceof URL ? fileURLToPath(path) : path;
+}
+
+export function pathList(paths: Paths): string[] {
+  return [paths].flat().map(pathOf);
+}
+
+function filesAt(path: string, input: number): InputFile[] {
+  try {
+    const isStdin = path === STDIN || path === '/dev/stdin';
+    const stats = isStdin ? fstatSync(0) : statSync(path);
+    if (!isStdin) accessSync(path, constants.R_OK);
+    if (isStdin || !stats.isDirectory())
+      return [{ input, path: isStdin ? STDIN : path, stats: stats.isFile() ? stats : undefined }];
+    const names = readdirSync(path).filter((name) => !/^[_.]/.test(name));
+    return names.sort(compareText).flatMap((name) => filesAt(join(path, name), input));
+  } catch (error) {
+    throw fileFailure(`read ${path}`, error);
+  }
+}
+
+/** `paths` has those of each of the job's inputs. Directories are listed in the order of their names. */
+export function listFiles(paths: readonly (readonly string[])[]): InputFile[] {
+  const files = paths.flatMap((ofInput, input) => ofInput.flatMap((path) => filesAt(path, input)));
+  if (files.filter(({ path }) => path === STDIN).length > 1)
+    throw new UsageError('standard input can be read only once');
+  return files;
+}
+
+export function totalSize(files: readonly InputFile[]): number | undefined {
+  return files.every(({ stats }) => stats) ? files.reduce((total, { stats }) => total + stats!.size, 0) : undefined;
+}
+
+/** Whichever file is open when the scope ends is closed. */
+export function fileSources(files: readonly InputFile[], scope: Scope): Source[] {
+  let current: ByteSource | undefined;
+  scope.defer(() => current?.close());
+  return files.map(({ input, path, stats, opened }) => ({
+    input,
+    file: path === STDIN ? undefined : path,
+    async open() {
+      scope.check();
+      current = opened ?? (await openFile(path, stats?.size));
+      return current;
+    },
+  }));
+}

@@ -1,0 +1,82 @@
+// Directories carry their owner in their names, so that what a killed process left can be told from what is in use.
+
+import { createHash, randomBytes } from 'node:crypto';
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { codeOf } from '../support/errors.js';
+
+/** The machine, the process id, when that process started, and a random part. */
+const OWNER = /^([0-9a-f]{8})-(\d+)-(\d+)-[0-9a-f]{8}$/;
+const STATE_FIELD = 0;
+const START_FIELD = 19;
+
+export type OwnerState = 'alive' | 'gone' | 'elsewhere';
+
+function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Process ids mean nothing across machines or containers that share a disk. */
+function machineTag(): string {
+  const namespace = orNothing(() => readlinkSync('/proc/self/ns/pid'));
+  return createHash('sha1').update(`${hostname()} ${namespace}`).digest('hex').slice(0, 8);
+}
+
+/** Only Linux says. */
+function processFields(pid: number): string[] | undefined {
+  return orNothing(() =>
+    readFileSync(`/proc/${pid}/stat`, 'latin1')
+      .replace(/^.*\) /s, '')
+      .split(' '),
+  );
+}
+
+export function newOwner(): string {
+  return [
+    machineTag(),
+    process.pid,
+    processFields(process.pid)?.[START_FIELD] ?? 0,
+    randomBytes(4).toString('hex'),
+  ].join('-');
+}
+
+/** A name for what this process gives up while it lives on. */
+export function noOwner(): string {
+  return [machineTag(), 0, 0, randomBytes(4).toString('hex')].join('-');
+}
+
+function stateOf(machine: string, pid: number, started: string): OwnerState {
+  if (pid === 0) return 'gone';
+  if (machine !== machineTag()) return 'elsewhere';
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    if (codeOf(error) === 'ESRCH') return 'gone';
+  }
+  const fields = processFields(pid);
+  return fields && (fields[START_FIELD] !== started || fields[STATE_FIELD] === 'Z') ? 'gone' : 'alive';
+}
+
+/** This user's own directories in `parent` whose names start with `prefix`. */
+export function ownDirectories(parent: string, prefix: string): string[] {
+  const names = orNothing(() => readdirSync(parent))?.filter((name) => name.startsWith(prefix)) ?? [];
+  return names.filter((name) => {
+    const stats = orNothing(() => lstatSync(join(parent, name)));
+    return stats?.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid);
+  });
+}
+
+/** Those named `prefix` and then an owner. */
+export function ownedDirectories(parent: string, prefix: string): { path: string; pid: number; state: OwnerState }[] {
+  return ownDirectories(parent, prefix).flatMap((name) => {
+    const [, machine, pid, started] = OWNER.exec(name.slice(prefix.length)) ?? [];
+    return machine
+      ? [{ path: join(parent, name), pid: Number(pid), state: stateOf(machine, Number(pid), started!) }]
+      : [];
+  });
+}

@@ -1,0 +1,208 @@
+// Writes part files into a directory that nobody else looks at yet.
+
+import {
+  closeSync,
+  createReadStream,
+  createWriteStream,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  truncateSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { asBuffer } from '../bytes/pool.js';
+import { KB, MB } from '../bytes/size.js';
+import type { Framing } from '../formats/output/framing.js';
+import type { Output } from '../formats/output/output-buffer.js';
+import type { NewFraming } from '../stages/sink.js';
+import { RunError } from '../support/errors.js';
+import { withDescriptor, writeFully } from '../support/files.js';
+import { yieldToEventLoop } from '../support/gate.js';
+import { option } from '../support/option-names.js';
+import { Syncer, syncPath } from './syncer.js';
+
+const MOST_FILES = 100_000;
+/** A checkpoint lists every part, so one is worth taking only after about this much work for each. */
+const COMPRESSED_PER_CHECKPOINT = 4 * KB;
+
+export interface PartStyle {
+  /** `r` for reducers' parts and `m` for mappers'. */
+  kind: 'r' | 'm';
+  partitions: number;
+  /** Whether records go into folders, in which case there are no empty parts. */
+  hasFolders: boolean;
+  gzip: boolean;
+}
+
+interface Part {
+  size: number;
+  /** The columns of its records. */
+  names: readonly string[] | undefined;
+  /** Once it has been ended and compressed, the size of that file. */
+  compressedSize?: number;
+}
+
+/** By their paths in the directory, less any `.gz`. Plain data, so that a run can be resumed. */
+export type Parts = Map<string, Part>;
+
+export interface SealListener {
+  advance(bytes: number): void;
+  /** Called when the parts could be resumed from. */
+  checkpoint: (() => void) | undefined;
+  signal: AbortSignal;
+}
+
+function partName(kind: PartStyle['kind'], partition: number): string {
+  return `part-${kind}-${String(partition).padStart(5, '0')}`;
+}
+
+function sizeAt(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? -1;
+}
+
+/** Takes the files back to their sizes at a checkpoint. Gives false if one has less than that. */
+export function rewindParts(directory: string, parts: Parts): boolean {
+  const sizes = new Map(
+    [...parts].map(([name, { size, compressedSize }]) =>
+      compressedSize ? [`${name}.gz`, compressedSize] : [name, size],
+    ),
+  );
+  if ([...sizes].some(([name, size]) => sizeAt(join(directory, name)) < size)) return false;
+  for (const name of readdirSync(directory, { recursive: true, encoding: 'utf8' })) {
+    const [path, size] = [join(directory, name), sizes.get(name)];
+    if (size !== undefined) truncateSync(path, size);
+    else if (statSync(path).isFile()) rmSync(path);
+  }
+  return true;
+}
+
+/** Compressing whole files makes their bytes the same however the records arrived. Gives the new file's size. */
+async function compress(path: string, { advance, signal }: SealListener): Promise<number> {
+  const { createGzip } = await import('node:zlib');
+  signal.throwIfAborted();
+  const plain = createReadStream(path, { highWaterMark: MB }).on('data', (chunk) => advance(chunk.length));
+  await pipeline(plain, createGzip({ chunkSize: MB / 4 }), createWriteStream(`${path}.gz`), { signal });
+  syncPath(`${path}.gz`);
+  return statSync(`${path}.gz`).size;
+}
+
+export class PartFiles {
+  readonly syncer = new Syncer();
+  private readonly framings = new Map<string, Framing>();
+
+  /** `parts` has the files that are there already, and follows what is written. */
+  constructor(
+    private readonly directory: string,
+    private readonly style: PartStyle,
+    private readonly newFraming: NewFraming,
+    private readonly parts: Parts,
+  ) {}
+
+  /** What is left for `seal` to go through. */
+  get unsealedSize(): number {
+    return [...this.parts.values()].reduce((total, part) => total + (part.compressedSize ? 0 : part.size), 0);
+  }
+
+  async write({ spans, bytes, names }: Output): Promise<void> {
+    const all = asBuffer(bytes!);
+    const byFile = new Map<string, Buffer[]>();
+    let start = 0;
+    for (const { partition, folder, end } of spans) {
+      const name = join(folder, partName(this.style.kind, partition));
+      const pieces = byFile.get(name) ?? [];
+      byFile.set(name, pieces);
+      pieces.push(...this.framingOf(name).around(all.subarray(start, end), names));
+      start = end;
+    }
+    const written = [...byFile].map(([name, pieces]) => {
+      const joined = pieces.length === 1 ? pieces[0]! : Buffer.concat(pieces);
+      this.append(name, joined, names);
+      return [join(this.directory, name), joined.length] as const;
+    });
+    for (const [path, size] of written) await this.syncer.wrote(path, size);
+  }
+
+  /** Ends every file, adds `_SUCCESS`, and has it all reach the disk. */
+  async seal(listener: SealListener): Promise<void> {
+    const { kind, partitions, hasFolders, gzip } = this.style;
+    const names = hasFolders
+      ? [...this.parts.keys()]
+      : Array.from({ length: partitions }, (_, partition) => partName(kind, partition));
+    await this.syncer.pending;
+    await (gzip ? this.compressAll(names, listener) : this.syncAll(names, listener));
+    closeSync(openSync(join(this.directory, '_SUCCESS'), 'w'));
+    const folders = new Set(['.']);
+    for (const name of names)
+      for (let folder = dirname(name); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
+    for (const folder of folders) {
+      syncPath(join(this.directory, folder));
+      await yieldToEventLoop();
+    }
+  }
+
+  private async syncAll(names: readonly string[], { advance, signal }: SealListener): Promise<void> {
+    for (const name of names) {
+      signal.throwIfAborted();
+      const { size } = this.end(name);
+      if (size > 0) syncPath(join(this.directory, name));
+      advance(size);
+      await yieldToEventLoop();
+    }
+  }
+
+  /** A plain file stays until a checkpoint knows of the one that replaces it. */
+  private async compressAll(names: readonly string[], listener: SealListener): Promise<void> {
+    const todo = names.filter((name) => !this.parts.get(name)?.compressedSize);
+    const replaced: string[] = [];
+    let work = 0;
+    for (const name of todo) {
+      const [part, path] = [this.end(name), join(this.directory, name)];
+      part.compressedSize = await compress(path, listener);
+      replaced.push(path);
+      work += part.size;
+      if (work < names.length * COMPRESSED_PER_CHECKPOINT && name !== todo.at(-1)) continue;
+      listener.checkpoint?.();
+      for (const plain of replaced.splice(0)) rmSync(plain);
+      work = 0;
+    }
+  }
+
+  private end(name: string): Part {
+    const part = this.append(name, this.framingOf(name).closing());
+    if (sizeAt(join(this.directory, name)) !== part.size)
+      throw new RunError(`something else changed ${join(this.directory, name)} while it was being written`);
+    return part;
+  }
+
+  private framingOf(name: string): Framing {
+    let framing = this.framings.get(name);
+    if (framing) return framing;
+    const part = this.parts.get(name);
+    framing = this.newFraming();
+    // Its opening is in the file already, and later records must have the same columns.
+    if (part) framing.around(Buffer.alloc(0), part.names);
+    this.framings.set(name, framing);
+    return framing;
+  }
+
+  /** A file is open only during the call, so that any number of parts needs one descriptor. */
+  private append(name: string, bytes: Buffer, names?: readonly string[]): Part {
+    const path = join(this.directory, name);
+    const part = this.parts.get(name) ?? { size: 0, names };
+    if (this.style.hasFolders && !this.parts.has(name)) {
+      if (this.parts.size === MOST_FILES)
+        throw new RunError(
+          `${option('outputBy')} would make more than 100,000 files; choose columns with fewer values`,
+        );
+      mkdirSync(dirname(path), { recursive: true });
+    }
+    withDescriptor(openSync(path, 'a'), (descriptor) => writeFully(descriptor, bytes));
+    part.size += bytes.length;
+    part.names ??= names;
+    this.parts.set(name, part);
+    return part;
+  }
+}

@@ -1,0 +1,40 @@
+// Has written files reach the disk.
+
+import { fsyncSync, openSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { MB } from '../bytes/size.js';
+import { withDescriptor } from '../support/files.js';
+
+/** A sync cannot be interrupted, so no file is left to gather more than a disk writes in a moment. */
+const MOST_UNSYNCED = 64 * MB;
+
+export function syncPath(path: string): void {
+  withDescriptor(openSync(path, 'r'), fsyncSync);
+}
+
+async function syncAside(path: string): Promise<void> {
+  const file = await open(path, 'r');
+  await file.sync().finally(() => file.close());
+}
+
+export class Syncer {
+  /** For each file that may not be on the disk whole, what it got since a sync last began. */
+  private readonly unsynced = new Map<string, number>();
+  /** The sync that is going on beside the run. */
+  pending: Promise<void> = Promise.resolve();
+
+  /** Waits only while the disk is behind. */
+  async wrote(path: string, bytes: number): Promise<void> {
+    const total = (this.unsynced.get(path) ?? 0) + bytes;
+    this.unsynced.set(path, total < MOST_UNSYNCED ? total : 0);
+    if (total < MOST_UNSYNCED) return;
+    await this.pending;
+    this.pending = syncAside(path);
+    this.pending.catch(() => {});
+  }
+
+  syncAll(): void {
+    for (const path of this.unsynced.keys()) syncPath(path);
+    this.unsynced.clear();
+  }
+}

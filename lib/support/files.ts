@@ -1,0 +1,30 @@
+// Synchronous file operations that several parts of a run need.
+
+import { closeSync, rmSync, writeSync } from 'node:fs';
+
+const SWEEP_ATTEMPTS = 10;
+
+/** Failing to remove what is no longer anyone's must not fail a run. */
+export function sweep(path: string): void {
+  // `rmSync` lists a directory once, so it fails if another thread has just added a file.
+  for (let attempt = 0; attempt < SWEEP_ATTEMPTS; attempt++) {
+    try {
+      rmSync(path, { recursive: true, force: true });
+      return;
+    } catch {
+      // After the last attempt, a later run tries again.
+    }
+  }
+}
+
+export function writeFully(descriptor: number, bytes: Uint8Array): void {
+  for (let at = 0; at < bytes.length; ) at += writeSync(descriptor, bytes, at);
+}
+
+export function withDescriptor<T>(descriptor: number, work: (descriptor: number) => T): T {
+  try {
+    return work(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}

@@ -1,0 +1,28 @@
+import { setImmediate } from 'node:timers/promises';
+
+/** Lets coroutines wait for a condition. Whoever may have changed it calls `open`. */
+export class Gate {
+  private waiting: (() => void)[] = [];
+
+  async until(isMet: () => boolean): Promise<void> {
+    while (!isMet()) await new Promise<void>((resolve) => this.waiting.push(resolve));
+  }
+
+  open(): void {
+    const { waiting } = this;
+    if (waiting.length === 0) return;
+    this.waiting = [];
+    for (const wake of waiting) wake();
+  }
+}
+
+const LONGEST_BUSY_MS = 20;
+
+let lastYield = 0;
+
+/** Lets timers, signals and other streams have a turn, if they have waited long. Promises alone would starve them. */
+export async function yieldToEventLoop(): Promise<void> {
+  if (performance.now() - lastYield < LONGEST_BUSY_MS) return;
+  await setImmediate();
+  lastYield = performance.now();
+}

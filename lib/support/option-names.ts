@@ -1,0 +1,38 @@
+// A message names an option as its reader gave it: by the library's name, unless the command line has set its own.
+
+import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
+
+const SHARED_NAME = 'mrstream.optionNames';
+
+/** Other names for the library's options. Their values are then written as on a command line. */
+export type OptionNames = Readonly<Record<string, string>>;
+
+let otherNames = getEnvironmentData(SHARED_NAME) as OptionNames | undefined;
+
+/** Holds for this thread, and for the workers that it starts. */
+export function useOptionNames(names: OptionNames | undefined): void {
+  otherNames = names;
+  setEnvironmentData(SHARED_NAME, names as OptionNames);
+}
+
+export function optionNames(): OptionNames | undefined {
+  return otherNames;
+}
+
+/** For the start of a message, as in `memory: expected a size`. */
+export function optionName(name: string): string {
+  return otherNames?.[name] ?? name;
+}
+
+/** An option within a sentence, with any values to choose from. */
+export function option(name: string, ...values: string[]): string {
+  const other = otherNames?.[name];
+  if (other) return `${other} ${values.join(' or ')}`.trim();
+  const choices = values.map((value) => `\`${name}: '${value.replace('\\', '\\\\')}'\``);
+  return choices.join(' or ') || `\`${name}\``;
+}
+
+/** How to give the path of an input that has a name. */
+export function namedInput(name: string, within: 'inputs' | 'sideInputs'): string {
+  return otherNames ? option(within, `${name}=PATH`) : `\`${within}: { ${name}: PATH }\``;
+}

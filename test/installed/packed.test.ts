@@ -1,0 +1,104 @@
+// The package as its users get it: packed, installed outside the checkout, and run on each supported Node.
+
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { shell } from '../support/cli.js';
+import { ROOT } from '../support/files.js';
+import { fromConda, fromNpm } from '../support/programs.mjs';
+import { env, INSTALL } from './npm.js';
+
+const TOTALS = '10\t8750\n20\t10875\n30\t9400\n';
+const NODES = {
+  '20.19.0': () => fromNpm(`node-${process.platform}-${process.arch}@20.19.0`, 'bin/node'),
+  22: () => fromConda('node22', ['nodejs=22'], 'node'),
+  24: () => fromConda('node24', ['nodejs=24'], 'node'),
+};
+const FILES = {
+  'package.json': '{ "type": "module" }',
+  'threads.ts': `import { threadId } from 'node:worker_threads';
+    import { count, defineJob } from 'mrstream';
+    export default defineJob({ map: (_line: string, emit) => emit(threadId > 0, 1), reduce: count });`,
+  'throws.ts': "export default {\n  map() { throw new Error('oops'); },\n};",
+  'app.js': `import { pipeline } from 'node:stream/promises';
+    import { defineJob, mapReduce, sum } from 'mrstream';
+    const own = defineJob({ map: (line, emit) => emit(line, 1), reduce: sum });
+    const options = { partitionFile: 'points.txt' };
+    pipeline(['b\\na\\nb\\n'], mapReduce(process.argv[2] ?? own, options), async (records) => {
+      for await (const record of records) console.log(record.join(' '));
+    }).catch((error) => console.log(error.message));`,
+  'points.txt': '',
+  'typed.ts': `import { createReadStream } from 'node:fs';
+    import { pipeline } from 'node:stream/promises';
+    import * as mr from 'mrstream';
+    import { runInMemory } from 'mrstream/testing';
+    const job = mr.defineJob({ key: mr.t.text, value: mr.t.int, map: (line, emit) => emit(line, 1), reduce: mr.sum });
+    await pipeline(createReadStream('a'), mr.mapReduce(job), async (records) => {
+      for await (const record of records) {
+        const typed: [string, number] = record;
+        // @ts-expect-error the key is text
+        const wrong: number = record[0];
+      }
+    });
+    await pipeline(createReadStream('a'), mr.splitStage(job), mr.mapStage(job), mr.partSink(job, { output: 'out' }));
+    const all: [string, number][] = await runInMemory(job, 'a');`,
+};
+
+const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'installed-')));
+const run = (script, more = {}) => shell(`unset -f mrstream; ${script}`, { cwd, env: { ...env, ROOT, ...more } });
+
+beforeAll(async () => {
+  for (const [name, text] of Object.entries(FILES)) writeFileSync(join(cwd, name), text);
+  const install = await run(`npm pack --silent "$ROOT" && ${INSTALL} ./mrstream-*.tgz @types/node@20 &&
+    cp -r node_modules/mrstream/samples . && seq 100000 > numbers.txt`);
+  expect(install.code, install.stderr).toBe(0);
+});
+afterAll(() => rmSync(cwd, { recursive: true, force: true }));
+
+describe.each(Object.keys(NODES))('on Node %s', (version) => {
+  let PATH = '';
+  const printed = async (script) => (await run(`exec 2>&1; ${script}`, { PATH })).stdout;
+  beforeAll(async () => {
+    PATH = [dirname(NODES[version]()), join(cwd, 'node_modules/.bin'), process.env.PATH].join(':');
+    expect(await printed('node --version')).toContain(`v${version}`);
+  });
+
+  test('the salary job runs in a pipe, built in and as a file', async () => {
+    const script = 'cat samples/emp.csv | mrstream --job salary; mrstream --job samples/salary.ts samples/emp.csv';
+    expect(await printed(script)).toBe(TOTALS + TOTALS);
+  });
+
+  test('a job runs on workers', async () => {
+    expect(await printed('mrstream --job threads.ts --workers 2 numbers.txt')).toBe('true\t100000\n');
+  });
+
+  test("an error is one line, with only the job's own frames", async () => {
+    expect(await printed('mrstream group nosuch.csv')).toBe(
+      'mrstream: cannot read nosuch.csv: no such file or directory (ENOENT)\n',
+    );
+    expect(await printed('mrstream --job throws.ts --workers 2 numbers.txt')).toBe(
+      `mrstream: numbers.txt:1: map failed on "1": oops\n    at map (${cwd}/throws.ts:2:17)\n`,
+    );
+  });
+
+  test.each([
+    ['esm', 'mjs'],
+    ['cjs', 'cjs'],
+  ])('an app that is bundled as %s works, or says what to mark external', async (format, extension) => {
+    const bundled = (flags) =>
+      `esbuild app.js --bundle --platform=node --format=${format} --log-level=error ${flags} --outfile=built/app.${extension} && node built/app.${extension}`;
+    expect(await printed(bundled(''))).toBe('a 1\nb 2\n');
+    expect(await printed(`${bundled('')} wordcount`)).toBe('a 1\nb 2\n');
+    expect(await printed(`${bundled('')} ./threads.ts`)).toMatch(/^.*mark 'mrstream' as external.*\n$/);
+    expect(await printed(`${bundled('--external:mrstream')} ./threads.ts`)).toBe('false 3\n');
+  });
+});
+
+test.each([
+  ['5.9', () => fromNpm('typescript@5.9', 'bin/tsc')],
+  ['7', () => join(ROOT, 'node_modules/typescript/bin/tsc')],
+])('a typed consumer compiles under TypeScript %s, declarations and all', async (_, tsc) => {
+  const flags = '--strict --noEmit --module nodenext --target es2023 --lib es2023 --types node';
+  expect(await run(`node "$TSC" ${flags} typed.ts`, { TSC: tsc() })).toMatchObject({ stdout: '', code: 0 });
+});

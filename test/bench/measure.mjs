@@ -15,8 +15,8 @@ const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
 export const environment = { ...inherited, LC_ALL: 'C', NODE: process.execPath, ROOT, OUT, DIRECTORY };
 export const MRSTREAM = '"$NODE" "$ROOT/bin/mrstream.js"';
 
-export function isInstalled(program) {
-  return spawnSync('sh', ['-c', `command -v ${program}`]).status === 0;
+export function succeeds(script) {
+  return spawnSync('sh', ['-c', script]).status === 0;
 }
 
 /** The path of an input, which is made once. */

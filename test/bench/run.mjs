@@ -2,9 +2,11 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { chart } from './chart.mjs';
-import { input, isInstalled, OUT, printTable, race } from './measure.mjs';
+import { input, OUT, printTable, race, succeeds } from './measure.mjs';
 import { TRIALS } from './trials.mjs';
 import { PEERS, WORKLOADS } from './workloads.mjs';
+
+const ENGINES = ['DuckDB', 'Polars'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -17,8 +19,8 @@ const names = asked.flatMap((name) => (name === 'peers' ? Object.keys(WORKLOADS)
 const known = ['peers', ...Object.keys(WORKLOADS), ...Object.keys(TRIALS)];
 if (!names.every((name) => known.includes(name))) throw new Error(`the names are ${known.join(', ')}`);
 
-const missing = Object.keys(PEERS).filter((program) => !isInstalled(program));
-for (const program of missing) console.log(`The peer ${program} is missing. To get it: ${PEERS[program]}\n`);
+const missing = Object.keys(PEERS).filter((program) => !succeeds(PEERS[program][0]));
+for (const program of missing) console.log(`The peer ${program} is missing. To get it: ${PEERS[program][1]}\n`);
 
 const results = [];
 for (const { title, input: recipe, contenders } of names.flatMap((name) => WORKLOADS[name] ?? [])) {
@@ -29,14 +31,15 @@ for (const { title, input: recipe, contenders } of names.flatMap((name) => WORKL
 
 function rowOf({ title, times: [ours, ...peers] }) {
   const cell = (result) => (result ? `${result.seconds.toFixed(2)} s, ${Math.round(result.megabytes)} MB` : '');
-  const [duckdb, unix] = [true, false].map((isDuckDb) => peers.find(({ name }) => (name === 'DuckDB') === isDuckDb));
-  const ratio =
-    peers.length > 0 ? `${(ours.seconds / Math.min(...peers.map(({ seconds }) => seconds))).toFixed(2)} ×` : '';
-  return [title, cell(ours), cell(duckdb), unix ? `${cell(unix)} (${unix.name})` : '', ratio];
+  const engines = ENGINES.map((engine) => peers.find(({ name }) => name === engine));
+  const unix = peers.find(({ name }) => !ENGINES.includes(name));
+  const fastest = Math.min(...engines.map((engine) => engine?.seconds ?? Infinity));
+  const ratio = fastest < Infinity ? `${(ours.seconds / fastest).toFixed(2)} ×` : '';
+  return [title, cell(ours), ...engines.map(cell), ratio, unix ? `${cell(unix)} (${unix.name})` : ''];
 }
 
 if (results.length > 0)
-  printTable(['Workload', 'mrstream', 'DuckDB', 'Unix tools', 'Against the faster'], results.map(rowOf));
+  printTable(['Workload', 'mrstream', ...ENGINES, 'Against the faster', 'Unix tools'], results.map(rowOf));
 if (values.chart) writeFileSync(values.chart, chart(results));
 for (const name of names) await TRIALS[name]?.(rounds);
 rmSync(OUT, { recursive: true, force: true });

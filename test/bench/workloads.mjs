@@ -1,10 +1,20 @@
 // What mrstream is timed on, and how each peer does the same work. A script reads $IN and writes $OUT.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { cached } from '../support/programs.mjs';
 import { MRSTREAM } from './measure.mjs';
 
+const CONDA = cached('peers');
+const FROM_CONDA = `micromamba create -p ${CONDA} -c conda-forge duckdb-cli polars`;
+const inConda = (program) => (existsSync(join(CONDA, 'bin', program)) ? join(CONDA, 'bin', program) : program);
+const [DUCKDB, PYTHON] = ['duckdb', 'python3'].map(inConda);
+
+/** For each peer, a script that succeeds if it is installed, and how to get it. */
 export const PEERS = {
-  duckdb: 'micromamba create -n duckdb -c conda-forge duckdb-cli',
-  sort: 'install GNU coreutils',
-  mawk: 'apt-get install mawk',
+  duckdb: [`"${DUCKDB}" --version`, FROM_CONDA],
+  polars: [`"${PYTHON}" -c 'import polars'`, FROM_CONDA],
+  sort: ['sort --version', 'install GNU coreutils'],
+  mawk: ['command -v mawk', 'apt-get install mawk'],
 };
 
 const SETTINGS = "SET threads=2; SET memory_limit='256MB'; SET temp_directory=getenv('DIRECTORY') || '/duckdb';";
@@ -25,7 +35,55 @@ export function mrstream(args, name = 'mrstream') {
 
 function duckdb(query, { format = TSV, view } = {}) {
   const SQL = `${SETTINGS} COPY (${query}) TO (getenv('OUT')) ${format}`;
-  return { name: 'DuckDB', needs: ['duckdb'], script: 'duckdb -c "$SQL"', variables: { SQL }, view };
+  return { name: 'DuckDB', needs: ['duckdb'], script: `"${DUCKDB}" -c "$SQL"`, variables: { SQL }, view };
+}
+
+/** `query` is a lazy frame. Polars runs it on its streaming engine, with no limit on memory. */
+function polars(
+  query,
+  { sink = "sink_csv(OUT, separator='\\t', include_header=False, quote_style='never')", view } = {},
+) {
+  const CODE = `import os, polars as pl\nIN, OUT, c = os.environ['IN'], os.environ['OUT'], pl.col\n(${query}).${sink}`;
+  return {
+    name: 'Polars',
+    needs: ['polars'],
+    script: `"${PYTHON}" -c "$CODE"`,
+    variables: { CODE, POLARS_MAX_THREADS: '2' },
+    view,
+  };
+}
+
+const polarsText = (...names) =>
+  `pl.scan_csv(IN, has_header=False, separator='\\t', quote_char=None, schema={${names.map((name) => `'${name}': pl.String`)}})`;
+const salaryPolars = polars(
+  `pl.scan_csv(IN, has_header=False, new_columns=list('abcdefgh')).group_by('h').agg(c('f').sum()).sort('h')`,
+);
+
+const GROUPBY = ['groupby', 5e6, 'csv'];
+const GROUPBY_TABLE = `read_csv(${FILE}, header=true, auto_detect=false, columns={'id1': 'TEXT', 'id2': 'TEXT', 'id3': 'TEXT', 'id4': 'INT', 'id5': 'INT', 'id6': 'INT', 'v1': 'INT', 'v2': 'INT', 'v3': 'DOUBLE'})`;
+/** The peers add floats where mrstream is exact, so a fraction is nudged off any tie and then compared to six places. */
+const ROUNDED = `awk -F'[,\\t]' '{ for (i = 1; i <= NF; i++) if ($i ~ /^[0-9.e-]+$/) $i = sprintf("%.6f", $i + 1.2345e-8); print }' "$OUT"`;
+
+/** One of the db-benchmark's group-by questions, from CSV to a result that is sorted by key. */
+function question(name, by, aggregates) {
+  const parts = aggregates.map((aggregate) => aggregate.split(':'));
+  const sql = parts.map(([kind, column]) => `${kind}(${column ?? '*'}) AS ${column ? `${kind}_${column}` : kind}`);
+  const frame = parts.map(([kind, column]) =>
+    column ? `c('${column}').${kind}().alias('${kind}_${column}')` : "pl.len().alias('count')",
+  );
+  const keys = JSON.stringify(by);
+  return {
+    title: `${name}: ${aggregates.join(', ').replaceAll(':', ' ')} by ${by.length > 2 ? 'six ids' : by.join(', ')}`,
+    input: GROUPBY,
+    contenders: [
+      mrstream(`group --by ${by.map((column) => (column > 'id3' ? `${column}:n` : column))} --agg ${aggregates}`),
+      duckdb(`SELECT ${by}, ${sql} FROM ${GROUPBY_TABLE} GROUP BY ${by} ORDER BY ${by}`, {
+        format: '(FORMAT csv, HEADER true)',
+        view: ROUNDED,
+      }),
+      polars(`pl.scan_csv(IN).group_by(${keys}).agg(${frame}).sort(${keys})`, { sink: 'sink_csv(OUT)', view: ROUNDED }),
+    ],
+  };
 }
 
 function piped({ script, ...rest }) {
@@ -44,7 +102,7 @@ export const WORKLOADS = {
   salary: {
     title: '`salary`, 10M rows',
     input: ['emp', 1e7, 'csv'],
-    contenders: [mrstream('--job salary'), duckdb(salarySql(FILE)), salaryAwk],
+    contenders: [mrstream('--job salary'), duckdb(salarySql(FILE)), salaryPolars, salaryAwk],
   },
   pipe: {
     title: '`salary` from a pipe',
@@ -54,7 +112,7 @@ export const WORKLOADS = {
   quoted: {
     title: '`salary` with quoted text',
     input: ['quoted', 1e7, 'csv'],
-    contenders: [mrstream('--job salary'), duckdb(salarySql(FILE)), salaryAwk],
+    contenders: [mrstream('--job salary'), duckdb(salarySql(FILE)), salaryPolars, salaryAwk],
   },
   wordcount: {
     title: '`wordcount`, 3M lines',
@@ -63,6 +121,9 @@ export const WORKLOADS = {
       mrstream('--job wordcount'),
       duckdb(
         `SELECT word, count(*) FROM (SELECT unnest(string_split(line, ' ')) AS word FROM ${text("{'line': 'TEXT'}")}) GROUP BY 1 ORDER BY 1`,
+      ),
+      polars(
+        `${polarsText('w')}.select(c('w').str.split(' ').explode(empty_as_null=False)).group_by('w').len().sort('w')`,
       ),
       {
         name: 'mawk',
@@ -77,6 +138,7 @@ export const WORKLOADS = {
     contenders: [
       mrstream('--job sort'),
       duckdb(`SELECT line FROM ${text("{'line': 'TEXT'}")} ORDER BY 1`),
+      polars(`${polarsText('line')}.sort('line')`),
       { name: 'GNU sort', needs: ['sort'], script: `${SORT} "$IN" > "$OUT"` },
     ],
   },
@@ -89,6 +151,7 @@ export const WORKLOADS = {
       duckdb(`SELECT * FROM ${text("{'a': 'TEXT', 'b': 'TEXT', 'c': 'TEXT'}")} ORDER BY 1, 2`, {
         view: `${NO_DIVIDERS} | cut -f1,2; ${NO_DIVIDERS} | sort -S 1G`,
       }),
+      polars(`${polarsText('a', 'b', 'c')}.sort('a', 'b', maintain_order=True)`, { view: NO_DIVIDERS }),
       { name: 'GNU sort', needs: ['sort'], script: `${SORT} -t $'\\t' -k1,1 -k2,2 "$IN" > "$OUT"`, view: NO_DIVIDERS },
     ],
   },
@@ -101,6 +164,36 @@ export const WORKLOADS = {
         `SELECT "user", sum(ms)::BIGINT AS sum_ms FROM ${events("{'user': 'TEXT', 'ms': 'BIGINT'}")} GROUP BY 1 ORDER BY 1`,
         { format: '(FORMAT json)' },
       ),
+      polars(
+        `pl.scan_ndjson(IN, schema={'user': pl.String, 'ms': pl.Int64}).group_by('user').agg(c('ms').sum().alias('sum_ms')).sort('user')`,
+        { sink: 'sink_ndjson(OUT)' },
+      ),
+    ],
+  },
+  q1: question('q1', ['id1'], ['sum:v1']),
+  q2: question('q2', ['id1', 'id2'], ['sum:v1']),
+  q3: question('q3', ['id3'], ['sum:v1', 'mean:v3']),
+  q4: question('q4', ['id4'], ['mean:v1', 'mean:v2', 'mean:v3']),
+  q5: question('q5', ['id6'], ['sum:v1', 'sum:v2', 'sum:v3']),
+  q6: question('q6', ['id4', 'id5'], ['median:v3']),
+  q7: question('q7', ['id3'], ['max:v1', 'min:v2']),
+  q10: question('q10', ['id1', 'id2', 'id3', 'id4', 'id5', 'id6'], ['sum:v3', 'count']),
+  typed: {
+    title: "A user's typed job",
+    input: GROUPBY,
+    contenders: [
+      mrstream('--job "$ROOT/test/bench/jobs/typed.ts"'),
+      duckdb(`SELECT id2, id4, sum(v3) FROM ${GROUPBY_TABLE} WHERE id1 <> 'id001' GROUP BY 1, 2 ORDER BY 1, 2`, {
+        view: ROUNDED,
+      }),
+    ],
+  },
+  untyped: {
+    title: "A user's job with no types",
+    input: GROUPBY,
+    contenders: [
+      mrstream('--job "$ROOT/test/bench/jobs/untyped.js"'),
+      duckdb(`SELECT id1, sum(v1) FROM ${GROUPBY_TABLE} GROUP BY 1 ORDER BY 1`),
     ],
   },
   distinct: {

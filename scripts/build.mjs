@@ -22,6 +22,17 @@ function digest(paths) {
   return paths.reduce((hash, path) => hash.update(path).update(readFileSync(path)), createHash('sha256')).digest('hex');
 }
 
+/** The kernels' own signatures, as TypeScript sees them: every number and boolean is a number. */
+function kernelSignatures() {
+  const exported = readFileSync('lib/kernels/index.ts', 'utf8').matchAll(/export \{([^}]*)\} from '\.(.*)'/g);
+  const members = [...exported].flatMap(([, names, file]) => {
+    const source = readFileSync(`lib/kernels${file}.ts`, 'utf8');
+    const signatureOf = (name) => new RegExp(`export function (${name}\\([^)]*\\): \\w+)`).exec(source)[1];
+    return names.match(/\w+/g).map((name) => signatureOf(name).replace(/: (?!void)\w+/g, ': number'));
+  });
+  return `export interface Kernels {\n${members.map((member) => `  ${member};\n`).join('')}}\n`;
+}
+
 async function buildKernels() {
   const header = `// Generated from lib/kernels (${digest(filesUnder('lib/kernels'))}).\n`;
   if (existsSync(GENERATED) && readFileSync(GENERATED, 'utf8').startsWith(header)) return;
@@ -35,7 +46,8 @@ async function buildKernels() {
     },
   });
   if (error) throw error;
-  writeFileSync(GENERATED, `${header}export const KERNELS_BASE64: string = '${binary.toString('base64')}';\n`);
+  const base64 = `export const KERNELS_BASE64: string = '${binary.toString('base64')}';\n`;
+  writeFileSync(GENERATED, `${header}${kernelSignatures()}${base64}`);
 }
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));

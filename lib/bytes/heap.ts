@@ -1,10 +1,11 @@
-import { instantiateKernels, type Kernels } from './kernels.js';
+import type { Kernels } from './kernels.generated.js';
+import { instantiateKernels } from './kernels.js';
 
 /** Kernels read and write a little past a range, so regions of a heap lie this far apart. */
 export const SLACK = 128;
 
 /** Heaps are reused within a purpose, so that the pages one of them has touched stay within that purpose's budget. */
-export type Purpose = 'rows' | 'table' | 'sort' | 'index' | 'reduce';
+export type Purpose = 'map' | 'rows' | 'table' | 'sort' | 'index' | 'reduce';
 
 const idle = new Map<Purpose, WeakRef<Heap>[]>();
 
@@ -18,8 +19,7 @@ export class Heap {
   readonly bytes: Buffer;
   readonly view: DataView;
   readonly words: Int32Array;
-  /** Until then it is all zeros. */
-  isUsed = false;
+  readonly floats: Float64Array;
 
   private constructor(
     private readonly purpose: Purpose,
@@ -30,6 +30,7 @@ export class Heap {
     this.bytes = Buffer.from(buffer);
     this.view = new DataView(buffer);
     this.words = new Int32Array(buffer);
+    this.floats = new Float64Array(buffer);
   }
 
   /** A heap of at least `size` bytes and slack, with any contents. */
@@ -42,15 +43,31 @@ export class Heap {
     return new Heap(purpose, size + SLACK);
   }
 
+  /** Writes the 32-bit parts of a structure, which are given by their offsets. */
+  setParts(address: number, parts: Record<number, number>): void {
+    for (const [offset, value] of Object.entries(parts)) this.words[(address + Number(offset)) >> 2] = value;
+  }
+
   holds(size: number): boolean {
     return this.bytes.length >= size + SLACK;
   }
 
   /** The caller must not touch the heap afterwards. */
   release(): void {
-    this.isUsed = true;
     const candidates = idle.get(this.purpose) ?? [];
     idle.set(this.purpose, candidates);
     candidates.push(new WeakRef(this));
+  }
+}
+
+/** Deals out addresses before there is a heap. Room that is never touched costs nothing, so parts may be generous. */
+export class HeapPlan {
+  constructor(public end: number = SLACK) {}
+
+  /** The address of `size` bytes, with slack after them. */
+  claim(size: number): number {
+    const start = aligned(this.end);
+    this.end = start + size + SLACK;
+    return start;
   }
 }

@@ -1,15 +1,19 @@
-import { CR, FF, LF, SPACE, TAB } from './ascii.js';
-import type { Kernels } from './kernels.js';
+import type { Kernels } from './kernels.generated.js';
 
 /** V8 copies a substring shorter than this. A longer one would keep its whole parent alive. */
 const COPIED_SUBSTRING = 13;
 const WINDOW = 4096;
-/** How many bytes `wordEnds` looks at. */
-export const STRETCH = 30;
+/** The longest text whose words a kernel finds, and the room that their edges can take. */
+export const LONGEST_WORDS = 4096;
+export const WORDS_ROOM = 4 * (LONGEST_WORDS + 16);
 
 /** Bytes on loan. Slices point into a page, and the lender expires it before it reuses the memory. */
 export class Page {
   live = true;
+  /** Whether all that is being read is known to be ASCII. */
+  isAscii = false;
+  /** WORDS_ROOM of the same heap, where there is some. */
+  wordEdges: { at: number; words: Int32Array } | undefined = undefined;
   private window = '';
   private windowStart = 0;
   private windowEnd = 0;
@@ -30,7 +34,7 @@ export class Page {
     const { bytes } = this;
     if (end - start >= COPIED_SUBSTRING || this.kernels === undefined) return bytes.toString(undefined, start, end);
     let bits = 0;
-    for (let at = start; at < end; at++) bits |= bytes[at]!;
+    if (!this.isAscii) for (let at = start; at < end; at++) bits |= bytes[at]!;
     if (bits > 0x7f) return bytes.toString(undefined, start, end);
     if (start < this.windowStart || end > this.windowEnd) {
       this.windowStart = start;
@@ -49,17 +53,6 @@ export class Page {
   /** To be called when bytes that `text` may have seen have changed. */
   forgetText(): void {
     this.windowEnd = 0;
-  }
-
-  /** A bit for each byte from `at` on, set for a space, tab, LF, FF or CR. */
-  wordEnds(at: number): number {
-    if (this.kernels !== undefined) return this.kernels.wordEnds(at);
-    let ends = 0;
-    for (let index = Math.min(STRETCH, this.bytes.length - at) - 1; index >= 0; index--) {
-      const byte = this.bytes[at + index];
-      ends = (ends << 1) | Number(byte === SPACE || byte === TAB || byte === LF || byte === CR || byte === FF);
-    }
-    return ends;
   }
 
   /** The position of the first `byte`, or `end`. */

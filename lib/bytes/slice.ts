@@ -1,4 +1,5 @@
-import { Page, STRETCH } from './page.js';
+import { CR, FF, LF, SPACE, TAB } from './ascii.js';
+import { LONGEST_WORDS, Page } from './page.js';
 
 /** UTF-8 text that is not decoded yet. It is valid until the call that received it ends. */
 export class Slice {
@@ -30,19 +31,21 @@ export class Slice {
   /** The stretches between spaces, tabs, CRs, LFs and FFs. */
   words(): Slice[] {
     const page = this.livePage();
+    const { bytes, kernels, wordEdges } = page;
     const { end } = this;
-    const words: Slice[] = [];
-    let start = this.start;
-    for (let at = start; at < end; at += STRETCH) {
-      let ends = page.wordEnds(at);
-      if (end - at < STRETCH) ends &= (1 << (end - at)) - 1;
-      for (; ends !== 0; ends &= ends - 1) {
-        const wordEnd = at + 31 - Math.clz32(ends & -ends);
-        if (wordEnd > start) words.push(new Slice(page, start, wordEnd));
-        start = wordEnd + 1;
-      }
+    if (wordEdges !== undefined && end - this.start <= LONGEST_WORDS) {
+      const edges = wordEdges.words;
+      const words = new Array<Slice>(kernels!.findWords(this.start, end, wordEdges.at));
+      for (let i = 0; i < words.length; i++) words[i] = new Slice(page, edges[2 * i]!, edges[2 * i + 1]!);
+      return words;
     }
-    if (end > start) words.push(new Slice(page, start, end));
+    const words: Slice[] = [];
+    for (let at = this.start, start = at; at <= end; at++) {
+      const byte = at < end ? bytes[at] : SPACE;
+      if (byte !== SPACE && byte !== TAB && byte !== LF && byte !== CR && byte !== FF) continue;
+      if (at > start) words.push(new Slice(page, start, at));
+      start = at + 1;
+    }
     return words;
   }
 

@@ -1,7 +1,7 @@
 import { BadValue } from '../support/errors.js';
 import { CR, MINUS, ZERO } from './ascii.js';
 import { type Heap, SLACK } from './heap.js';
-import type { Kernels } from './kernels.js';
+import type { Kernels } from './kernels.generated.js';
 import { takeCopy, viewOf } from './pool.js';
 import type { Slice } from './slice.js';
 
@@ -30,6 +30,11 @@ export class Writer {
 
   get length(): number {
     return this.at - this.start;
+  }
+
+  /** Whether it still writes into this heap. */
+  isIn(heap: Heap): boolean {
+    return this.bytes === heap.bytes;
   }
 
   /** Starts afresh in `heap[start, limit)`. */

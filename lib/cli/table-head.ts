@@ -74,7 +74,7 @@ function recorded(source: ByteSource): { first: ByteSource; second: ByteSource }
 
 function firstRows(bytes: Buffer, layout: Layout, format: Format): Record<string, string>[] {
   const block = { number: 0, input: 0, file: undefined, fileNumber: 0, offset: 0, layout, bytes };
-  const { rows, close } = new BlockReader(format, {}, () => {}).open(block, 0);
+  const { rows, close } = new BlockReader(format, {}, () => {}).open(block);
   const found: unknown[] = [];
   for (let more = true; more; ) {
     try {

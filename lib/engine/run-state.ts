@@ -1,6 +1,7 @@
 import type { Layout } from '../formats/input/block.js';
 import { createSampler, type Sampler } from '../job/samplers.js';
 import type { Run } from '../sort/run-store.js';
+import type { StepSettings } from '../stages/step-context.js';
 import { emptyRunCounters, type RunCounters } from './counters.js';
 import type { Plan } from './plan.js';
 
@@ -24,14 +25,18 @@ export interface RunState {
   counts: RunCounters;
 }
 
-export function freshState({ steps, settings, points, budget }: Plan, blockSize: number, files: number): RunState {
-  const samplers = steps.map(({ partitioning }, index) => {
-    const isSampled =
-      partitioning.partitioner === 'total-order' &&
-      partitioning.reducers > 1 &&
-      !(points && index === steps.length - 1);
-    return isSampled ? createSampler(settings.sampling) : undefined;
-  });
+/** Whether the step's keys are sampled, to cut a total order. */
+export function isSampled(
+  { steps, points }: { steps: readonly StepSettings[]; points: unknown },
+  step: number,
+): boolean {
+  const { partitioner, reducers } = steps[step]!.partitioning;
+  return partitioner === 'total-order' && reducers > 1 && !(points && step === steps.length - 1);
+}
+
+export function freshState(plan: Plan, blockSize: number, files: number): RunState {
+  const { steps, settings, budget } = plan;
+  const samplers = steps.map((_, step) => (isSampled(plan, step) ? createSampler(settings.sampling) : undefined));
   const parts = steps.at(-1)!.partitioning.reducers || (steps.length === 1 ? Math.max(files, 1) : 1);
   const counts = emptyRunCounters(steps.length, parts);
   return {

@@ -33,7 +33,7 @@ import type { Plan } from './plan.js';
 import { ProgressMeter } from './progress-meter.js';
 import type { RunRequest } from './request.js';
 import type { RunState } from './run-state.js';
-import { freshState, resumedState } from './run-state.js';
+import { freshState, isSampled, resumedState } from './run-state.js';
 import type { Stats } from './stats.js';
 import { blockSizeFor, WorkerPool } from './workers/worker-pool.js';
 
@@ -208,12 +208,23 @@ export class JobRun {
     }
   }
 
+  /** Reports the source's progress. A run that samples or resumes needs exact offsets here, so it splits no file into ranges. */
   private metered(source: Source): Source {
+    let reached = 0;
+    const reach = (offset: number): void => {
+      this.meter.advance(Math.max(offset - reached, 0));
+      reached = Math.max(offset, reached);
+    };
     const open: Source['open'] = async () => {
       const opened = await source.open();
-      return Symbol.asyncIterator in opened ? opened : counting(opened, this.meter.advance);
+      return Symbol.asyncIterator in opened ? opened : counting(opened, (count) => reach(reached + count));
     };
-    return { ...source, open };
+    const needsOffsets = this.storage.checkpoints || isSampled(this.plan, 0);
+    return {
+      ...source,
+      open,
+      seekable: source.seekable && !needsOffsets ? { ...source.seekable, onRange: reach } : undefined,
+    };
   }
 
   /** Bad records reach the file before the user's callback hears of them. */

@@ -29,6 +29,11 @@ export interface StepInput {
   name: string | undefined;
   format: Format;
   map: Mapping;
+  /**
+   * Set where, for a row of plain cells, `map` does nothing but emit these of the declared columns: one for each field
+   * of the key and then of the value, and of the same type.
+   */
+  passedColumns?: readonly number[] | undefined;
 }
 
 /** One map, shuffle and reduce: a definition that has been checked. */

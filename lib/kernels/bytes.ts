@@ -1,4 +1,4 @@
-// Byte-range primitives. All may read, and the copies may write, up to 31 bytes past a range:
+// Byte-range primitives. All may read, and the copies may write, up to 64 bytes past a range:
 // every heap and every region in it ends with that much slack.
 
 export function copy(to: usize, from: usize, length: usize): void {
@@ -40,9 +40,23 @@ function wordEndsOf(chunk: v128): i32 {
   return i8x16.bitmask(i8x16.eq(i8x16.swizzle(ends, v128.and(chunk, i8x16.splat(15))), chunk));
 }
 
-/** A bit for each of 30 bytes, set for a space, tab, LF, FF or CR. More would not fit a small integer in JavaScript. */
-export function wordEnds(at: usize): i32 {
-  return (inline.always(wordEndsOf(v128.load(at))) | (inline.always(wordEndsOf(v128.load(at, 16))) << 16)) & 0x3fffffff;
+/** Writes where each word starts and ends to `to`, and returns how many there are. Words end at a space, tab, LF, FF or CR. */
+export function findWords(start: u32, end: u32, to: usize): u32 {
+  let next = to;
+  let afterWord: u64 = 0;
+  for (let at = start; at <= end; at += 64) {
+    const low = inline.always(wordEndsOf(v128.load(at))) | (inline.always(wordEndsOf(v128.load(at, 16))) << 16);
+    const high = inline.always(wordEndsOf(v128.load(at, 32))) | (inline.always(wordEndsOf(v128.load(at, 48))) << 16);
+    const inText = end - at < 64 ? (u64(1) << u64(end - at)) - 1 : u64.MAX_VALUE;
+    const inWord = ~(u64(u32(low)) | (u64(u32(high)) << 32)) & inText;
+    let edges = inWord ^ ((inWord << 1) | afterWord);
+    afterWord = inWord >> 63;
+    let stored = next;
+    next += u32(popcnt(edges)) << 2;
+    for (; edges !== 0; stored += 32)
+      edges = inline.always(storeFour(stored + 16, at, inline.always(storeFour(stored, at, edges))));
+  }
+  return u32(next - to) >> 3;
 }
 
 export function compareBytes(a: usize, aLength: u32, b: usize, bLength: u32): i32 {
@@ -66,4 +80,17 @@ export function firstLanes(length: u32): v128 {
 /** Turns each half into a number whose order is the order of its bytes. */
 export function bigEndianHalves(bytes: v128): v128 {
   return i8x16.shuffle(bytes, bytes, 7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8);
+}
+
+/** Stores the positions of the lowest four bits, and returns the others. Spare stores beat a branch per bit. */
+export function storeFour(to: usize, base: u32, marks: u64): u64 {
+  let bits = marks;
+  store<u32>(to, base + u32(ctz(bits)));
+  bits &= bits - 1;
+  store<u32>(to, base + u32(ctz(bits)), 4);
+  bits &= bits - 1;
+  store<u32>(to, base + u32(ctz(bits)), 8);
+  bits &= bits - 1;
+  store<u32>(to, base + u32(ctz(bits)), 12);
+  return bits & (bits - 1);
 }

@@ -1,10 +1,34 @@
-// AssemblyScript, compiled to WebAssembly by scripts/build.mjs. lib/bytes/kernels.ts declares these for TypeScript.
+// AssemblyScript, compiled to WebAssembly by scripts/build.mjs. The build also declares these for TypeScript.
+// An address is a position in the instance's own memory.
 
-export { copy, copyText, find, wordEnds } from './bytes';
+export { copy, copyText, find, findWords } from './bytes';
 export { checksum } from './checksum';
+export {
+  checkTableRows,
+  nextFlaggedRow,
+  numberTexts,
+  openWindow,
+  parseNumberColumn,
+  readJsonColumn,
+  readTextColumn,
+} from './columns';
 export { jsonFailure, scanJson } from './json';
-export { loadCursor, merge, mergedEnd, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
-export { gather, gatheredEnd, openSort, sortFurther } from './radix';
-export { scannedLines, scanTable } from './scan';
-export { clearTable, numberKeys, openTable, tableSize } from './table';
-export { addTotals, stoppedAt } from './totals';
+export { loadCursor, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
+export { decodePairs, encodeKeys, encodePairs } from './pairs';
+export { openPrinter, printedGroups, printedRecords, printGroups } from './print';
+export { gather, openSort, sortFurther } from './radix';
+export { writtenEnd } from './record';
+export { scannedLines, scannedOnlyAscii, scanTable } from './scan';
+export {
+  emptyTable,
+  findSlots,
+  growTable,
+  listSlots,
+  longKeyBytes,
+  numberSlots,
+  openTable,
+  slotKeyLength,
+  slotKeyStart,
+  tableSize,
+} from './table';
+export { addTotals, measureField, writeMissed, writeTotals } from './totals';

@@ -212,7 +212,7 @@ function scanValue(at: usize, node: usize, depth: i32): usize {
 /**
  * Scans the lines from `start`, and gives each the next `stride` bytes of `[firstSlots, slotsEnd)`. A field's slot there
  * gets the value's start, its end and the number of escapes in it; a missing field's is zero. It stops before a line that
- * is not plain JSON, and returns where that line's slots are. The 6 KB at `labels` must start as zeros.
+ * is not plain JSON or, with `onlyObjects`, does not start with a brace, and returns where that line's slots are. The 6 KB at `labels` must start as zeros.
  */
 export function scanJson(
   start: usize,
@@ -221,6 +221,7 @@ export function scanJson(
   firstSlots: usize,
   slotsEnd: usize,
   stride: u32,
+  onlyObjects: bool,
 ): usize {
   failure = INVALID_JSON;
   escapedName = false;
@@ -229,6 +230,7 @@ export function scanJson(
   for (slots = firstSlots; slots < slotsEnd; slots += stride) {
     for (let zeroed: u32 = 0; zeroed < stride; zeroed += 16) v128.store(slots + zeroed, i8x16.splat(0));
     nextLabel = labels;
+    if (onlyObjects && load<u8>(at) !== 0x7b) break;
     at = scanValue(inline.always(skipSpace(at)), root, 0);
     if (at === 0) break;
     at = inline.always(skipSpace(at));

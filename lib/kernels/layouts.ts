@@ -11,10 +11,12 @@ export const ORIGIN = 8;
 export const PARTITION = 12;
 export const HEADER = 14;
 
-export const FLAG_BITS = 2;
+export const FLAG_BITS = 3;
 /** The value is a fold's state, made by the combiner. */
 export const PARTIAL = 1;
 export const STARTS_GROUP = 2;
+/** The value is the totals of the job's fold: each a stored integer, or 8 bytes for a least or greatest value. */
+export const TOTALS = 4;
 
 // The radix sort moves entries: a prefix of the key, and then the record's address.
 export const SORT_ENTRY = 16;
@@ -50,3 +52,125 @@ export const SMALL_INTEGER = 0x80;
 export const LAST_SMALL_INTEGER = 0xbf;
 /** A magnitude of up to this many bytes is always a safe integer. */
 export const SAFE_INTEGER_BYTES = 6;
+
+// The first byte of a stored `t.any`. Those up to ANY_ARRAY are in the order that kinds of value sort.
+export const ANY_NULL = 1;
+export const ANY_FALSE = 2;
+export const ANY_TRUE = 3;
+export const ANY_NUMBER = 4;
+export const ANY_STRING = 5;
+export const ANY_ARRAY = 6;
+export const ANY_INTEGER = 7;
+
+// A vector has a cell of 8 bytes for each row, and a tag of one byte that says what the cell holds.
+export const CELL = 8;
+/** A float. */
+export const NUMBER_CELL = 0;
+/** Where some UTF-8 starts and ends. */
+export const TEXT_CELL = 1;
+export const NULL_CELL = 2;
+/** In an input's column, a cell for the general reader. In a field of a pair, where its stored bytes start and end. */
+export const OTHER_CELL = 3;
+/** No cell of a pair spans more bytes than this. */
+export const LONGEST_SPAN = 16384;
+/** A numeral in a cell has no more decimals than this. */
+export const FRACTION_DIGITS = 8;
+
+// Flags for each row of a window.
+/** The general reader has to read all of it. */
+export const IRREGULAR_ROW = 1;
+/** It has a cell that cannot be copied straight into a pair. */
+export const NEEDS_MAP = 2;
+
+// What may be around a cell. A line has nothing.
+export const IN_TABLE = 1;
+export const MAY_BE_QUOTED = 2;
+export const IS_PADDED = 4;
+
+/** The slots of the dictionary that numbers a column's repeated texts. Each is 16 bytes. */
+export const DICTIONARY_SLOTS = 4096;
+
+// A JSON field's slot holds its value's start, its end and the number of escapes in it, as 32-bit words.
+export const JSON_SLOT = 12;
+
+// Each field of a key or a value has a descriptor.
+export const FIELD_KIND = 0;
+export const FIELD_FLAGS = 4;
+/** The addresses of its vector. */
+export const FIELD_CELLS = 8;
+export const FIELD_TAGS = 12;
+/** f64: how many units an exact number has in 1. */
+export const FIELD_FACTOR = 16;
+export const FIELD = 24;
+
+export const TEXT_FIELD = 0;
+export const EXACT_FIELD = 1;
+export const NUMERAL_FIELD = 2;
+export const FLOAT_FIELD = 3;
+export const BOOL_FIELD = 4;
+export const ANY_KEY_FIELD = 5;
+export const ANY_VALUE_FIELD = 6;
+/** Only its type's own code can store or read it. */
+export const OPAQUE_FIELD = 7;
+
+export const IS_OPTIONAL = 1;
+export const IS_DESCENDING = 2;
+/** Nothing follows it, so text needs no end mark. */
+export const IS_LAST = 4;
+
+// A slot of the combiner's table is a key of 16 bytes, and then its state.
+export const SLOT_KEY = 16;
+/** The table takes this many keys at a time. */
+export const CHUNK = 512;
+/** The working memory of a table, apart from room for CHUNK slots. */
+export const TABLE_WORKSPACE = 12320;
+
+// What a total measures of each value. All are 64-bit integers that are added up, but for the last two.
+export const MEASURE_ROWS = 0;
+export const MEASURE_COUNT = 1;
+export const MEASURE_UNITS = 2;
+/** A numeral or a float, less its fraction. */
+export const MEASURE_WHOLE = 3;
+/** A numeral's fraction, in units of its last decimal. */
+export const MEASURE_FRACTION = 4;
+/** The first and the second FLOAT_PART_BITS of a float's fraction. */
+export const MEASURE_HIGH_BITS = 5;
+export const MEASURE_LOW_BITS = 6;
+export const MEASURE_NON_INTEGERS = 7;
+/** These keep the highest of a float's stored bytes, inverted for the least. Zero means that there was no value. */
+export const MEASURE_LEAST = 8;
+export const MEASURE_GREATEST = 9;
+export const FLOAT_PART_BITS = 40;
+
+// A line of output is a list of items. Each part of an item is 32 bits.
+export const ITEM_SOURCE = 0;
+/** The address of the descriptor of the field that it shows, or is a total of. */
+export const ITEM_FIELD = 4;
+/** The address and length of the text that comes before it. */
+export const ITEM_PREFIX = 8;
+export const ITEM_PREFIX_LENGTH = 12;
+export const ITEM_FLAGS = 16;
+/** Indexes among the totals, or -1. */
+export const ITEM_COUNT = 20;
+export const ITEM_TOTAL = 24;
+export const ITEM_FRACTION = 28;
+export const ITEM_LOW_BITS = 32;
+export const ITEM = 36;
+
+export const FROM_KEY = 0;
+export const FROM_VALUE = 1;
+export const FROM_COUNT = 2;
+export const FROM_SUM = 3;
+export const FROM_MEAN = 4;
+export const FROM_LEAST = 5;
+export const FROM_GREATEST = 6;
+/** Only the prefix, which ends the line. */
+export const FROM_NOTHING = 7;
+
+export const MAY_BE_NULL = 1;
+export const KEEPS_ZEROS = 2;
+
+export const TEXT_STYLE = 0;
+export const VERBATIM_STYLE = 1;
+export const TABLE_STYLE = 2;
+export const JSON_STYLE = 3;

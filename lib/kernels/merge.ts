@@ -3,7 +3,7 @@
 
 import { bigEndianHalves, compareBytes, copy, firstLanes } from './bytes';
 import { FINISHED, OUTPUT_FULL, PARTITION } from './layouts';
-import { blockOf, recordSize, sortKeyLength } from './record';
+import { blockOf, recordSize, setWrittenEnd, sortKeyLength } from './record';
 
 const CURSOR: u32 = 32;
 const LOW = 8;
@@ -17,7 +17,6 @@ let tree: usize = 0;
 let cursorCount: u32 = 0;
 /** How many leading bytes all keys in the merge are known to share. */
 let shared: u32 = 0;
-let written: usize = 0;
 
 function compareRecords(a: usize, b: usize, depth: u32): i32 {
   const from = PARTITION + depth;
@@ -135,10 +134,6 @@ export function merge(to: usize, limit: usize): i32 {
     winner = inline.always(replay(winner));
   }
   store<u32>(tree, winner);
-  written = at;
+  setWrittenEnd(at);
   return status;
-}
-
-export function mergedEnd(): usize {
-  return written;
 }

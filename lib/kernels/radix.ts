@@ -4,7 +4,7 @@
 
 import { bigEndianHalves, compareBytes, copy, firstLanes } from './bytes';
 import { PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from './layouts';
-import { recordSize, sortKeyLength } from './record';
+import { recordSize, setWrittenEnd, sortKeyLength } from './record';
 
 const ENTRY: u32 = SORT_ENTRY;
 const ADDRESS = SORT_ENTRY_ADDRESS;
@@ -19,7 +19,6 @@ let spareEntries: usize = 0;
 let bucketEnds: usize = 0;
 let stack: usize = 0;
 let stackTop: usize = 0;
-let gathered: usize = 0;
 
 function prefixAt(record: usize, depth: u32): u64 {
   const remaining = sortKeyLength(record) - depth;
@@ -121,7 +120,9 @@ export function openSort(firstRecord: usize, count: u32, entries: usize): void {
     store<u32>(at, record, ADDRESS);
     record += recordSize(record);
   }
-  stackTop = pushRange(stack, entries, spareEntries, 0);
+  stackTop = stack;
+  if (count * ENTRY > SMALL_RANGE) stackTop = pushRange(stack, entries, spareEntries, 0);
+  else insertionSort(entries, spareEntries, 0);
 }
 
 /** Says whether more is left. V8 never optimises a call that is under way, so one long call would run at a third of the speed. */
@@ -165,10 +166,6 @@ export function gather(firstEntry: usize, end: usize, to: usize, limit: usize): 
     inline.always(copy(at, record, size));
     at += size;
   }
-  gathered = at;
+  setWrittenEnd(at);
   return stop;
-}
-
-export function gatheredEnd(): usize {
-  return gathered;
 }

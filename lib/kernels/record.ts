@@ -16,3 +16,22 @@ export function recordSize(record: usize): u32 {
 export function blockOf(record: usize): u32 {
   return load<u32>(record, ORIGIN) >> FLAG_BITS;
 }
+
+/** Fills in the header, in partition 0, once the key and the value are written. */
+export function writeHeader(record: usize, afterKey: usize, afterValue: usize, origin: u32): void {
+  store<u32>(record, afterKey - record - HEADER, KEY_LENGTH);
+  store<u32>(record, afterValue - afterKey, VALUE_LENGTH);
+  store<u32>(record, origin, ORIGIN);
+  store<u16>(record, 0, PARTITION);
+}
+
+let written: usize = 0;
+
+export function setWrittenEnd(end: usize): void {
+  written = end;
+}
+
+/** Where the records end that the last kernel wrote or took. */
+export function writtenEnd(): usize {
+  return written;
+}

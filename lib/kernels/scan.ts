@@ -1,25 +1,26 @@
 // Indexes a block of delimited text, 64 bytes at a time, as bit masks with a bit per byte.
 
+import { storeFour } from './bytes';
+
 const LF: i8 = 10;
 const CR: i8 = 13;
 const SPACE: u8 = 32;
 const QUOTE: i8 = 34;
 
 let lineBreaks = 0;
+let isAscii = true;
 
-function matches(at: usize, byte: v128): u64 {
-  const low = i8x16.bitmask(i8x16.eq(v128.load(at), byte)) | (i8x16.bitmask(i8x16.eq(v128.load(at, 16), byte)) << 16);
-  const high =
-    i8x16.bitmask(i8x16.eq(v128.load(at, 32), byte)) | (i8x16.bitmask(i8x16.eq(v128.load(at, 48), byte)) << 16);
-  return u64(u32(low)) | (u64(u32(high)) << 32);
+function bitsOf(a: v128, b: v128, c: v128, d: v128): u64 {
+  const low = i8x16.bitmask(a) | (i8x16.bitmask(b) << 16);
+  return u64(u32(low)) | (u64(u32(i8x16.bitmask(c) | (i8x16.bitmask(d) << 16))) << 32);
 }
 
-function holdsEither(at: usize, a: v128, b: v128): bool {
-  const first = v128.or(i8x16.eq(v128.load(at), a), i8x16.eq(v128.load(at), b));
-  const second = v128.or(i8x16.eq(v128.load(at, 16), a), i8x16.eq(v128.load(at, 16), b));
-  const third = v128.or(i8x16.eq(v128.load(at, 32), a), i8x16.eq(v128.load(at, 32), b));
-  const fourth = v128.or(i8x16.eq(v128.load(at, 48), a), i8x16.eq(v128.load(at, 48), b));
-  return v128.any_true(v128.or(v128.or(first, second), v128.or(third, fourth)));
+function matches(a: v128, b: v128, c: v128, d: v128, byte: v128): u64 {
+  return inline.always(bitsOf(i8x16.eq(a, byte), i8x16.eq(b, byte), i8x16.eq(c, byte), i8x16.eq(d, byte)));
+}
+
+function eitherOf(chunk: v128, one: v128, other: v128): v128 {
+  return v128.or(i8x16.eq(chunk, one), i8x16.eq(chunk, other));
 }
 
 /** Sets the bits from each odd set bit up to the next set bit. */
@@ -48,23 +49,10 @@ function onlySpacesFrom(from: usize, delimiter: i32): bool {
   return isSeparator(load<u8>(at), delimiter);
 }
 
-/** Stores the positions of the lowest four bits, and returns the others. Spare stores beat a branch per bit. */
-function storeFour(to: usize, base: u32, marks: u64): u64 {
-  let bits = marks;
-  store<u32>(to, base + u32(ctz(bits)));
-  bits &= bits - 1;
-  store<u32>(to, base + u32(ctz(bits)), 4);
-  bits &= bits - 1;
-  store<u32>(to, base + u32(ctz(bits)), 8);
-  bits &= bits - 1;
-  store<u32>(to, base + u32(ctz(bits)), 12);
-  return bits & (bits - 1);
-}
-
 /**
  * Writes where each field ends to `fields`, the index of each row's last field to `rows`, and where text follows
- * a closing quote to `faults`, ended by `end`. Returns the number of rows.
- * The text must end with a line break and be followed by 64 zero bytes.
+ * a closing quote to `faults`, ended by the highest address. Returns the number of rows.
+ * It scans whole steps of 64 bytes. The last row of a text must end with a line break, and 64 zero bytes must follow that.
  */
 export function scanTable(
   start: usize,
@@ -85,20 +73,34 @@ export function scanTable(
   let mayOpen: u64 = 1;
   let afterClose: u64 = 0;
   let inQuotes: u64 = 0;
+  const lfBytes = i8x16.splat(LF);
+  const crBytes = i8x16.splat(CR);
+  let allBits = i8x16.splat(0);
   for (let at = start; at < end; at += 64) {
-    let breaks = inline.always(matches(at, i8x16.splat(LF)));
-    let ends = inline.always(matches(at, delimiters)) | breaks;
-    if (
-      i32(inline.always(holdsEither(at, quoteBytes, i8x16.splat(CR)))) | i32((afterCr | afterClose | inQuotes) !== 0)
-    ) {
-      const crs = inline.always(matches(at, i8x16.splat(CR)));
+    const a = v128.load(at);
+    const b = v128.load(at, 16);
+    const c = v128.load(at, 32);
+    const d = v128.load(at, 48);
+    allBits = v128.or(allBits, v128.or(v128.or(a, b), v128.or(c, d)));
+    let breaks = inline.always(matches(a, b, c, d, lfBytes));
+    let ends = inline.always(matches(a, b, c, d, delimiters)) | breaks;
+    const early = v128.or(
+      inline.always(eitherOf(a, quoteBytes, crBytes)),
+      inline.always(eitherOf(b, quoteBytes, crBytes)),
+    );
+    const late = v128.or(
+      inline.always(eitherOf(c, quoteBytes, crBytes)),
+      inline.always(eitherOf(d, quoteBytes, crBytes)),
+    );
+    if (i32(v128.any_true(v128.or(early, late))) | i32((afterCr | afterClose | inQuotes) !== 0)) {
+      const crs = inline.always(matches(a, b, c, d, crBytes));
       const separators = ends | crs;
       const secondHalves = breaks & ((crs << 1) | afterCr);
       afterCr = crs >> 63;
       breaks = (breaks | crs) & ~secondHalves;
       breakCount += i32(popcnt(breaks));
 
-      let quotes: u64 = quoting ? inline.always(matches(at, quoteBytes)) : 0;
+      let quotes: u64 = quoting ? inline.always(matches(a, b, c, d, quoteBytes)) : 0;
       let inside = inline.always(between(quotes)) ^ inQuotes;
       let padded: u64 = 0;
       // A quote opens a field only at its start. Any other is plain text, which changes the role of those after it.
@@ -127,18 +129,27 @@ export function scanTable(
       mayOpen = ends >> 63;
     }
 
-    for (; breaks !== 0; breaks &= breaks - 1) {
-      store<u32>(nextRow, fieldCount + u32(popcnt(ends & ((breaks & -breaks) - 1))));
-      nextRow += 4;
-    }
+    let row = nextRow;
+    nextRow += u32(popcnt(breaks)) << 2;
+    do {
+      store<u32>(row, fieldCount + u32(popcnt(ends & ((breaks & -breaks) - 1))));
+      breaks &= breaks - 1;
+      store<u32>(row, fieldCount + u32(popcnt(ends & ((breaks & -breaks) - 1))), 4);
+      breaks &= breaks - 1;
+      row += 8;
+    } while (breaks !== 0);
     let to = fields + (fieldCount << 2);
     fieldCount += u32(popcnt(ends));
-    do {
-      ends = inline.always(storeFour(to, u32(at), ends));
-      to += 16;
-    } while (ends !== 0);
+    ends = inline.always(storeFour(to, u32(at), ends));
+    while (ends !== 0) {
+      ends = inline.always(storeFour(to + 16, u32(at), ends));
+      ends = inline.always(storeFour(to + 32, u32(at), ends));
+      ends = inline.always(storeFour(to + 48, u32(at), ends));
+      to += 48;
+    }
   }
-  store<u32>(nextFault, end);
+  isAscii = i8x16.bitmask(allBits) === 0;
+  store<i32>(nextFault, i32.MAX_VALUE);
   lineBreaks = breakCount;
   return i32(nextRow - rows) >> 2;
 }
@@ -146,4 +157,8 @@ export function scanTable(
 /** The line breaks that the last scan met, those inside quotes too. */
 export function scannedLines(): i32 {
   return lineBreaks;
+}
+
+export function scannedOnlyAscii(): bool {
+  return isAscii;
 }

@@ -1,37 +1,33 @@
-// The combiner's hash table, which numbers distinct keys in the order they first come.
-// A 16-byte entry holds a short key, or a long key's hash and where that key is. Its tag is the key's number plus one,
-// and in the lowest bits the key's kind: its length, or LONG.
+// The combiner's hash table. A slot holds a key of 16 bytes and then that key's state, which starts as zeros.
+// A short key lies in the slot, with its length plus one in the last byte. For a long key the slot has its hash, where
+// it is stored, and LONG in the last byte.
 
 import { compareBytes, copy, firstLanes } from './bytes';
-import { HEADER } from './layouts';
-import { keyLength, recordSize } from './record';
+import { CELL, CHUNK, SLOT_KEY } from './layouts';
 
-const ENTRY_SHIFT: u32 = 4;
-const TAIL = 8;
-const TAG = 12;
-const KIND_BITS: u32 = 4;
-const SHORT_KEY: u32 = 12;
-const LONG: u32 = (1 << KIND_BITS) - 1;
-/** For each key: where it is, its length and its entry. */
-const KEY_INFO: u32 = 12;
+const LONG_ADDRESS = 8;
+const KIND = 15;
+const LONG: u32 = 0xff;
+const LONG_TAIL: u64 = u64(LONG) << 56;
 
-/** A key on its way to the table: its entry with no number yet, its index and its record. */
-const LOOKUP: u32 = 24;
-const LOOKUP_INDEX = 16;
-const LOOKUP_RECORD = 20;
-const LOOKUPS_ROOM: u32 = 128 * LOOKUP;
-
+/** For each key of a chunk: its 16 bytes, and the slot where the search for it starts. */
 let lookups: usize = 0;
-let entries: usize = 0;
-let indexBits: u32 = 0;
-let infos: usize = 0;
-let maxKeys: u32 = 0;
-let keysStart: usize = 0;
-let keysEnd: usize = 0;
-let keysAt: usize = 0;
+let homes: usize = 0;
+/** Room for CHUNK slots. The first also takes the totals of the keys that have no slot. */
+export let spareSlots: usize = 0;
+export let slots: usize = 0;
+export let slotsEnd: usize = 0;
+export let slotSize: u32 = 0;
+let slotCount: u32 = 0;
 let keyCount: u32 = 0;
+let keysStart: usize = 0;
+let keysAt: usize = 0;
 let seedA: u64 = 0;
 let seedB: u64 = 0;
+
+export function shortKey(start: usize, length: u32): v128 {
+  return i8x16.replace_lane(v128.and(v128.load(start), inline.always(firstLanes(length))), u8(KIND), i8(length + 1));
+}
 
 function mix(hash: u64, word: u64): u64 {
   const product = (hash ^ word) * seedA;
@@ -45,30 +41,35 @@ function hashLong(key: usize, length: u32): u64 {
   return inline.always(mix(rotl<u64>(hash, 29), load<u64>(key + length - 8)));
 }
 
-/** A long key is stored behind its length. */
-function holdsKey(entry: usize, record: usize): bool {
-  const stored = load<u32>(entry, TAIL);
-  return compareBytes(stored + 4, load<u32>(stored), record + HEADER, keyLength(record)) === 0;
+function homeOf(head: u64, tail: u64): usize {
+  const hash = inline.always(mix(rotl<u64>(tail * seedB, 29), head));
+  return slots + u32(((hash >> 32) * u64(slotCount)) >> 32) * slotSize;
 }
 
-/** The 16 bytes at `seeds` must be random, so that no input can be made to collide, and 3 KB after them
- * are the table's to use. The entries must be zero. */
-export function openTable(seeds: usize, at: usize, bits: u32, keyInfos: usize, keys: usize, end: usize): void {
-  seedA = load<u64>(seeds) | 1;
-  seedB = load<u64>(seeds, 8) | 1;
-  lookups = seeds + 16;
-  entries = at;
-  indexBits = bits;
-  infos = keyInfos;
-  maxKeys = 1 << (bits - 1);
-  keysStart = keys;
-  keysEnd = end;
-  keysAt = keys;
-  keyCount = 0;
+function nextSlot(slot: usize): usize {
+  return slot + slotSize === slotsEnd ? slots : slot + slotSize;
 }
 
-export function clearTable(): void {
-  for (let i: u32 = 0; i < keyCount; i++) store<u32>(load<u32>(infos + i * KEY_INFO, 8), 0, TAG);
+export function isTaken(slot: usize): bool {
+  return load<u8>(slot, KIND) !== 0;
+}
+
+/** The first 16 bytes of the workspace must be random, so that no input can be made to collide. `emptyTable` comes next. */
+export function openTable(workspace: usize, spare: usize, firstSlot: usize, size: u32, longKeys: usize): void {
+  seedA = load<u64>(workspace) | 1;
+  seedB = load<u64>(workspace, 8) | 1;
+  lookups = workspace + 16;
+  homes = lookups + CHUNK * SLOT_KEY;
+  spareSlots = spare;
+  slots = firstSlot;
+  slotSize = size;
+  keysStart = longKeys;
+}
+
+export function emptyTable(count: u32): void {
+  slotCount = count;
+  slotsEnd = slots + count * slotSize;
+  memory.fill(slots, 0, count * slotSize);
   keyCount = 0;
   keysAt = keysStart;
 }
@@ -77,92 +78,134 @@ export function tableSize(): u32 {
   return keyCount;
 }
 
-/** Gives the key's number plus one, or 0 when the table is full. */
-function probe(lookup: usize): u32 {
-  const lastIndex: u32 = (1 << indexBits) - 1;
-  const kind = load<u32>(lookup, TAG);
-  const tailBits = -u32(kind !== LONG);
-  let index = load<u32>(lookup, LOOKUP_INDEX);
-  while (true) {
-    const entry = entries + (index << ENTRY_SHIFT);
-    const tag = load<u32>(entry, TAG);
-    if (tag === 0) return insert(entry, lookup);
-    const rest = ((load<u32>(entry, TAIL) ^ load<u32>(lookup, TAIL)) & tailBits) | ((tag ^ kind) & LONG);
-    if (((load<u64>(entry) ^ load<u64>(lookup)) | u64(rest)) === 0) {
-      if (kind !== LONG || holdsKey(entry, load<u32>(lookup, LOOKUP_RECORD))) return tag >> KIND_BITS;
-    }
-    index = (index + 1) & lastIndex;
+export function longKeyBytes(): u32 {
+  return u32(keysAt - keysStart);
+}
+
+function reinsert(from: usize): void {
+  let slot = inline.always(homeOf(load<u64>(from), load<u8>(from, KIND) === LONG ? LONG_TAIL : load<u64>(from, 8)));
+  while (slot !== from && isTaken(slot)) slot = inline.always(nextSlot(slot));
+  if (slot === from) return;
+  for (let done: u32 = 0; done < slotSize; done += 8) {
+    store<u64>(slot + done, load<u64>(from + done));
+    store<u64>(from + done, 0);
   }
 }
 
-function insert(entry: usize, lookup: usize): u32 {
-  const record = load<u32>(lookup, LOOKUP_RECORD);
-  const length = keyLength(record);
-  if (keyCount === maxKeys || keysAt + 4 + length > keysEnd) return 0;
-  v128.store(entry, v128.load(lookup));
-  if (length > SHORT_KEY) {
-    store<u32>(entry, keysAt, TAIL);
-    store<u32>(keysAt, length);
-    keysAt += 4;
-  }
-  const info = infos + keyCount * KEY_INFO;
-  store<u32>(info, keysAt);
-  store<u32>(info, length, 4);
-  store<u32>(info, entry, 8);
-  copy(keysAt, record + HEADER, length);
-  keysAt += length;
-  store<u32>(entry, (++keyCount << KIND_BITS) | load<u32>(lookup, TAG), TAG);
-  return keyCount;
+/** Doubles the slots where they lie. A key moves about twice as far from the start, so the last go first. */
+export function growTable(): void {
+  const oldEnd = slotsEnd;
+  const setAside = min<u32>(slotCount, CHUNK) * slotSize;
+  memory.copy(spareSlots, slots, setAside);
+  memory.fill(slots, 0, setAside);
+  memory.fill(oldEnd, 0, oldEnd - slots);
+  slotCount *= 2;
+  slotsEnd = slots + slotCount * slotSize;
+  for (let slot = oldEnd - slotSize; slot >= slots + setAside; slot -= slotSize) if (isTaken(slot)) reinsert(slot);
+  for (let slot = spareSlots; slot < spareSlots + setAside; slot += slotSize) if (isTaken(slot)) reinsert(slot);
 }
 
-/** Gives the key's kind. */
-function prepare(lookup: usize, record: usize): u32 {
-  const length = keyLength(record);
-  const short = v128.and(v128.load(record + HEADER), inline.always(firstLanes(length)));
-  let head = u64(i64x2.extract_lane(short, 0));
-  let tail = u64(i64x2.extract_lane(short, 1)) | (u64(length) << 32);
-  if (length > SHORT_KEY) {
-    head = hashLong(record + HEADER, length);
-    tail = u64(LONG) << 32;
-  }
-  store<u64>(lookup, head);
-  store<u64>(lookup, tail, TAIL);
-  store<u32>(lookup, u32(inline.always(mix(rotl<u64>(tail * seedB, 29), head)) >> u64(64 - indexBits)), LOOKUP_INDEX);
-  store<u32>(lookup, record, LOOKUP_RECORD);
-  return u32(tail >> 32);
+/** A long key is stored behind its length. */
+export function slotKeyStart(slot: usize): usize {
+  return load<u8>(slot, KIND) === LONG ? load<usize>(slot, LONG_ADDRESS) + 4 : slot;
 }
 
-function firstEntryOf(lookup: usize): usize {
-  return entries + (load<u32>(lookup, LOOKUP_INDEX) << ENTRY_SHIFT);
+export function slotKeyLength(slot: usize): u32 {
+  return load<u8>(slot, KIND) === LONG ? load<u32>(load<u32>(slot, LONG_ADDRESS)) : u32(load<u8>(slot, KIND)) - 1;
+}
+
+function findLong(home: usize, hash: u64, span: usize, mostKeys: u32, keyRoom: u32): usize {
+  const start = load<u32>(span);
+  const length = load<u32>(span, 4) - start;
+  let slot = home;
+  for (; isTaken(slot); slot = inline.always(nextSlot(slot))) {
+    if (load<u64>(slot) !== hash || load<u8>(slot, KIND) !== LONG) continue;
+    const stored = load<u32>(slot, LONG_ADDRESS);
+    if (inline.always(compareBytes(stored + 4, load<u32>(stored), start, length)) === 0) return slot;
+  }
+  if (keyCount >= mostKeys || longKeyBytes() + 4 + length > keyRoom) return spareSlots;
+  store<u64>(slot, hash);
+  store<u64>(slot, LONG_TAIL | u64(keysAt), LONG_ADDRESS);
+  store<u32>(keysAt, length);
+  copy(keysAt + 4, start, length);
+  keysAt += 4 + length;
+  keyCount++;
+  return slot;
 }
 
 /** WebAssembly cannot prefetch. Loads that nothing waits for let the cache misses overlap just as well. */
-function touch(end: usize, hasLongKeys: bool): u32 {
+function touch(count: u32): u32 {
   let touched: u32 = 0;
-  for (let lookup = lookups; lookup < end; lookup += LOOKUP) touched |= load<u32>(firstEntryOf(lookup), TAG);
-  for (let lookup = lookups; hasLongKeys && lookup < end; lookup += LOOKUP) {
-    const entry = firstEntryOf(lookup);
-    const stored = load<u32>(entry, TAIL) & -u32((load<u32>(entry, TAG) & LONG) === LONG);
-    touched |= load<u32>(stored) | load<u32>(stored, 32);
+  for (let key: u32 = 0; key < count; key++) {
+    const home = load<u32>(homes + (key << 2));
+    touched |= load<u8>(home) | load<u8>(home + slotSize + KIND);
   }
   return touched;
 }
 
-/** Writes each record's key number to `numbers`. Returns how many records it took before the table filled. */
-export function numberKeys(start: usize, end: usize, numbers: usize): u32 {
-  let to = numbers;
-  for (let record = start; record < end; ) {
-    let prepared = lookups;
-    let largestKind: u32 = 0;
-    for (; record < end && prepared < lookups + LOOKUPS_ROOM; record += recordSize(record), prepared += LOOKUP) {
-      largestKind = max(largestKind, inline.always(prepare(prepared, record)));
-    }
-    store<u32>(to, touch(prepared, largestKind === LONG));
-    for (let lookup = lookups; lookup < prepared; lookup += LOOKUP, to += 4) {
-      const number = inline.always(probe(lookup));
-      if (number === 0) return u32(to - numbers) >> 2;
-      store<u32>(to, number - 1);
-    }
+/** Below this size the slots are in a near cache already. */
+const CACHED_BYTES: u32 = 65536;
+
+/**
+ * Writes the slot of each of up to CHUNK keys to `found`. A key that is marked in `leftOut`, or that finds no room,
+ * gets the first spare slot. Returns how many did.
+ */
+export function findSlots(spans: usize, count: u32, leftOut: usize, mostKeys: u32, keyRoom: u32, found: usize): u32 {
+  for (let key: u32 = 0; key < count; key++) {
+    const start = load<u32>(spans + key * CELL);
+    const length = load<u32>(spans + key * CELL, 4) - start;
+    const bytes =
+      length < u32(SLOT_KEY) ? inline.always(shortKey(start, length)) : i64x2(hashLong(start, length), LONG_TAIL);
+    v128.store(lookups + key * SLOT_KEY, bytes);
+    store<u32>(homes + (key << 2), inline.always(homeOf(i64x2.extract_lane(bytes, 0), i64x2.extract_lane(bytes, 1))));
   }
-  return u32(to - numbers) >> 2;
+  if (u32(slotsEnd - slots) > CACHED_BYTES) store<u32>(found, touch(count));
+  let missed: u32 = 0;
+  for (let key: u32 = 0; key < count; key++) {
+    const lookup = lookups + key * SLOT_KEY;
+    let slot: usize = load<u32>(homes + (key << 2));
+    if (load<u8>(leftOut + key)) slot = spareSlots;
+    else if (load<u8>(lookup, KIND) === LONG)
+      slot = findLong(slot, load<u64>(lookup), spans + key * CELL, mostKeys, keyRoom);
+    else {
+      const bytes = v128.load(lookup);
+      while (v128.any_true(v128.xor(v128.load(slot), bytes))) {
+        if (inline.always(isTaken(slot))) {
+          slot = inline.always(nextSlot(slot));
+          continue;
+        }
+        if (keyCount < mostKeys) {
+          v128.store(slot, bytes);
+          keyCount++;
+        } else slot = spareSlots;
+        break;
+      }
+    }
+    store<u32>(found + (key << 2), slot);
+    missed += u32(slot === spareSlots);
+  }
+  return missed;
+}
+
+/**
+ * Numbers keys in the order they first come, in their slots' states. Writes the number for each of `found` to `numbers`.
+ * `known` keys have one already. Returns how many it did before one that has no slot.
+ */
+export function numberSlots(found: usize, count: u32, known: u32, numbers: usize): u32 {
+  let next = known;
+  for (let key: u32 = 0; key < count; key++) {
+    const slot: usize = load<u32>(found + (key << 2));
+    if (slot === spareSlots) return key;
+    if (load<u32>(slot, SLOT_KEY) === 0) store<u32>(slot, ++next, SLOT_KEY);
+    store<u32>(numbers + (key << 2), load<u32>(slot, SLOT_KEY) - 1);
+  }
+  return count;
+}
+
+/** Writes the slot of each numbered key to `list`, at its number. */
+export function listSlots(list: usize): void {
+  for (let slot = slots; slot < slotsEnd; slot += slotSize) {
+    const number = load<u32>(slot, SLOT_KEY);
+    if (number !== 0) store<u32>(list + ((number - 1) << 2), slot);
+  }
 }

@@ -1,191 +1,192 @@
-// Adds records' values to their keys' cells, which are floats that hold whole numbers.
-// A plan has an instruction for each stored field, which lib/job/folds/totals-plan.ts lays out.
+// Counts, sums and extremes as 64-bit integers, which add up exactly and in any order. They lie in the table's slots.
+// A plan is a list of 32-bit measures, one for each of a key's totals.
 
-import { find } from './bytes';
-import { HEADER, LAST_SMALL_INTEGER, SAFE_INTEGER_BYTES, SMALL_INTEGER } from './layouts';
-import { keyLength } from './record';
+import { copy } from './bytes';
+import { fractionOf, orderedBits, swapped, writeInteger } from './codec';
+import {
+  CELL,
+  CHUNK,
+  FIELD_CELLS,
+  FIELD_FACTOR,
+  FIELD_TAGS,
+  FLOAT_PART_BITS,
+  HEADER,
+  MEASURE_COUNT,
+  MEASURE_FRACTION,
+  MEASURE_GREATEST,
+  MEASURE_HIGH_BITS,
+  MEASURE_LEAST,
+  MEASURE_LOW_BITS,
+  MEASURE_ROWS,
+  MEASURE_UNITS,
+  MEASURE_WHOLE,
+  NULL_CELL,
+  NUMBER_CELL,
+  SLOT_KEY,
+} from './layouts';
+import { setWrittenEnd, writeHeader } from './record';
+import { isTaken, slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlots } from './table';
 
-const INSTRUCTION: u32 = 56;
-const IS_OPTIONAL = 4;
-// Where in a key's cells each measure is, or -1.
-const COUNT = 8;
-const TOTAL = 12;
-const FRACTION = 16;
-/** Each of these two is followed by the place of its fraction. */
-const LEAST = 20;
-const GREATEST = 28;
-// What the record in hand holds. Nothing is added until all of it is known to fit.
-const IS_PRESENT = 36;
-const WHOLE = 40;
-const PART = 48;
+/** A chunk of amounts below this cannot overflow a total that is below 2^62. */
+const LARGEST_AMOUNT: f64 = 4503599627370496;
+const FLOAT_PART: f64 = f64(i64(1) << i64(FLOAT_PART_BITS));
 
-// Kinds of field. Any other is a number of bytes to pass over.
-const INTEGER = -1;
-const NUMERAL = -2;
-const TEXT = -3;
+function amountOf(measure: i32, value: f64, factor: f64): f64 {
+  if (measure === MEASURE_UNITS) return nearest(value * factor);
+  const whole = trunc(value);
+  if (measure === MEASURE_WHOLE) return whole;
+  if (measure === MEASURE_FRACTION) return inline.always(fractionOf(value, whole));
+  const high = (value - whole) * FLOAT_PART;
+  if (measure === MEASURE_HIGH_BITS) return trunc(high);
+  if (measure !== MEASURE_LOW_BITS) return f64(i32(value !== whole));
+  const low = (high - trunc(high)) * FLOAT_PART;
+  return trunc(low) === low ? low : NaN;
+}
 
-/** The numbers of as many keys as have their cells in the nearest cache at once. */
-const STRETCH: u32 = 4 * 128;
-const SAFE: f64 = 9007199254740991;
-const FRACTION_PAIRS = 4;
-
-const SMALL: u32 = SMALL_INTEGER;
-const POSITIVE: u32 = LAST_SMALL_INTEGER;
-const SAFE_BYTES: u32 = SAFE_INTEGER_BYTES;
-
-let stopped: usize = 0;
-
-/** Stores the integer at `at` in the instruction. Gives where it ends, or 0 if it is too long. */
-function readInteger(at: usize, instruction: usize): usize {
-  const head = u32(load<u8>(at));
-  if (head - SMALL <= POSITIVE - SMALL) {
-    store<f64>(instruction, f64(i32(head - SMALL)), WHOLE);
-    return at + 1;
+/** Each caller has a constant `measure`, so that the compiler can give it a loop with no other's branches. */
+function measureAmounts(
+  measure: i32,
+  cells: usize,
+  tags: usize,
+  factor: f64,
+  count: u32,
+  amounts: usize,
+  leftOut: usize,
+): f64 {
+  let bits: i64 = 0;
+  for (let pair: u32 = 0; pair < count; pair++) {
+    const tag = load<u8>(tags + pair);
+    const amount = inline.always(amountOf(measure, load<f64>(cells + pair * CELL), factor));
+    let units: i64 = 0;
+    if (tag === NUMBER_CELL && abs(amount) < LARGEST_AMOUNT) units = i64(amount);
+    else if (tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
+    store<i64>(amounts + pair * CELL, units);
+    bits |= abs(units);
   }
-  const size = head < SMALL ? SMALL - head : head - POSITIVE;
-  if (size > SAFE_BYTES) return 0;
-  const stored = bswap<u64>(load<u64>(at, 1));
-  const magnitude = i64((head < SMALL ? ~stored : stored) >> (64 - 8 * size));
-  store<f64>(instruction, f64(head < SMALL ? -magnitude : magnitude), WHOLE);
-  return at + 1 + size;
-}
-
-/** A numeral's fraction, in units of 10^-8. */
-function readFraction(from: usize, instruction: usize): usize {
-  let at = from;
-  let units = 0;
-  for (let pairs = load<u8>(at) === 0 ? FRACTION_PAIRS : 0; pairs < FRACTION_PAIRS; pairs++) {
-    const byte = i32(load<u8>(at));
-    units = units * 100 + max(byte - 1, 0);
-    at += usize(byte !== 0);
-  }
-  store<f64>(instruction, f64(units), PART);
-  return load<u8>(at) === 0 ? at + 1 : 0;
-}
-
-function fits(cells: usize, offset: i32, addend: f64): bool {
-  return offset < 0 || abs(load<f64>(cells + offset) + addend) <= SAFE;
-}
-
-function readValue(start: usize, end: usize, plan: usize, planEnd: usize, cells: usize): bool {
-  let at = start;
-  for (let instruction = plan; instruction < planEnd; instruction += INSTRUCTION) {
-    const isPresent = load<i32>(instruction, IS_OPTIONAL) === 0 || load<u8>(at++) === 0;
-    store<i32>(instruction, i32(isPresent), IS_PRESENT);
-    if (!isPresent) continue;
-    const kind = load<i32>(instruction);
-    if (kind !== INTEGER && kind !== NUMERAL) {
-      at = kind === TEXT ? find(at, end, 0) + 1 : at + kind;
-      continue;
-    }
-    at = inline.always(readInteger(at, instruction));
-    if (at !== 0 && kind === NUMERAL) at = inline.always(readFraction(at, instruction));
-    if (at === 0 || !inline.always(fits(cells, load<i32>(instruction, TOTAL), load<f64>(instruction, WHOLE))))
-      return false;
-    if (!inline.always(fits(cells, load<i32>(instruction, FRACTION), load<f64>(instruction, PART)))) return false;
-  }
-  return true;
-}
-
-function add(cells: usize, offset: i32, addend: f64): void {
-  if (offset >= 0) store<f64>(cells + offset, load<f64>(cells + offset) + addend);
-}
-
-function choose(cells: usize, instruction: usize, measure: usize, sign: f64): void {
-  const whole = cells + load<i32>(instruction + measure);
-  const fraction = load<i32>(instruction + measure, 4);
-  let gain = load<f64>(instruction, WHOLE) - load<f64>(whole);
-  if (gain === 0 && fraction >= 0) gain = load<f64>(instruction, PART) - load<f64>(cells + fraction);
-  if (sign * gain <= 0 && load<f64>(cells + load<i32>(instruction, COUNT)) !== 0) return;
-  store<f64>(whole, load<f64>(instruction, WHOLE));
-  if (fraction >= 0) store<f64>(cells + fraction, load<f64>(instruction, PART));
-}
-
-function addValue(plan: usize, planEnd: usize, cells: usize): void {
-  for (let instruction = plan; instruction < planEnd; instruction += INSTRUCTION) {
-    const count = load<i32>(instruction, COUNT);
-    if (count < 0 || load<i32>(instruction, IS_PRESENT) === 0) continue;
-    const value = load<f64>(instruction, WHOLE);
-    if (load<i32>(instruction, LEAST) >= 0) choose(cells, instruction, LEAST, -1);
-    if (load<i32>(instruction, GREATEST) >= 0) choose(cells, instruction, GREATEST, 1);
-    inline.always(add(cells, count, 1));
-    inline.always(add(cells, load<i32>(instruction, TOTAL), value));
-    inline.always(add(cells, load<i32>(instruction, FRACTION), load<f64>(instruction, PART)));
-  }
-}
-
-function addStretch(
-  numbers: usize,
-  numbersEnd: usize,
-  plan: usize,
-  planEnd: usize,
-  allCells: usize,
-  stride: u32,
-): usize {
-  let record = stopped;
-  let number = numbers;
-  // The commonest plan, the total of a value that is one integer, at a third of the cost.
-  const isPlainSum =
-    planEnd === plan + INSTRUCTION &&
-    load<i32>(plan) === INTEGER &&
-    load<i32>(plan, IS_OPTIONAL) === 0 &&
-    stride === 16 &&
-    load<i32>(plan, TOTAL) === 8;
-  for (; isPlainSum && number < numbersEnd; number += 4) {
-    const value = record + HEADER + keyLength(record);
-    if (inline.always(readInteger(value, plan)) === 0) break;
-    const cells = allCells + (load<u32>(number) << 4);
-    const sums = f64x2.add(v128.load(cells), f64x2(1, load<f64>(plan, WHOLE)));
-    if (abs(f64x2.extract_lane(sums, 1)) > SAFE) break;
-    v128.store(cells, sums);
-    record = value + load<u32>(record, 4);
-  }
-  for (; number < numbersEnd; number += 4) {
-    const value = record + HEADER + keyLength(record);
-    const end = value + load<u32>(record, 4);
-    const cells = allCells + load<u32>(number) * stride;
-    if (!inline.always(readValue(value, end, plan, planEnd, cells))) break;
-    inline.always(addValue(plan, planEnd, cells));
-    record = end;
-  }
-  stopped = record;
-  return number;
-}
-
-/** Brings the keys' cells into the cache, in a loop so short that the misses overlap. The result means nothing. */
-function touchCells(numbers: usize, numbersEnd: usize, allCells: usize, stride: u32): u32 {
-  let touched: u32 = 0;
-  for (let number = numbers; number < numbersEnd; number += 4) {
-    const cells = allCells + load<u32>(number) * stride;
-    touched |= load<u8>(cells) | load<u8>(cells + stride - 1);
-  }
-  return touched;
+  return f64(bits) * f64(count);
 }
 
 /**
- * Takes the records from `first` on, whose keys' numbers are in `[numbers, numbersEnd)`, until one does not fit its cells.
- * Returns where that one's number is, or `numbersEnd`.
+ * Writes one measure of `count` cells of a field, from `first` on, to `amounts`. Marks in `leftOut` the pairs that it
+ * cannot measure. Returns a bound on how much they can change a total.
  */
-export function addTotals(
-  first: usize,
-  numbers: usize,
-  numbersEnd: usize,
-  plan: usize,
-  planEnd: usize,
-  allCells: usize,
-  stride: u32,
-): usize {
-  stopped = first;
-  for (let number = numbers; number < numbersEnd; number += STRETCH) {
-    const end = min(number + STRETCH, numbersEnd);
-    store<u32>(plan, touchCells(number, end, allCells, stride), IS_PRESENT);
-    const reached = addStretch(number, end, plan, planEnd, allCells, stride);
-    if (reached < end) return reached;
+export function measureField(measure: i32, field: usize, first: u32, count: u32, amounts: usize, leftOut: usize): f64 {
+  const cells = load<u32>(field, FIELD_CELLS) + first * CELL;
+  const tags = load<u32>(field, FIELD_TAGS) + first;
+  if (measure === MEASURE_UNITS)
+    return inline.always(
+      measureAmounts(MEASURE_UNITS, cells, tags, load<f64>(field, FIELD_FACTOR), count, amounts, leftOut),
+    );
+  if (measure === MEASURE_WHOLE)
+    return inline.always(measureAmounts(MEASURE_WHOLE, cells, tags, 1, count, amounts, leftOut));
+  if (measure === MEASURE_FRACTION)
+    return inline.always(measureAmounts(MEASURE_FRACTION, cells, tags, 1, count, amounts, leftOut));
+  if (measure === MEASURE_ROWS || measure === MEASURE_COUNT) {
+    for (let pair: u32 = 0; pair < count; pair++)
+      store<i64>(amounts + pair * CELL, i64(measure === MEASURE_ROWS || load<u8>(tags + pair) !== NULL_CELL));
+    return f64(count);
   }
-  return numbersEnd;
+  if (measure < MEASURE_LEAST) return inline.always(measureAmounts(measure, cells, tags, 1, count, amounts, leftOut));
+  const flip: u64 = measure === MEASURE_GREATEST ? 0 : u64.MAX_VALUE;
+  for (let pair: u32 = 0; pair < count; pair++) {
+    const tag = load<u8>(tags + pair);
+    store<u64>(
+      amounts + pair * CELL,
+      tag === NUMBER_CELL ? inline.always(orderedBits(load<f64>(cells + pair * CELL))) ^ flip : 0,
+    );
+    if (tag !== NUMBER_CELL && tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
+  }
+  return 0;
 }
 
-/** The record after those that `addTotals` took. */
-export function stoppedAt(): usize {
-  return stopped;
+/** Adds a chunk to the slots that were found for it. Each total's amounts are a whole chunk after those of the one before. */
+export function addTotals(plan: usize, width: u32, found: usize, count: u32, allAmounts: usize): void {
+  for (let index: u32 = 0; index < width; index++) {
+    const amounts = allAmounts + index * CHUNK * CELL;
+    const offset = SLOT_KEY + index * CELL;
+    const isExtreme = load<i32>(plan + (index << 2)) >= MEASURE_LEAST;
+    for (let pair: u32 = 0; pair < count; pair++) {
+      const total = load<u32>(found + (pair << 2)) + offset;
+      const amount = load<u64>(amounts + pair * CELL);
+      store<u64>(total, isExtreme ? max(load<u64>(total), amount) : load<u64>(total) + amount);
+    }
+  }
+}
+
+function writeRecord(
+  to: usize,
+  key: usize,
+  length: u32,
+  plan: usize,
+  width: u32,
+  totals: usize,
+  stride: u32,
+  origin: u32,
+): usize {
+  inline.always(copy(to + HEADER, key, length));
+  let at = to + HEADER + length;
+  for (let index: u32 = 0; index < width; index++) {
+    const total = load<i64>(totals + index * stride);
+    if (load<i32>(plan + (index << 2)) < MEASURE_LEAST) at = inline.always(writeInteger(at, total));
+    else {
+      store<u64>(at, swapped(total));
+      at += CELL;
+    }
+  }
+  inline.always(writeHeader(to, to + HEADER + length, at, origin));
+  return at;
+}
+
+/** Writes a record for each pair of a chunk that has no slot and is not left out. No `found` means that none has a slot. */
+export function writeMissed(
+  plan: usize,
+  width: u32,
+  spans: usize,
+  found: usize,
+  leftOut: usize,
+  count: u32,
+  amounts: usize,
+  origin: u32,
+  to: usize,
+): u32 {
+  let at = to;
+  let written: u32 = 0;
+  for (let pair: u32 = 0; pair < count; pair++) {
+    if (load<u8>(leftOut + pair) || (found !== 0 && load<usize>(found + (pair << 2)) !== spareSlots)) continue;
+    const key = load<u32>(spans + pair * CELL);
+    at = inline.always(
+      writeRecord(
+        at,
+        key,
+        load<u32>(spans + pair * CELL, 4) - key,
+        plan,
+        width,
+        amounts + pair * CELL,
+        CHUNK * CELL,
+        origin,
+      ),
+    );
+    written++;
+  }
+  setWrittenEnd(at);
+  return written;
+}
+
+let flushed: usize = 0;
+
+/** Writes a record for each taken slot until they pass `limit`, going on from the last call. Returns how many. */
+export function writeTotals(plan: usize, width: u32, isFirst: bool, origin: u32, to: usize, limit: usize): u32 {
+  let at = to;
+  let written: u32 = 0;
+  let slot = isFirst ? slots : flushed;
+  for (; slot < slotsEnd && at < limit; slot += slotSize) {
+    if (!inline.always(isTaken(slot))) continue;
+    at = inline.always(
+      writeRecord(at, slotKeyStart(slot), slotKeyLength(slot), plan, width, slot + SLOT_KEY, CELL, origin),
+    );
+    written++;
+  }
+  flushed = slot;
+  setWrittenEnd(at);
+  return written;
 }

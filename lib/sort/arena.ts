@@ -15,6 +15,11 @@ const FIXED_BYTES = 2 * KB + 4 * SLACK;
 /** What a decoded key and its place in an array take. */
 const BYTES_PER_DECODED_KEY = 160;
 
+/** The memory that the radix sort needs for so many records, beside the records themselves. */
+export function sortingRoom(count: number): number {
+  return count * BYTES_PER_RECORD + FIXED_BYTES;
+}
+
 export class Arena {
   private heap: Heap | undefined;
   private size = 0;
@@ -32,7 +37,7 @@ export class Arena {
     const decoded = this.tools.order ? this.size + size + (this.count + count) * BYTES_PER_DECODED_KEY : 0;
     // After sorting, the frame being copied out takes the place of the spare entries.
     const frame = this.tools.budget.frame + Math.max(this.largestBatch, size);
-    return this.size + size + (this.count + count) * BYTES_PER_RECORD + frame + decoded + FIXED_BYTES;
+    return this.size + size + sortingRoom(this.count + count) + frame + decoded;
   }
 
   /** Unless the arena is empty, what it needs with these records must be within the budget. */
@@ -55,7 +60,7 @@ export class Arena {
     const writer = new RunWriter(store, this.size, budget.frame);
     for (let entry = entries; entry < entriesEnd; ) {
       entry = heap.kernels.gather(entry, entriesEnd, entriesEnd, entriesEnd + budget.frame);
-      writer.addFrame({ heap, start: entriesEnd, end: heap.kernels.gatheredEnd() });
+      writer.addFrame({ heap, start: entriesEnd, end: heap.kernels.writtenEnd() });
     }
     this.clear();
     return writer.finish();

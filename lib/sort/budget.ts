@@ -10,6 +10,8 @@ export interface Budget {
   batch: number;
   /** The combiner's keys and states. */
   table: number;
+  /** What a combiner that is saving much may borrow on top of that, from the memory for runs. */
+  tableLoan: number;
   /** Records being sorted and, later, the windows of runs being merged. */
   sort: number;
   /** The unit that runs are written, checked and indexed in. */
@@ -32,14 +34,16 @@ function powerOfTwo(size: number): number {
 
 export function divideMemory(memory: number, threads: number): Budget {
   const share = memory / threads;
+  const runs = Math.floor(Math.min(memory * 0.4, totalmem() / 2));
   return {
     block: powerOfTwo(within(share / 64, 2 * KB, MB)),
     batch: powerOfTwo(within(share / 128, 2 * KB, 512 * KB)),
     table: within(share / 8, 8 * KB, 64 * MB),
+    tableLoan: within((0.9 * runs) / threads, 0, 64 * MB),
     sort: within(share / 4, 16 * KB, 256 * MB),
     frame: powerOfTwo(within(share / 4096, 512, 16 * KB)),
     range: within(share / 12, 16 * KB, 16 * MB),
     group: within(share / 32, 4 * KB, 64 * MB),
-    runs: Math.floor(Math.min(memory * 0.4, totalmem() / 2)),
+    runs,
   };
 }

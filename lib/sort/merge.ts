@@ -1,6 +1,6 @@
 // A k-way merge of runs. Among equal keys the earlier input block wins, and then the earlier run.
 
-import { aligned, Heap, SLACK } from '../bytes/heap.js';
+import { Heap, HeapPlan } from '../bytes/heap.js';
 import { KB } from '../bytes/size.js';
 import { MERGE_BYTES_PER_CURSOR, PARTITION } from '../kernels/layouts.js';
 import type { Budget } from './budget.js';
@@ -41,22 +41,17 @@ function sharedPrefix({ from, to }: Range): number {
 export function* merge(range: Range, size: number, { store, budget, order }: SortTools): Generator<HeapRange> {
   const { parts } = range;
   if (parts.length === 0) return;
-  let free = SLACK;
-  const claim = (bytes: number): number => {
-    const start = free;
-    free = aligned(start + bytes + SLACK);
-    return start;
-  };
-  const output = claim(size + Math.max(...parts.map(({ run }) => run.largestFrame)));
-  const state = claim(parts.length * MERGE_BYTES_PER_CURSOR);
-  const [from = 0, to = 0] = [range.from, range.to].map((key) => (key ? claim(PARTITION + key.length) : 0));
+  const plan = new HeapPlan();
+  const output = plan.claim(size + Math.max(...parts.map(({ run }) => run.largestFrame)));
+  const state = plan.claim(parts.length * MERGE_BYTES_PER_CURSOR);
+  const [from = 0, to = 0] = [range.from, range.to].map((key) => (key ? plan.claim(PARTITION + key.length) : 0));
   const evenWindow = Math.min(Math.floor(budget.sort / 2 / parts.length), BEST_WINDOW);
   const windows = parts.map(({ run }) => {
     const windowSize = Math.max(leastWindow(run), evenWindow);
-    return { start: claim(windowSize), size: windowSize };
+    return { start: plan.claim(windowSize), size: windowSize };
   });
 
-  const heap = Heap.lease('sort', Math.max(free, budget.sort));
+  const heap = Heap.lease('sort', Math.max(plan.end, budget.sort));
   try {
     for (const [record, key] of [
       [from, range.from],

@@ -37,3 +37,12 @@ export interface CustomOrder {
   read(bytes: Buffer, start: number, end: number): unknown;
   compare(a: unknown, b: unknown): number;
 }
+
+export function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
+  // From the end, where neighbours in sorted order differ.
+  let rest = length;
+  for (; rest >= 4; rest -= 4)
+    if (a.getInt32(aStart + rest - 4, true) !== b.getInt32(bStart + rest - 4, true)) return false;
+  for (; rest > 0; rest--) if (a.getUint8(aStart + rest - 1) !== b.getUint8(bStart + rest - 1)) return false;
+  return true;
+}

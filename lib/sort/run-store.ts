@@ -68,13 +68,18 @@ export class RunStore {
 
   /** A place for a run of at most `size` bytes. */
   allocate(size: number): Run['place'] {
+    return this.reserve(size) ?? this.scratch.newPath();
+  }
+
+  /** Takes `size` bytes of the shared memory and gives their position, if there are that many left. */
+  reserve(size: number): number | undefined {
     const { region } = this;
-    if (!region) return this.scratch.newPath();
+    if (!region) return undefined;
     const counter = counterOf(region);
     for (let start = Atomics.load(counter, 0); Number(start) + size <= region.end; start = Atomics.load(counter, 0)) {
       if (Atomics.compareExchange(counter, 0, start, start + BigInt(size)) === start) return Number(start);
     }
-    return this.scratch.newPath();
+    return undefined;
   }
 
   /** A run is written from start to end. */

@@ -1,10 +1,10 @@
 // A private directory for one run's files, which any of its threads may use. It is made when it is first needed.
 
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, openSync, readSync, rmSync } from 'node:fs';
+import { mkdirSync, openSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf, DamageError, fileFailure, RunError } from '../support/errors.js';
-import { sweep, withDescriptor, writeFully } from '../support/files.js';
+import { readFully, sweep, withDescriptor, writeFully } from '../support/files.js';
 import { option } from '../support/option-names.js';
 
 const REMOVED = 1;
@@ -59,13 +59,8 @@ export class Scratch {
   /** Fills `into` from `position` on. */
   read(path: string, position: number, into: Uint8Array): void {
     try {
-      withDescriptor(openSync(path, 'r'), (descriptor) => {
-        for (let at = 0; at < into.length; ) {
-          const count = readSync(descriptor, into, at, into.length - at, position + at);
-          if (count === 0) throw damaged(path);
-          at += count;
-        }
-      });
+      if (!withDescriptor(openSync(path, 'r'), (descriptor) => readFully(descriptor, into, position)))
+        throw damaged(path);
     } catch (error) {
       throw fileFailure(`read the scratch file ${path}`, error);
     }

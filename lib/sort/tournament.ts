@@ -34,11 +34,11 @@ export class KernelTournament implements Tournament {
 
   play(to: number, limit: number): number {
     const { kernels } = this.heap;
-    for (let index = kernels.merge(to, limit); index >= 0; index = kernels.merge(kernels.mergedEnd(), limit)) {
+    for (let index = kernels.merge(to, limit); index >= 0; index = kernels.merge(kernels.writtenEnd(), limit)) {
       this.load(index, 0);
       kernels.resumeMerge();
     }
-    return kernels.mergedEnd();
+    return kernels.writtenEnd();
   }
 
   /** Gives a cursor its next records that are not below `from`, or retires it. */

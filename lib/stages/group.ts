@@ -4,7 +4,7 @@ import { Page } from '../bytes/page.js';
 import { viewOf } from '../bytes/pool.js';
 import { Reader } from '../bytes/reader.js';
 import { HEADER, ORIGIN, PARTITION, STARTS_GROUP } from '../kernels/layouts.js';
-import { keyEnd, recordEnd } from '../sort/record.js';
+import { keyEnd, recordEnd, sameBytes } from '../sort/record.js';
 import { jobFailure, show } from '../support/errors.js';
 import type { Batch } from './batch.js';
 import type { StageHost } from './host.js';
@@ -13,15 +13,6 @@ import type { Stage } from './stage.js';
 import type { StepContext } from './step-context.js';
 
 type Marker = (bytes: Buffer) => void;
-
-function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
-  // From the end, where neighbours in sorted order differ.
-  let rest = length;
-  for (; rest >= 4; rest -= 4)
-    if (a.getInt32(aStart + rest - 4, true) !== b.getInt32(bStart + rest - 4, true)) return false;
-  for (; rest > 0; rest--) if (a.getUint8(aStart + rest - 1) !== b.getUint8(bStart + rest - 1)) return false;
-  return true;
-}
 
 /** A group is the records that share a partition and a key, or the key's leading fields. */
 function byteMarker({ step, order }: StepContext): Marker {

@@ -53,6 +53,12 @@ export class PairWriter {
     this.count++;
   }
 
+  /** Adds whole records. */
+  append(records: Buffer, count: number): void {
+    this.out.append(records, 0, records.length);
+    this.count += count;
+  }
+
   /** Nothing may be written until all the batches are taken. */
   take(): Generator<Batch> {
     const { count } = this;

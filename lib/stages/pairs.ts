@@ -3,7 +3,7 @@
 import { Page } from '../bytes/page.js';
 import { viewOf } from '../bytes/pool.js';
 import { detach } from '../bytes/slice.js';
-import { ORIGIN, PARTIAL } from '../kernels/layouts.js';
+import { ORIGIN, PARTIAL, TOTALS } from '../kernels/layouts.js';
 import { keyEnd, recordEnd } from '../sort/record.js';
 import { jobFailure, show, UsageError } from '../support/errors.js';
 import type { Batch } from './batch.js';
@@ -19,8 +19,9 @@ export interface Pair {
 export async function* decodingPairs(stepContext: StepContext, batches: AsyncIterable<Batch>): AsyncGenerator<Pair[]> {
   const decoder = new ValueDecoder(stepContext.step);
   const folding = stepContext.folding(stepContext.step.reduce);
-  const valueOfState = (page: Page, start: number, end: number): unknown => {
-    if (folding?.partials?.givesValue) return folding.finish(folding.partials.read(decoder.at(page, start, end)));
+  const readState = stepContext.stateReader();
+  const valueOfState = (flags: number, page: Page, start: number, end: number): unknown => {
+    if (folding?.partials?.givesValue) return folding.finish(readState(flags, decoder.at(page, start, end)));
     throw new UsageError(
       "toPairs: the combiner has turned values into the fold's own state; put toPairs before combineStage, or leave that out",
     );
@@ -30,9 +31,9 @@ export async function* decodingPairs(stepContext: StepContext, batches: AsyncIte
     const [page, view] = [new Page(bytes), viewOf(bytes)];
     const pairs: Pair[] = [];
     for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
-      const isState = bytes[record + ORIGIN]! & PARTIAL;
-      const value = isState
-        ? valueOfState(page, keyEnd(view, record), recordEnd(view, record))
+      const stateFlags = bytes[record + ORIGIN]! & (PARTIAL | TOTALS);
+      const value = stateFlags
+        ? valueOfState(stateFlags, page, keyEnd(view, record), recordEnd(view, record))
         : decoder.value(page, view, record);
       pairs.push({ key: detach(decoder.key(page, view, record)), value: detach(value) });
     }

@@ -21,7 +21,12 @@ export interface Source {
   input: number;
   file: string | undefined;
   open(): Promise<ByteSource | AsyncIterable<unknown[]>>;
+  /** Set for a regular file that may be split into ranges. `onRange` hears how far they have got. */
+  seekable?: { path: string; inode: number; end: number; onRange?(offset: number): void } | undefined;
 }
+
+/** A file of fewer blocks than this is read by the thread that splits it. */
+const FEWEST_RANGES = 2;
 
 type Piece = Omit<Block, 'number' | 'input' | 'file' | 'fileNumber'>;
 
@@ -38,11 +43,19 @@ export async function* textPieces(
   format: Format,
   run: SplitOptions,
   size: number,
+  seekable?: Source['seekable'],
 ): AsyncGenerator<Piece> {
   try {
     const options = readOptions(format.options, run);
     await text.open(format, options, run.inputFormat);
-    yield* text.cuts(text.head(format, options), size);
+    const head = text.head(format, options);
+    if (!seekable || !text.isPlain || seekable.end < head.size + FEWEST_RANGES * size)
+      return yield* text.cuts(head, size);
+    const { onRange, ...file } = seekable;
+    for (const piece of text.ranges(head, { ...file, blockSize: size })) {
+      yield piece;
+      onRange?.(Math.min(piece.offset + size, file.end));
+    }
   } finally {
     await text.close();
   }
@@ -57,12 +70,12 @@ export async function* splitting(
 ): AsyncGenerator<Block> {
   let number = 0;
   let fileNumber = 0;
-  for await (const { input, file, open } of sources) {
+  for await (const { input, file, open, seekable } of sources) {
     const opened = await open();
     const pieces =
       Symbol.asyncIterator in opened
         ? objectPieces(opened)
-        : textPieces(new TextInput(opened, file), inputs[input]!.format, options, size);
+        : textPieces(new TextInput(opened, file), inputs[input]!.format, options, size, seekable);
     for await (const piece of pieces) yield { ...piece, number: number++, input, file, fileNumber };
     fileNumber++;
   }

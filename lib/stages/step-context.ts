@@ -3,14 +3,17 @@ import type { FormatOptions } from '../formats/format.js';
 import { type Context, TaskContext } from '../job/context.js';
 import { Fold, type Folding } from '../job/folds/fold.js';
 import { sourceOf } from '../job/folds/source.js';
+import type { TotalsPlan } from '../job/folds/totals-plan.js';
+import { planTotals, readTotals } from '../job/folds/totals-plan.js';
 import type { Step } from '../job/job.js';
 import { KeyOrder } from '../job/key-order.js';
 import type { Partitioning } from '../job/partitioners.js';
+import { TOTALS } from '../kernels/layouts.js';
 import type { Budget } from '../sort/budget.js';
 import type { SortTools } from '../sort/merge.js';
 import type { Run, RunStore } from '../sort/run-store.js';
-import type { AnyType } from '../types/type.js';
-import { SortedBag } from './reduce/bag.js';
+import { BagPool, SortedBag } from './reduce/bag.js';
+import { Workspace } from './workspace.js';
 
 /** What a run has settled about one step. Plain data, because it travels to workers. */
 export interface StepSettings {
@@ -35,6 +38,8 @@ export class StepContext {
   /** For what a reducer sets aside, which is never worth the shared memory. */
   readonly diskTools: SortTools;
   private readonly foldings = new Map<Fold, Folding>();
+  private readonly totalsPlans = new Map<Folding, TotalsPlan | undefined>();
+  private workspace: Workspace | undefined;
 
   constructor(
     readonly step: Step,
@@ -59,9 +64,37 @@ export class StepContext {
   /** Undefined for what is not a fold. It is bound once, because V8 optimises a closure best while it is the only one. */
   folding(fold: unknown): Folding | undefined {
     if (!(fold instanceof Fold)) return undefined;
-    const newBag = (type: AnyType): SortedBag => new SortedBag(type, this.diskTools, this.countRun);
-    if (!this.foldings.has(fold)) this.foldings.set(fold, fold.bind(sourceOf(this.step.value), newBag));
+    if (!this.foldings.has(fold)) {
+      const pool = new BagPool(this.diskTools, this.countRun);
+      this.foldings.set(
+        fold,
+        fold.bind(sourceOf(this.step.value), (type, last) => new SortedBag(pool, type, last)),
+      );
+    }
     return this.foldings.get(fold);
+  }
+
+  /** Undefined for what is not a fold that can work from totals. */
+  totalsPlan(fold: unknown): TotalsPlan | undefined {
+    const folding = this.folding(fold);
+    if (folding && !this.totalsPlans.has(folding)) this.totalsPlans.set(folding, planTotals(this.step.value, folding));
+    return folding && this.totalsPlans.get(folding);
+  }
+
+  /** Reads the value of a record that the combiner has flagged as a state of the job's `reduce`. */
+  stateReader(): (flags: number, from: Reader) => unknown {
+    const [partials, plan] = [this.folding(this.step.reduce)?.partials, this.totalsPlan(this.step.reduce)];
+    return (flags, from) => (flags & TOTALS ? readTotals(plan!, from) : partials!.read(from));
+  }
+
+  /** The heap that the map and combine stages share. Each call must be matched by its `release`. */
+  acquireWorkspace(): Workspace {
+    if (!this.workspace?.isInUse) {
+      const { step, settings, budget } = this;
+      const combines = settings.combiner && !step.compare;
+      this.workspace = new Workspace(step, budget, combines ? this.totalsPlan(step.combine ?? step.reduce) : undefined);
+    }
+    return this.workspace.acquire();
   }
 
   readonly countRun = (run: Run): void => {

@@ -62,6 +62,7 @@ export function fileSources(files: readonly InputFile[], scope: Scope): Source[]
   return files.map(({ input, path, stats, opened }) => ({
     input,
     file: path === STDIN ? undefined : path,
+    seekable: stats && path !== STDIN ? { path, inode: stats.ino, end: stats.size } : undefined,
     async open() {
       scope.check();
       current = opened ?? (await openFile(path, stats?.size));

@@ -1,6 +1,6 @@
 // Synchronous file operations that several parts of a run need.
 
-import { closeSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, readSync, rmSync, writeSync } from 'node:fs';
 
 const SWEEP_ATTEMPTS = 10;
 
@@ -27,4 +27,14 @@ export function withDescriptor<T>(descriptor: number, work: (descriptor: number)
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Fills `into` from `position` on. Gives false if the file ends first. */
+export function readFully(descriptor: number, into: Uint8Array, position: number): boolean {
+  for (let at = 0; at < into.length; ) {
+    const count = readSync(descriptor, into, at, into.length - at, position + at);
+    if (count === 0) return false;
+    at += count;
+  }
+  return true;
 }

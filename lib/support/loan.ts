@@ -12,7 +12,7 @@ export class Loan<T> {
 }
 
 /** Asks for each value only once the one before it has been given back. */
-export async function* lending<T>(values: AsyncIterable<T>): AsyncGenerator<Loan<T>> {
+export async function* lending<T>(values: AsyncIterable<T> | Iterable<T>): AsyncGenerator<Loan<T>> {
   for await (const value of values) {
     const loan = new Loan(value);
     yield loan;

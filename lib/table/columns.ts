@@ -2,9 +2,11 @@
 
 import { Slice } from '../bytes/slice.js';
 import { csv, DataError, type Format, t } from '../job/api.js';
+import { Job } from '../job/job.js';
 import { DynamicType } from '../types/any.js';
 import { parseDay } from '../types/calendar.js';
 import type { CellStyle } from '../types/cell-style.js';
+import { isSpread } from '../types/fields.js';
 import { generate, literal } from '../types/generate.js';
 import { MultiType } from '../types/multi-type.js';
 import { NumeralType } from '../types/numeral-type.js';
@@ -113,6 +115,23 @@ export function readingAll(wanted: [name: string, type: AnyType][]): { input: Fo
       `row[${literal(name)}]${types.get(name)!.length > 1 ? `[${types.get(name)!.indexOf(type)}]` : ''}`,
   );
   return { input: csv(inOrder(columns), { requireNames: true }), cells };
+}
+
+/** Whether a plain cell of the column is a pair's field as it stands. */
+function isPassedOn(use: ColumnUse): boolean {
+  return ['cell', 'text', 'number', 'figure'].includes(use.kind);
+}
+
+/** Tells the engine that the job's map only emits these columns, so that it can pass their vectors on. */
+export function passingOn(job: Job, uses: readonly ColumnUse[]): Job {
+  const step = job.steps[0]!;
+  const input = step.inputs[0]!;
+  const declared = Object.entries(input.format.columns!);
+  const passedColumns = uses.map(({ name }) =>
+    declared.findIndex(([column, type]) => column === name && !(type instanceof MultiType)),
+  );
+  const isPlain = uses.every(isPassedOn) && !passedColumns.includes(-1) && isSpread(step.key) && isSpread(step.value);
+  return isPlain ? new Job([{ ...step, inputs: [{ ...input, passedColumns }] }]) : job;
 }
 
 /** A map function that emits two expressions, which can see `row`, `context`, what `checked` calls and the names in `scope`. */

@@ -25,6 +25,7 @@ import {
   inOrder,
   keyTypeOf,
   mapFunction,
+  passingOn,
   readingAll,
   type TableKind,
   typeOf,
@@ -94,7 +95,7 @@ export function groupJob(request: GroupRequest): Job {
       resultType(each, each.column ? optional(each.column) : t.any),
     ]),
   ]);
-  return defineJob({
+  const job = defineJob({
     input,
     key: t.tuple(...by.map((use) => keyTypeOf(use, request))),
     value: t.tuple(...uses.map(optional)),
@@ -103,4 +104,5 @@ export function groupJob(request: GroupRequest): Job {
     partitioner: 'total-order',
     output: { csv, tsv, jsonl, json: jsonArray }[format](columns, { header: hasHeader }),
   });
+  return uses.some((use) => typeOf(use, request) === t.any) ? job : passingOn(job, [...by, ...uses]);
 }

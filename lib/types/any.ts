@@ -4,7 +4,16 @@ import { deserialize, serialize } from 'node:v8';
 import type { Reader } from '../bytes/reader.js';
 import { detach, Slice } from '../bytes/slice.js';
 import type { Writer } from '../bytes/writer.js';
-import { MAX_NESTING } from '../kernels/layouts.js';
+import {
+  ANY_ARRAY,
+  ANY_FALSE,
+  ANY_INTEGER,
+  ANY_NULL,
+  ANY_NUMBER,
+  ANY_STRING,
+  ANY_TRUE,
+  MAX_NESTING,
+} from '../kernels/layouts.js';
 import { BadValue, messageOf, mismatch } from '../support/errors.js';
 import { floatHalves, readFloat, writeFloat } from './float.js';
 import { hashInteger, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
@@ -13,14 +22,7 @@ import { hashText, readText, writeText } from './text.js';
 import { Type } from './type.js';
 
 const END_OF_ARRAY = 0;
-const NULL = 1;
-const FALSE = 2;
-const TRUE = 3;
-const NUMBER = 4;
-const STRING = 5;
-const ARRAY = 6;
-// These have no order, and so never occur in a key.
-const INTEGER = 7;
+// Beside the tags of lib/kernels/layouts.ts. Like ANY_INTEGER, these have no order, and so never occur in a key.
 const JSON_TEXT = 8;
 const CLONE = 9;
 
@@ -87,30 +89,30 @@ function readClone(from: Reader): unknown {
 export class DynamicType extends Type<unknown> {
   readonly expected: string;
 
-  constructor(private readonly isKey = false) {
+  constructor(readonly isKey = false) {
     super();
     this.expected = isKey ? 'null, a boolean, a number, text or an array of those' : 'a value';
   }
 
   write(out: Writer, value: unknown, last: boolean, depth = 0): void {
     if (typeof value === 'string' || value instanceof Slice) {
-      out.byte(STRING);
+      out.byte(ANY_STRING);
       writeText(out, value, last);
     } else if (typeof value === 'number') {
       const isCompact = !this.isKey && Number.isSafeInteger(value);
-      out.byte(isCompact ? INTEGER : NUMBER);
+      out.byte(isCompact ? ANY_INTEGER : ANY_NUMBER);
       if (isCompact) writeSafeInteger(out, value);
       else writeNumber(out, value);
     } else if (typeof value === 'bigint' && this.isKey) {
-      out.byte(NUMBER);
+      out.byte(ANY_NUMBER);
       writeNumber(out, value);
     } else if (value === null || typeof value === 'boolean') {
-      out.byte(value === null ? NULL : FALSE + Number(value));
+      out.byte(value === null ? ANY_NULL : ANY_FALSE + Number(value));
     } else if (value !== undefined && !this.isKey) {
       writeUnordered(out, value, last);
     } else if (Array.isArray(value)) {
       if (depth >= MAX_NESTING) throw new BadValue(TOO_DEEP);
-      out.byte(ARRAY);
+      out.byte(ANY_ARRAY);
       for (const item of value) this.write(out, item, false, depth + 1);
       out.byte(END_OF_ARRAY);
     } else {
@@ -120,12 +122,12 @@ export class DynamicType extends Type<unknown> {
 
   read(from: Reader, last: boolean): unknown {
     const tag = from.bytes[from.at++];
-    if (tag === INTEGER) return readInteger(from);
-    if (tag === STRING) return readText(from, last);
-    if (tag === NUMBER) return readNumber(from);
+    if (tag === ANY_INTEGER) return readInteger(from);
+    if (tag === ANY_STRING) return readText(from, last);
+    if (tag === ANY_NUMBER) return readNumber(from);
     if (tag === JSON_TEXT) return JSON.parse(readText(from, last));
     if (tag === CLONE) return readClone(from);
-    if (tag !== ARRAY) return tag === NULL ? null : tag === TRUE;
+    if (tag !== ANY_ARRAY) return tag === ANY_NULL ? null : tag === ANY_TRUE;
     const items: unknown[] = [];
     while (from.bytes[from.at] !== END_OF_ARRAY) items.push(this.read(from, false));
     from.at++;
@@ -135,7 +137,7 @@ export class DynamicType extends Type<unknown> {
   /** Text hashes as `t.text` does and an integer as `t.int` does, so that adding those types moves no key. */
   hash(from: Reader, last: boolean): number {
     const tag = from.bytes[from.at];
-    if (tag !== STRING && tag !== ARRAY) {
+    if (tag !== ANY_STRING && tag !== ANY_ARRAY) {
       const value = this.read(from, last);
       if (typeof value === 'bigint') return hashInteger(value);
       if (typeof value !== 'number' || Number.isSafeInteger(value))
@@ -144,7 +146,7 @@ export class DynamicType extends Type<unknown> {
       return high ^ low;
     }
     from.at++;
-    if (tag === STRING) return hashText(from, last);
+    if (tag === ANY_STRING) return hashText(from, last);
     let hash = 0;
     while (from.bytes[from.at] !== END_OF_ARRAY) hash = (Math.imul(hash, 31) + this.hash(from, false)) | 0;
     from.at++;

@@ -7,10 +7,9 @@ import { BadValue, mismatch, show } from '../support/errors.js';
 import type { CellStyle } from './cell-style.js';
 import { hashInteger, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, plainNumber, rescale, toNumeral } from './numerals.js';
-import { EXACT_DIGITS, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
+import { EXACT_LIMIT, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
 import { Type } from './type.js';
 
-const EXACT_LIMIT = 10 ** EXACT_DIGITS;
 /** Up to this scale, the units of any integer of ten digits are below that limit. */
 const SMALL_SCALE = 5;
 const SHORT_INTEGER = /^\d{1,10}$/;

@@ -3,9 +3,7 @@ import type { Writer } from '../bytes/writer.js';
 import { mismatch } from '../support/errors.js';
 import { addIntegers, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, toNumeral } from './numerals.js';
-import { EXACT_DIGITS, POWERS_OF_TEN } from './short-number.js';
-
-const EXACT_LIMIT = 10 ** EXACT_DIGITS;
+import { EXACT_DIGITS, EXACT_LIMIT, POWERS_OF_TEN } from './short-number.js';
 
 function shifted(units: Integer, digits: number): Integer {
   if (digits === 0) return units;

@@ -9,7 +9,7 @@ import { parseIsoDay, parseShortDay, parseShortInstant } from './short-date.js';
 import { parseShortNumber } from './short-number.js';
 import { Type } from './type.js';
 
-const LATEST_INSTANT = 8.64e15;
+export const LATEST_INSTANT = 8.64e15;
 const DAY_DIGITS = 8;
 
 export class DateType extends Type<string> {

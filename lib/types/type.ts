@@ -178,7 +178,7 @@ export class Optional<Out, In> extends Modified<Out | null, In> {
 export class Filled<Out, In> extends Modified<Out, In> {
   constructor(
     inner: AnyType,
-    private readonly fill: Out,
+    readonly fill: Out,
   ) {
     super(inner);
   }
@@ -200,7 +200,7 @@ function invert(bytes: Buffer, start: number, end: number): void {
   for (let at = start; at < end; at++) bytes[at] = ~bytes[at]!;
 }
 
-class Descending<Out, In> extends Modified<Out, In> {
+export class Descending<Out, In> extends Modified<Out, In> {
   private readonly needsCopy = this.inner.holdsSlices;
 
   override write(out: Writer, value: unknown): void {

@@ -25,7 +25,7 @@ const records = fc.array(
 );
 
 function scan(bytes) {
-  const text = new IndexedText(bytes, SEPARATORS, 1e6);
+  const text = IndexedText.of(bytes, SEPARATORS, 1e6);
   const [rows, ends] = [[], []];
   while (text.next()) {
     if (rows.length > 0) ends.push(text.offset());
@@ -34,7 +34,7 @@ function scan(bytes) {
     );
   }
   if (rows.length > 0) ends.push(text.offset());
-  text.close();
+  text.heap.release();
   return { rows, ends };
 }
 

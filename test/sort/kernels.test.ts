@@ -47,7 +47,7 @@ test('the radix sort orders by partition and key, and keeps the order of equal k
     store(records, 0);
     for (kernels.openSort(0, records.length, WORKSPACE); kernels.sortFurther(); );
     kernels.gather(WORKSPACE, WORKSPACE + records.length * SORT_ENTRY, OUTPUT, 2 * OUTPUT);
-    expect(idsUpTo(kernels.gatheredEnd())).toEqual(records.sort(byKey).map(({ id }) => id));
+    expect(idsUpTo(kernels.writtenEnd())).toEqual(records.sort(byKey).map(({ id }) => id));
   });
   fc.assert(property, { seed: 1, numRuns: 60 });
 });
@@ -70,7 +70,7 @@ test('the merge breaks ties by block and then by run, however frames and output 
     for (const index of runs.keys()) load(index);
     kernels.startMerge();
     let end = OUTPUT;
-    for (let status = 0; status !== FINISHED; end = kernels.mergedEnd()) {
+    for (let status = 0; status !== FINISHED; end = kernels.writtenEnd()) {
       status = kernels.merge(end, end + 100);
       if (status < 0) continue;
       load(status);

@@ -21,7 +21,7 @@ const ONE_AT_A_TIME = { highWaterMark: 1 };
 /** Blocks in. It ends in sorted runs, or in sorted batches. A map-only step ends with its map stage. */
 export function mapPipeline(step: StepContext, listener: MapListener, ending: 'runs' | 'batches'): Duplex {
   const host = taskHost(step);
-  const map = mapStage(host, listener);
+  const map = mapStage(host, { ...listener, lendsVectors: true });
   if (step.step.reducers === 0) return chain([map], ONE_AT_A_TIME);
   const sort = ending === 'runs' ? spillStage(host) : sortStage(host);
   return chain([map, combineStage(host), partitionStage(host), sort], ONE_AT_A_TIME);

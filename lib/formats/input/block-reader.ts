@@ -1,72 +1,140 @@
-import { Heap } from '../../bytes/heap.js';
+import { Heap, HeapPlan } from '../../bytes/heap.js';
+import type { Page } from '../../bytes/page.js';
+import { MB } from '../../bytes/size.js';
 import { PLAIN_STYLE } from '../../types/cell-style.js';
 import { t, typedColumns } from '../../types/t.js';
 import type { Format, FormatOptions } from '../format.js';
-import type { Block, Layout, Rows, TableLayout } from './block.js';
-import { IndexedText, LINES_ONLY } from './indexed-text.js';
-import { type JsonPlan, JsonRows, jsonPlan } from './json/json-rows.js';
+import type { Block, Layout, Rows } from './block.js';
+import type { TypedColumns } from './column-vectors.js';
+import { ColumnVectors, windowSizeFor } from './column-vectors.js';
+import { readRange } from './file-range.js';
+import type { TextPlaces } from './indexed-text.js';
+import { claimText, IndexedText, LINES_ONLY } from './indexed-text.js';
+import type { JsonPlaces } from './json/json-fields.js';
+import { JsonFields } from './json/json-fields.js';
+import { JsonRows } from './json/json-rows.js';
 import { LineRows } from './lines/line-rows.js';
-import { type ObjectCheck, ObjectRows, objectCheck } from './object-rows.js';
-import type { TypedColumns } from './row-builder.js';
-import { type TableRowBuilder, TableRows, tableRowBuilder } from './table/table-rows.js';
+import type { ObjectCheck } from './object-rows.js';
+import { ObjectRows, objectCheck } from './object-rows.js';
+import { TableRows } from './table/table-rows.js';
 
 export interface OpenBlock {
   rows: Rows;
-  /** Its first `reserved` bytes are the caller's, until `close`. */
-  heap: Heap;
+  /** Where the block starts in its input. */
+  offset: number;
+  /** Why the input cannot be read past the block. */
+  fault: string | undefined;
+  /** What the rows' slices point into. */
+  page: Page | undefined;
   close(): void;
+}
+
+/** Part of a heap in which blocks of an ordinary size are read. One reader uses it at a time. */
+export interface ReadingRoom {
+  heap: Heap;
+  start: number;
+  end: number;
+  blockSize: number;
+  /** What was last laid out in it. */
+  user?: unknown;
+}
+
+/** How much room is enough for most inputs. Any other block is read in a heap of its own. */
+export function readingRoomSize(blockSize: number): number {
+  return 32 * blockSize + 4 * MB;
+}
+
+/** Where everything is that reading a block needs. */
+interface Arrangement {
+  places: TextPlaces;
+  end: number;
+  /** To be called before the first block, and whenever something else has used the heap. */
+  prepare(heap: Heap): void;
+  rowsOf(text: IndexedText, block: Block): Rows;
 }
 
 /** Opens the blocks of one of a job's inputs, whichever format each turned out to be in. */
 export class BlockReader {
   private readonly columns: TypedColumns | undefined;
-  private table: { signature: string; build: TableRowBuilder } | undefined;
-  private json: JsonPlan | undefined;
+  private usual: { signature: string; arrangement: Arrangement } | undefined;
   private check: ObjectCheck | undefined;
 
   constructor(
     private readonly format: Format,
     private readonly options: FormatOptions,
     private readonly warn: (message: string) => void,
+    private readonly room?: ReadingRoom,
   ) {
     this.columns = format.columns && typedColumns(format.columns);
   }
 
   /** The block's bytes are copied, and may be recycled at once. */
-  open(block: Block, reserved: number): OpenBlock {
-    const { bytes, layout } = block;
-    if (!bytes || !layout) return this.openObjects(block.objects ?? [], reserved);
-    const plan = layout.format === 'json' || layout.format === 'jsonl' ? this.jsonPlan() : undefined;
-    const spare = plan ? plan.fields.size + bytes.length : 0;
-    const text = new IndexedText(bytes, layout.table ?? LINES_ONLY, layout.maxRecordSize, { reserved, spare });
-    const rows = plan ? new JsonRows(text, plan, layout.style) : this.textRows(text, layout, block);
-    return { rows, heap: text.heap, close: () => text.close() };
+  open(block: Block): OpenBlock {
+    const { layout, range } = block;
+    if (!layout) return this.openObjects(block);
+    const { room } = this;
+    const usual = room && this.usualArrangement(room, layout);
+    const space = usual && room.heap.bytes.subarray(usual.places.text, usual.places.text + usual.places.textSize);
+    const { bytes, offset, fault } = range ? readRange(range, layout, space) : { ...block, bytes: block.bytes! };
+    const separators = layout.table ?? LINES_ONLY;
+    const fits = usual !== undefined && bytes.length <= usual.places.textSize;
+    const arrangement = fits ? usual : this.arrange(new HeapPlan(), layout, bytes.length, { text: bytes, separators });
+    const heap = fits ? room!.heap : Heap.lease('rows', Math.ceil(arrangement.end / (4 * MB)) * 4 * MB);
+    if (!fits || room!.user !== arrangement) arrangement.prepare(heap);
+    if (fits) room!.user = arrangement;
+    if (bytes.buffer !== heap.bytes.buffer) heap.bytes.set(bytes, arrangement.places.text);
+    const text = new IndexedText(heap, arrangement.places, bytes.length, separators, layout.maxRecordSize);
+    const close = (): void => {
+      text.page.live = false;
+      if (!fits) heap.release();
+    };
+    return { rows: arrangement.rowsOf(text, block), offset, fault, page: text.page, close };
   }
 
-  private textRows(text: IndexedText, { table, style }: Layout, block: Block): Rows {
-    if (!table) return new LineRows(text, this.format.lineType ?? t.text, style);
-    const reading = { table, style, build: this.tableBuilder(table), warn: this.warn };
-    return new TableRows(text, reading, block.preamble !== undefined);
-  }
-
-  private openObjects(objects: unknown[], reserved: number): OpenBlock {
+  private openObjects({ objects = [], offset, fault }: Block): OpenBlock {
     const { decimal, dateOrder } = this.options;
     this.check ??= objectCheck(this.format, { ...PLAIN_STYLE, decimal, dateOrder });
-    const heap = Heap.lease('rows', reserved);
-    return { rows: new ObjectRows(objects, this.check), heap, close: () => heap.release() };
+    return { rows: new ObjectRows(objects, this.check), offset, fault, page: undefined, close() {} };
   }
 
-  private jsonPlan(): JsonPlan {
-    this.json ??= jsonPlan(this.columns);
-    return this.json;
+  /** Blocks with the same columns share one, and with it the code that was generated for it. */
+  private usualArrangement(room: ReadingRoom, layout: Layout): Arrangement | undefined {
+    const signature = JSON.stringify([layout.format, this.columns ? null : layout.table?.names]);
+    if (this.usual?.signature !== signature)
+      this.usual = { signature, arrangement: this.arrange(new HeapPlan(room.start), layout, 2 * room.blockSize) };
+    return this.usual.arrangement.end <= room.end ? this.usual.arrangement : undefined;
   }
 
-  private tableBuilder(table: TableLayout): TableRowBuilder {
-    const signature = JSON.stringify([table.names, table.positions, table.padded]);
-    if (this.table?.signature !== signature) {
-      const columns = this.columns ?? table.names.map((name) => [name, t.text] as const);
-      this.table = { signature, build: tableRowBuilder(columns, table) };
-    }
-    return this.table.build;
+  private arrange(
+    plan: HeapPlan,
+    { format, table }: Layout,
+    size: number,
+    only?: Parameters<typeof claimText>[3],
+  ): Arrangement {
+    const isJson = format === 'json' || format === 'jsonl';
+    const declared =
+      format === 'lines'
+        ? [['', this.format.lineType ?? t.text] as const]
+        : (this.columns ?? table?.names.map((name) => [name, t.text] as const));
+    const windowSize = windowSizeFor(declared?.length ?? 0);
+    const columns = declared && new ColumnVectors(plan, declared, { windowSize, isScalar: format === 'lines', isJson });
+    const fields = isJson ? new JsonFields(declared?.map(([name]) => name) ?? [], windowSize) : undefined;
+    const [fieldsStart, spare] = fields ? [plan.claim(fields.size), plan.claim(size)] : [0, 0];
+    const places = claimText(plan, windowSize, size, only);
+    let jsonPlaces: JsonPlaces | undefined;
+    return {
+      places,
+      end: plan.end,
+      prepare(heap) {
+        columns?.reset(heap);
+        jsonPlaces = fields?.layOut(heap, fieldsStart);
+      },
+      rowsOf: (text, { layout, preamble }) => {
+        const { table, style } = layout!;
+        if (fields) return new JsonRows(text, columns, { fields, places: jsonPlaces!, spare, style });
+        if (!table) return new LineRows(text, columns!, style);
+        return new TableRows(text, columns!, { table, style, startsFile: preamble !== undefined, warn: this.warn });
+      },
+    };
   }
 }

@@ -1,6 +1,9 @@
+import type { Page } from '../../bytes/page.js';
 import type { Slice } from '../../bytes/slice.js';
 import type { CellStyle } from '../../types/cell-style.js';
+import type { Vector } from '../../types/fields.js';
 import type { InputFormatName } from '../format.js';
+import type { FileRange } from './file-range.js';
 
 export interface Separators {
   delimiter: string;
@@ -49,12 +52,32 @@ export interface Block {
   /** Pooled. Whoever maps the block recycles it. */
   bytes?: Uint8Array | undefined;
   objects?: unknown[] | undefined;
+  /** In place of `bytes`, where the thread that maps the block is to read it. */
+  range?: FileRange | undefined;
   /** Why the input cannot be read past this point. */
   fault?: string | undefined;
 }
 
+/** What takes the rows that are read as vectors. */
+export interface RowTarget {
+  readonly map: (row: unknown, emit: (key: unknown, value?: unknown) => void, context: never) => unknown;
+  readonly emit: (key: unknown, value?: unknown) => void;
+  readonly context: unknown;
+  /** Called before each call of `map`. */
+  beginRow(): void;
+  /** Asked after each call of `map`. */
+  mustPause(): boolean;
+  /** Where `map` only passes columns on: takes rows straight from their vectors, and gives how many it took. */
+  readonly takeColumns: ((page: Page, columns: readonly Vector[], start: number, end: number) => number) | undefined;
+}
+
 /** A cursor over a block's rows. */
 export interface Rows {
+  /**
+   * Maps the plain rows that come next, and stands on the last of them. It stops before a row that needs `read`, and
+   * after one for which the target pauses or `map` returns something. It gives what `map` returned.
+   */
+  mapPlainRows?(target: RowTarget): unknown;
   /** Moves to the next row. Throws a DataError when the rest cannot be read. */
   next(): boolean;
   /** Throws BadValue for a bad record. Gives NOT_A_ROW for a line that turns out to hold no data. */

@@ -1,11 +1,12 @@
 import { Slice } from '../../bytes/slice.js';
 import { mismatch } from '../../support/errors.js';
 import type { CellStyle } from '../../types/cell-style.js';
+import { generate, literal, numbered, propertyName } from '../../types/generate.js';
 import { toJson } from '../../types/json.js';
 import { t, typedColumns } from '../../types/t.js';
 import type { Format } from '../format.js';
 import type { Rows } from './block.js';
-import { rowBuilder } from './row-builder.js';
+import { inColumn } from './column-vectors.js';
 
 export type ObjectCheck = (object: unknown) => unknown;
 
@@ -25,10 +26,19 @@ export function objectCheck(format: Format, style: CellStyle): ObjectCheck {
   if (lineType === t.text) return (object) => object;
   if (lineType) return (object) => lineType.accept(object instanceof Slice ? object.toString() : object, style);
   if (!columns) return (object) => object;
-  const build = rowBuilder<(object: unknown, at: typeof valueAt, style: CellStyle) => unknown>(
-    typedColumns(columns),
-    'object, at, style',
-    (i) => `value = type${i}.accept(at(object, names[${i}]), style)`,
+  const typed = typedColumns(columns);
+  const members = typed.map(
+    ([name], i) => `${propertyName(name)}: (name = ${literal(name)}, type${i}.accept(at(object, name), style))`,
+  );
+  const build = generate<(object: unknown, at: typeof valueAt, style: CellStyle) => unknown>(
+    {
+      ...numbered(
+        'type',
+        typed.map(([, type]) => type),
+      ),
+      inColumn,
+    },
+    `(object, at, style) => { let name; try { return { ${members} }; } catch (error) { throw inColumn(error, name); } }`,
   );
   const names = Object.keys(columns);
   const itemAt: typeof valueAt = (array, name) =>

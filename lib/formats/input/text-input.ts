@@ -8,6 +8,8 @@ import type { Block } from './block.js';
 import { lastRecordEnd } from './boundary.js';
 import { type ByteSource, fromChunks, InputFault, PeekableSource } from './byte-source.js';
 import { decoded, gunzipped, isGzip } from './decode.js';
+import type { FileRange } from './file-range.js';
+import { rangesOfFile } from './file-range.js';
 import { LINES_ONLY, notUtf8, tooLong } from './indexed-text.js';
 import { arrayItemLines } from './json/json-array.js';
 import { chooseFormat, type Head, readHead } from './layout.js';
@@ -17,7 +19,7 @@ const HEAD_SIZE = 64 * KB;
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 /** A block's own parts. The reader of all inputs adds the rest. */
-export type Cut = Pick<Block, 'offset' | 'preamble' | 'layout' | 'bytes' | 'fault'>;
+export type Cut = Pick<Block, 'offset' | 'preamble' | 'layout' | 'bytes' | 'range' | 'fault'>;
 
 export class TextInput {
   private source: PeekableSource;
@@ -57,6 +59,22 @@ export class TextInput {
     } catch (error) {
       if (error instanceof DataError) throw new DataError(error.reason, { file: this.file, line: error.line });
       throw error instanceof UsageError && this.file ? new UsageError(`${this.file}: ${error.message}`) : error;
+    }
+  }
+
+  /** After `open`: whether the text is the file's own bytes, so that any part of it can be read by its position. */
+  get isPlain(): boolean {
+    return this.layers.length === 1;
+  }
+
+  /** In place of `cuts`, for a plain file that the threads are to read themselves. */
+  *ranges(
+    { layout, size, lines, titles }: Head,
+    file: Pick<FileRange, 'path' | 'inode' | 'end' | 'blockSize'>,
+  ): Generator<Cut> {
+    for (const range of rangesOfFile({ ...file, start: this.offset + size })) {
+      const offset = range.start + range.index * range.blockSize;
+      yield { offset, layout, range, preamble: range.index === 0 ? { lines, titles } : undefined };
     }
   }
 

@@ -1,13 +1,73 @@
+import { COMMA, DOT } from '../../bytes/ascii.js';
 import { Slice } from '../../bytes/slice.js';
-import type { Rows } from './block.js';
+import { BadValue } from '../../support/errors.js';
+import type { CellStyle } from '../../types/cell-style.js';
+import type { Vector } from '../../types/fields.js';
+import type { Rows, RowTarget } from './block.js';
+import type { CellReader, ColumnReading, ColumnVectors } from './column-vectors.js';
+import { allowedDecimals, UNREADABLE } from './column-vectors.js';
 import type { IndexedText } from './indexed-text.js';
 
-/** What every format of text has in common: rows are found by an index. */
-export abstract class TextRows implements Rows {
-  constructor(protected readonly text: IndexedText) {}
+/** Fewer plain rows than this in a row are not worth copying as vectors. */
+const SHORTEST_COPY = 32;
+
+/** What every format of text has in common: an index finds the rows, and kernels read a window of them into vectors. */
+export abstract class TextRows implements Rows, CellReader {
+  private filledWindow = 0;
+
+  /** With no `columns`, every row goes to the general reader. */
+  constructor(
+    protected readonly text: IndexedText,
+    protected readonly columns: ColumnVectors | undefined,
+  ) {}
 
   abstract next(): boolean;
   abstract read(): unknown;
+  /** Fills the vectors, and flags the rows that need the general reader. */
+  protected abstract fillWindow(columns: ColumnVectors): void;
+  /** The general reader of one of the current row's cells. */
+  protected abstract cell(column: number): unknown;
+
+  mapPlainRows(target: RowTarget): unknown {
+    const { text, columns } = this;
+    while (columns && !target.mustPause() && text.hasNext()) {
+      if (this.filledWindow !== text.windowNumber) {
+        this.filledWindow = text.windowNumber;
+        this.fillWindow(columns);
+        columns.numberTexts(text);
+      }
+      const start = text.index + 1;
+      const plainEnd = target.takeColumns ? text.heap.kernels.nextFlaggedRow(start) : start;
+      const taken =
+        plainEnd - start >= SHORTEST_COPY ? target.takeColumns!(text.page, columns.vectors, start, plainEnd) : 0;
+      text.index += taken;
+      if (taken > 0) continue;
+      const end = target.takeColumns ? Math.min(start + SHORTEST_COPY, text.windowLength) : text.windowLength;
+      const result = columns.mapRows(text, this, target, end);
+      if (result !== undefined || text.index + 1 < end) return result;
+    }
+    return undefined;
+  }
+
+  cellOrUnreadable(column: number): unknown {
+    try {
+      return this.cell(column);
+    } catch (error) {
+      if (error instanceof BadValue) return UNREADABLE;
+      throw error;
+    }
+  }
+
+  /** For formats in which a number is text like any other. */
+  protected parseNumbers({ decimals }: ColumnReading, { cells, tags }: Vector, style: CellStyle): void {
+    if (decimals !== undefined)
+      this.text.heap.kernels.parseNumberColumn(
+        allowedDecimals(DOT, decimals, style),
+        allowedDecimals(COMMA, decimals, style),
+        cells,
+        tags,
+      );
+  }
 
   raw(): string {
     return this.text.raw();

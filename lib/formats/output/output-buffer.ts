@@ -41,15 +41,15 @@ export abstract class OutputBuffer {
   private folder = '';
   private readonly marked = { count: 0, position: 0, spans: 0, spanned: 0, folder: '' };
 
-  constructor(protected readonly limit: number) {}
+  constructor(readonly limit: number) {}
 
   /** Whether it is time to `take`. */
   abstract get isFull(): boolean;
   abstract write(record: unknown): void;
   /** Writes what a generator gave. It is not a key and a result, so their types do not say how it prints. */
   abstract writeYielded(record: unknown): void;
-  /** Lets an empty sink work in `heap[0, limit)`, where slices of that heap copy fastest. */
-  abstract moveTo(heap: Heap, limit: number): void;
+  /** Lets an empty sink work in `heap[start, end)`, where slices of that heap copy fastest. */
+  abstract moveTo(heap: Heap, start: number, end: number): void;
   protected abstract get position(): number;
   protected abstract truncate(position: number): void;
   protected abstract takeContents(): Omit<Output, 'spans'>;
@@ -101,7 +101,8 @@ export abstract class OutputBuffer {
 }
 
 export class ByteBuffer extends OutputBuffer {
-  private readonly out = new Writer();
+  /** A kernel may append whole lines to it, and add them to `count`. */
+  readonly out = new Writer();
   private readonly writer: RecordWriter;
   private readonly shape: RecordShape;
   private readonly isPlain: boolean;
@@ -109,7 +110,7 @@ export class ByteBuffer extends OutputBuffer {
   /** `print` readies a record for printing or, where columns are declared, makes it an item for each. */
   constructor(
     limit: number,
-    private readonly spec: OutputSpec,
+    readonly spec: OutputSpec,
     columns: Columns | undefined,
     private readonly print: Printer | undefined,
   ) {
@@ -146,8 +147,8 @@ export class ByteBuffer extends OutputBuffer {
     this.count++;
   }
 
-  moveTo(heap: Heap, limit: number): void {
-    this.out.moveTo(heap, 0, limit);
+  moveTo(heap: Heap, start: number, end: number): void {
+    this.out.moveTo(heap, start, end);
   }
 
   protected get position(): number {

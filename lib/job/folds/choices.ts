@@ -2,21 +2,21 @@
 
 import { detach } from '../../bytes/slice.js';
 import { valueAt } from '../../formats/input/object-rows.js';
+import { FROM_GREATEST, FROM_LEAST, MEASURE_GREATEST, MEASURE_LEAST } from '../../kernels/layouts.js';
 import { show, UsageError } from '../../support/errors.js';
 import { formatDay } from '../../types/calendar.js';
-import { ExactType } from '../../types/exact.js';
+import { BigIntType, ExactType } from '../../types/exact.js';
 import { FloatType } from '../../types/float.js';
 import { readInteger, writeSafeInteger } from '../../types/integer-codec.js';
 import { NumeralType } from '../../types/numeral-type.js';
 import { compareValues } from '../../types/order.js';
-import { Scaled } from '../../types/scaled.js';
 import { DateType, TimestampType } from '../../types/time.js';
-import { type By, Fold, type Folding, type Many, type Partials, type Same } from './fold.js';
-import { cellsOf, type FoldSource, keeper } from './source.js';
-import { FRACTION_SCALE } from './totals-plan.js';
+import type { AnyType } from '../../types/type.js';
+import { type By, Fold, type Folding, type Many, type Same } from './fold.js';
+import { type FoldSource, keeper, totalsOf } from './source.js';
 
-type Field = string | number;
-type Having<F extends Field> = { readonly [N in F]: unknown };
+type FieldName = string | number;
+type Having<F extends FieldName> = { readonly [N in F]: unknown };
 
 function choosing(source: FoldSource, replaces: (later: unknown, kept: unknown) => boolean, anyOrder = false): Folding {
   const read = keeper(source);
@@ -39,36 +39,34 @@ function choosing(source: FoldSource, replaces: (later: unknown, kept: unknown) 
   };
 }
 
-/** Asks for the cells that hold the least or greatest value, where a kernel can compare the stored values. */
-function extremeFromCells(source: FoldSource, measure: 'least' | 'greatest'): Partials<unknown>['fromCells'] {
-  const { type } = source;
-  const isNumeral = type instanceof NumeralType;
-  const valueFor = (whole: number, fraction: number): unknown => {
-    if (type instanceof ExactType) return type.fromUnits(whole);
-    if (type instanceof DateType) return formatDay(whole);
-    return fraction === 0 ? whole : new Scaled().addUnits(whole, 0).addUnits(fraction, FRACTION_SCALE).value;
-  };
-  if (!isNumeral && ![ExactType, DateType, TimestampType].some((kind) => type instanceof kind)) return undefined;
-  return cellsOf(source, (cell) => {
-    const [count, whole, fraction] = [cell('count'), cell(measure), isNumeral ? cell(`${measure}Fraction`) : -1];
-    return (cells, at) =>
-      cells[at + count] === 0 ? null : valueFor(cells[at + whole]!, isNumeral ? cells[at + fraction]! : 0);
-  });
+/** How a cell's number becomes a value again. Undefined for a type whose values are not small numbers. */
+function valueOfCell(type: AnyType): ((cell: number) => unknown) | undefined {
+  if (type instanceof DateType) return formatDay;
+  if (type instanceof BigIntType) return BigInt;
+  return [ExactType, FloatType, NumeralType, TimestampType].some((kind) => type instanceof kind)
+    ? (cell) => cell
+    : undefined;
 }
 
 function extreme(sign: 1 | -1): Fold<unknown, Same> {
   return new Fold((source) => {
-    const fromCells = extremeFromCells(source, sign > 0 ? 'greatest' : 'least');
-    const isSmall = [ExactType, FloatType, NumeralType, DateType, TimestampType].some(
-      (kind) => source.type instanceof kind,
-    );
-    const folding = choosing(source, (later, kept) => sign * compareValues(later, kept) > 0, isSmall);
-    return { ...folding, partials: { ...folding.partials!, fromCells } };
+    const toValue = valueOfCell(source.type);
+    const folding = choosing(source, (later, kept) => sign * compareValues(later, kept) > 0, !!toValue);
+    const fromTotals =
+      toValue &&
+      totalsOf(source, ({ indexOf }, field) => {
+        const total = indexOf(field, sign > 0 ? MEASURE_GREATEST : MEASURE_LEAST);
+        return {
+          stateOf: (totals) => (Number.isNaN(totals[total]) ? null : toValue(totals[total] as number)),
+          results: [{ source: sign > 0 ? FROM_GREATEST : FROM_LEAST, field, count: -1, total }],
+        };
+      });
+    return { ...folding, partials: { ...folding.partials!, fromTotals } };
   });
 }
 
 /** The source, with values whose field is null left out. */
-function having(source: FoldSource, field: Field): FoldSource {
+function having(source: FoldSource, field: FieldName): FoldSource {
   source.field(field);
   return {
     ...source,
@@ -79,12 +77,12 @@ function having(source: FoldSource, field: Field): FoldSource {
   };
 }
 
-function byField(field: Field): (a: unknown, b: unknown) => number {
+function byField(field: FieldName): (a: unknown, b: unknown) => number {
   const path = String(field);
   return (a, b) => compareValues(valueAt(a, path), valueAt(b, path));
 }
 
-function extremeBy<F extends Field>(field: F, sign: 1 | -1): Fold<Having<F>, By<F>> {
+function extremeBy<F extends FieldName>(field: F, sign: 1 | -1): Fold<Having<F>, By<F>> {
   const compare = byField(field);
   return new Fold((source) => choosing(having(source, field), (later, kept) => sign * compare(later, kept) > 0));
 }
@@ -96,19 +94,19 @@ export const first: Fold<unknown, Same> = new Fold((source) => choosing(source, 
 export const last: Fold<unknown, Same> = new Fold((source) => choosing(source, () => true));
 
 /** The whole value whose field is least. */
-export function minBy<F extends Field>(field: F): Fold<Having<F>, By<F>> {
+export function minBy<F extends FieldName>(field: F): Fold<Having<F>, By<F>> {
   return extremeBy(field, -1);
 }
 
 /** The whole value whose field is greatest. */
-export function maxBy<F extends Field>(field: F): Fold<Having<F>, By<F>> {
+export function maxBy<F extends FieldName>(field: F): Fold<Having<F>, By<F>> {
   return extremeBy(field, 1);
 }
 
 /** The `n` greatest values, or those whose field is, greatest first. */
 export function top(n: number): Fold<unknown, Many>;
-export function top<F extends Field>(n: number, field: F): Fold<Having<F>, Many>;
-export function top(n: number, field?: Field): Fold<never, Many> {
+export function top<F extends FieldName>(n: number, field: F): Fold<Having<F>, Many>;
+export function top(n: number, field?: FieldName): Fold<never, Many> {
   if (!Number.isInteger(n) || n < 1) throw new UsageError(`top: expected a positive whole number, got ${show(n)}`);
   const compare = field === undefined ? compareValues : byField(field);
   const insert = (kept: unknown[], value: unknown): unknown[] => {

@@ -1,6 +1,7 @@
 import type { Reader } from '../../bytes/reader.js';
 import type { Writer } from '../../bytes/writer.js';
 import { floatHalves, readFloat, writeFloat } from '../../types/float.js';
+import type { Integer } from '../../types/integer-codec.js';
 import { readInteger, writeSafeInteger } from '../../types/integer-codec.js';
 import { nearestFloat } from '../../types/numerals.js';
 
@@ -49,6 +50,18 @@ export class FloatTotal {
     total.parts.push(...readParts());
     total.hugeParts = readParts();
     total.special = readFloat(from);
+    return total;
+  }
+
+  /** The sum of integers, each of whose units is `bits` binary places smaller than those of the one before. */
+  static ofParts(parts: readonly Integer[], bits: number): FloatTotal {
+    const total = new FloatTotal();
+    for (const [index, part] of parts.entries()) {
+      const nearest = Number(part);
+      if (part !== 0) addExactly(total.parts, nearest * 2 ** (-bits * index));
+      if (typeof part === 'bigint') addExactly(total.parts, Number(part - BigInt(nearest)) * 2 ** (-bits * index));
+    }
+    if (total.parts.length === 0) total.parts.push(0);
     return total;
   }
 

@@ -3,7 +3,7 @@ import type { Writer } from '../../bytes/writer.js';
 import type { Untyped } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
 import type { FoldSource } from './source.js';
-import type { CellOf, FromCells } from './totals-plan.js';
+import type { FromTotals, TotalsPlanner } from './totals-plan.js';
 
 /** What lets a fold be its own combiner. */
 export interface Partials<S> {
@@ -16,8 +16,8 @@ export interface Partials<S> {
   readonly weight: number;
   /** Whether `finish` gives a value that can stand for those it came from. */
   readonly givesValue: boolean;
-  /** Where a state can be made from a kernel's cells, this asks for them. */
-  readonly fromCells?: ((cellOf: CellOf) => FromCells<S>) | undefined;
+  /** Where a state can be made from a kernel's totals, this asks for them. */
+  readonly fromTotals?: ((planner: TotalsPlanner) => FromTotals<S>) | undefined;
 }
 
 /** A fold at work on values of one type. */
@@ -31,16 +31,25 @@ export interface Folding<S = unknown> {
   /** Where the result is an object of several folds' results, their names. */
   readonly names?: readonly string[] | undefined;
   readonly partials?: Partials<S> | undefined;
+  /** Whether `finish` makes more of the totals than a kernel can print. */
+  readonly isMapped?: boolean;
 }
 
-/** Any number of values, to be read back once, in order. */
+/** Any number of stored values. Either question may be asked once, and uses the bag up. */
 export interface Bag {
   readonly size: number;
+  /** Takes the stored value in `bytes[start, end)`. */
+  addStored(bytes: Buffer, start: number, end: number): void;
   add(value: unknown): void;
-  sorted(): Iterable<unknown>;
+  /** The values at two places of the sorted order. */
+  valuesAt(low: number, high: number): [unknown, unknown];
+  countDistinct(): number;
 }
 
-export type Binder = (source: FoldSource, newBag: (type: AnyType) => Bag) => Folding;
+/** `last` is how the values are stored, as for `Type.write`. */
+export type NewBag = (type: AnyType, last: boolean) => Bag;
+
+export type Binder = (source: FoldSource, newBag: NewBag) => Folding;
 
 // A fold's result may depend on the job's value type. These stand for it until that is known.
 export interface Same {
@@ -99,6 +108,7 @@ export class Fold<in Value = never, out Result = unknown> {
         init,
         step,
         finish: (state) => change(finish(state)),
+        isMapped: true,
         partials: partials && { ...partials, givesValue: false },
       };
     });

@@ -24,18 +24,20 @@ function together(names: string[], parts: Folding[]): Folding<unknown[]> {
     anyOrder: all.every((partial) => partial.anyOrder),
     weight: all.reduce((total, partial) => total + partial.weight + 8, 48),
     givesValue: false,
-    fromCells: all.every((partial) => partial.fromCells)
-      ? (cellOf) => {
-          const makers = numbered(
-            'make',
-            all.map((partial) => partial.fromCells!(cellOf)),
-          );
-          return generate(makers, `(cells, at) => [${each((i) => `make${i}(cells, at)`, ', ')}]`);
+    fromTotals: all.every((partial) => partial.fromTotals)
+      ? (planner) => {
+          const asked = all.map((partial) => partial.fromTotals!(planner));
+          return {
+            stateOf: (totals) => asked.map(({ stateOf }) => stateOf(totals)),
+            results: asked.flatMap(({ results }) => results),
+          };
         }
       : undefined,
   });
   return {
     names,
+    // A nested object of results is no single column.
+    isMapped: parts.some((part) => part.isMapped || part.names),
     init: generate(scope, `() => [${each((i) => `part${i}.init()`, ', ')}]`),
     step: generate(
       scope,

@@ -8,10 +8,12 @@ import type { ExactType } from '../../types/exact.js';
 import { type Integer, readInteger } from '../../types/integer-codec.js';
 import { t } from '../../types/t.js';
 import { type AnyType, Filled, Optional, PRESENT } from '../../types/type.js';
-import { type CellOf, type FromCells, WHOLE_VALUE } from './totals-plan.js';
+import type { Partials } from './fold.js';
+import type { FromTotals, TotalsPlanner } from './totals-plan.js';
+import { WHOLE_VALUE } from './totals-plan.js';
 
 /** Moves a reader from the start of a stored value to some part of it. Gives false if that part is null. */
-type Seek = (from: Reader) => boolean;
+export type Seek = (from: Reader) => boolean;
 
 /** The part of each stored value that a fold looks at. Only that part is decoded. */
 export interface FoldSource {
@@ -21,6 +23,8 @@ export interface FoldSource {
   readonly place?: number | undefined;
   /** Gives null for none. */
   value(from: Reader): unknown;
+  /** Where the value is stored as it would be by itself: how to find it, and whether nothing follows it. */
+  readonly stored?: { seek: Seek | undefined; last: boolean };
   /** For an exact type: the stored integer, or null. */
   units(from: Reader): Integer | null;
   field(name: string | number): FoldSource;
@@ -54,11 +58,13 @@ function storedSource(type: AnyType, seek: Seek | undefined, last: boolean, plac
     return storedSource(type.inner, (from) => (!seek || seek(from)) && from.bytes[from.at++] === PRESENT, last, place);
   }
   const value = (from: Reader): unknown => (!seek || seek(from) ? type.read(from, last) : null);
-  if (type !== type.base || type instanceof DynamicType) return decodedSource(type.base, value);
+  if (type !== type.base) return decodedSource(type.base, value);
+  if (type instanceof DynamicType) return { ...decodedSource(type, value), place };
   return {
     type,
     place,
     value,
+    stored: { seek, last },
     units: seek ? (from) => (seek(from) ? readInteger(from) : null) : readInteger,
     field(name) {
       const index = fieldIndex(type, name);
@@ -82,12 +88,12 @@ export function sourceOf(valueType: AnyType): FoldSource {
   return storedSource(valueType, undefined, true, valueType.base instanceof CompositeType ? WHOLE_VALUE : 0);
 }
 
-/** For `Partials.fromCells`: `ask` gets the cells of this source's own field. */
-export function cellsOf<S>(
+/** For `Partials.fromTotals`: `ask` gets the index of this source's own field, if it has one. */
+export function totalsOf<S>(
   { place }: FoldSource,
-  ask: (cell: (measure: Parameters<CellOf>[1]) => number) => FromCells<S>,
-): ((cellOf: CellOf) => FromCells<S>) | undefined {
-  return place === undefined ? undefined : (cellOf) => ask((measure) => cellOf(place, measure));
+  ask: (planner: TotalsPlanner, field: number) => FromTotals<S>,
+): Partials<S>['fromTotals'] {
+  return place === undefined ? undefined : (planner) => ask(planner, place);
 }
 
 /** Reads values that a fold may keep. */

@@ -1,72 +1,86 @@
-// Counts, sums and extremes of exact numbers need no object for each key: the addTotals kernel keeps them in cells.
+// Counts, sums and extremes need no object for each key. The kernels keep them as a few integers, the key's totals.
 
-import { BoolType } from '../../types/bool.js';
+import { Reader } from '../../bytes/reader.js';
+import { CELL, MEASURE_COUNT, MEASURE_LEAST, MEASURE_ROWS, OPAQUE_FIELD } from '../../kernels/layouts.js';
 import { CompositeType } from '../../types/composite.js';
-import { ExactType } from '../../types/exact.js';
-import { FloatType } from '../../types/float.js';
-import { NumeralType } from '../../types/numeral-type.js';
-import { TextualType } from '../../types/text.js';
-import { DateType, TimestampType } from '../../types/time.js';
-import { type AnyType, Filled, Optional } from '../../types/type.js';
+import { fieldsOf, isNullable, isSpread } from '../../types/fields.js';
+import { readFloat } from '../../types/float.js';
+import type { Integer } from '../../types/integer-codec.js';
+import { readInteger } from '../../types/integer-codec.js';
+import type { AnyType } from '../../types/type.js';
+import type { Folding } from './fold.js';
 
-const MEASURES = ['count', 'total', 'fraction', 'least', 'leastFraction', 'greatest', 'greatestFraction'] as const;
-const INSTRUCTION_WORDS = 14;
-const CELL = 8;
-const [INTEGER, NUMERAL, TEXT] = [-1, -2, -3];
-
-/** A numeral is measured as its floor and its fraction, which is in units of this many decimals. */
-export const FRACTION_SCALE = 8;
 /** The field that stands for a tuple or record as a whole. */
 export const WHOLE_VALUE = -1;
 
-/** Gives the index, among a key's cells, of a measure of one stored field. */
-export type CellOf = (field: number, measure: (typeof MEASURES)[number]) => number;
-/** Makes a fold's state from the key's cells, which start at `at`. */
-export type FromCells<S> = (cells: Float64Array, at: number) => S;
+/** A key's totals. A least or greatest value is the number itself, or NaN if there was none. */
+export type Totals = readonly Integer[];
 
-export interface TotalsPlan {
-  instructions: number[];
-  /** How many cells a key has. */
-  width: number;
-  stateOf: FromCells<unknown>;
+/** How a kernel can print a fold's result: the parts of an item of lib/kernels/layouts.ts. An index of -1 is none. */
+export interface PrintableResult {
+  source: number;
+  field: number;
+  count: number;
+  total: number;
+  fraction?: number;
+  lowBits?: number;
 }
 
-/** Undefined for a field that the kernel cannot read. */
-function kindOf(type: AnyType): [kind: number, isOptional: number] | undefined {
-  if (type instanceof Filled) return kindOf(type.inner);
-  if (type instanceof Optional) {
-    const inner = kindOf(type.inner);
-    return inner?.[1] === 0 ? [inner[0], 1] : undefined;
-  }
-  if ([ExactType, DateType, TimestampType].some((kind) => type instanceof kind)) return [INTEGER, 0];
-  if (type instanceof NumeralType) return [NUMERAL, 0];
-  if (type instanceof TextualType) return [TEXT, 0];
-  return type instanceof FloatType ? [8, 0] : type instanceof BoolType ? [1, 0] : undefined;
+/** Gives the indexes of totals, and adds them to the plan. */
+export interface TotalsPlanner {
+  indexOf(field: number, measure: number): number;
+  /** The index of the field's count, or -1 if it cannot be null and so every key has some value. */
+  countIfNullable(field: number): number;
 }
 
-export function planTotals(
-  valueType: AnyType,
-  askForCells: (cellOf: CellOf) => FromCells<unknown>,
-): TotalsPlan | undefined {
-  const cells = new Map<string, number>();
-  let lastField = WHOLE_VALUE;
-  const cellOf: CellOf = (field, measure) => {
-    lastField = Math.max(lastField, field);
-    for (const name of [`${field} count`, `${field} ${measure}`]) if (!cells.has(name)) cells.set(name, cells.size);
-    return cells.get(`${field} ${measure}`)!;
+/** What a fold makes of the totals that it has asked for. */
+export interface FromTotals<S> {
+  stateOf(totals: Totals): S;
+  results: PrintableResult[];
+}
+
+export interface TotalsPlan extends FromTotals<unknown> {
+  measures: { field: number; measure: number }[];
+}
+
+/** Undefined where the fold cannot work from totals, or a field is not of a form that the kernels read. */
+export function planTotals(valueType: AnyType, { partials }: Folding): TotalsPlan | undefined {
+  if (!partials?.fromTotals || (!isSpread(valueType) && valueType.base instanceof CompositeType)) return undefined;
+  const fields = fieldsOf(valueType);
+  const measures: TotalsPlan['measures'] = [];
+  const canBeNull = (field: number): boolean =>
+    field !== WHOLE_VALUE && (isNullable(fields[field]!) || fields[field]!.kind === OPAQUE_FIELD);
+  const indexOf = (field: number, measure: number): number => {
+    const wanted =
+      measure === MEASURE_COUNT && !canBeNull(field)
+        ? { field: WHOLE_VALUE, measure: MEASURE_ROWS }
+        : { field, measure };
+    const index = measures.findIndex((known) => known.field === wanted.field && known.measure === wanted.measure);
+    return index < 0 ? measures.push(wanted) - 1 : index;
   };
-  const stateOf = askForCells(cellOf);
-  const isComposite = valueType instanceof CompositeType;
-  if (!isComposite && valueType.base instanceof CompositeType) return undefined;
-  const fields = (isComposite ? valueType.fields : [valueType]).slice(0, lastField + 1);
-  const kinds = [
-    ...fields.map(kindOf).entries(),
-    ...(cells.has(`${WHOLE_VALUE} count`) ? [[WHOLE_VALUE, [0, 0]] as const] : []),
-  ];
-  if (kinds.some(([, kind]) => !kind)) return undefined;
-  const instructions = kinds.flatMap(([field, kind]) => {
-    const offsets = MEASURES.map((measure) => CELL * (cells.get(`${field} ${measure}`) ?? -1));
-    return [...kind!, ...offsets, ...Array(INSTRUCTION_WORDS - 2 - MEASURES.length).fill(0)];
+  const asked = partials.fromTotals({
+    indexOf,
+    countIfNullable: (field) => (canBeNull(field) ? indexOf(field, MEASURE_COUNT) : -1),
   });
-  return { instructions, width: cells.size, stateOf };
+  const isUnreadable = measures.some(({ field }) => fields[field]?.kind === OPAQUE_FIELD);
+  return isUnreadable || measures.length === 0 ? undefined : { ...asked, measures };
+}
+
+const EXTREME = Reader.over(Buffer.alloc(CELL));
+
+function readExtreme(from: Reader, isLeast: boolean): number {
+  const { bytes, at } = from;
+  from.at += CELL;
+  for (let i = 0; i < CELL; i++) EXTREME.bytes[i] = isLeast ? ~bytes[at + i]! : bytes[at + i]!;
+  // The zeros that stand for no value read as NaN either way.
+  return readFloat(EXTREME.span(0, CELL));
+}
+
+/** The fold's state for a record whose value is totals. */
+export function readTotals({ measures, stateOf }: TotalsPlan, from: Reader): unknown {
+  return stateOf(
+    measures.map(({ measure }) =>
+      measure < MEASURE_LEAST ? readInteger(from) : readExtreme(from, measure === MEASURE_LEAST),
+    ),
+  );
 }

@@ -1,4 +1,18 @@
 import type { Reader } from '../../bytes/reader.js';
+import {
+  FLOAT_PART_BITS,
+  FRACTION_DIGITS,
+  FROM_COUNT,
+  FROM_MEAN,
+  FROM_SUM,
+  MEASURE_COUNT,
+  MEASURE_FRACTION,
+  MEASURE_HIGH_BITS,
+  MEASURE_LOW_BITS,
+  MEASURE_NON_INTEGERS,
+  MEASURE_UNITS,
+  MEASURE_WHOLE,
+} from '../../kernels/layouts.js';
 import { BadValue, mismatch, UsageError } from '../../support/errors.js';
 import { DynamicType } from '../../types/any.js';
 import { ExactType } from '../../types/exact.js';
@@ -9,8 +23,9 @@ import { type Digits, nearestFloat } from '../../types/numerals.js';
 import { Scaled } from '../../types/scaled.js';
 import { FloatTotal } from './float-total.js';
 import { Fold, type Folding, type Numeric, type Same } from './fold.js';
-import { cellsOf, type FoldSource } from './source.js';
-import { FRACTION_SCALE } from './totals-plan.js';
+import type { FoldSource } from './source.js';
+import { totalsOf } from './source.js';
+import type { Totals } from './totals-plan.js';
 
 /** No values yet. Unlike null, it lets an array of totals hold them unboxed. */
 const NONE = Number.NaN;
@@ -37,9 +52,10 @@ function exactSum(source: FoldSource, type: ExactType<unknown>): Folding<Integer
       anyOrder: true,
       weight: 8,
       givesValue: true,
-      fromCells: cellsOf(source, (cell) => {
-        const [count, total] = [cell('count'), cell('total')];
-        return (cells, at) => (cells[at + count] === 0 ? NONE : cells[at + total]!);
+      fromTotals: totalsOf(source, ({ indexOf, countIfNullable }, field) => {
+        const [count, total] = [countIfNullable(field), indexOf(field, MEASURE_UNITS)];
+        const stateOf = (totals: Totals): Integer => (count >= 0 && totals[count] === 0 ? NONE : totals[total]!);
+        return { stateOf, results: [{ source: FROM_SUM, field, count, total }] };
       }),
     },
   };
@@ -81,9 +97,10 @@ function exactAverage(source: FoldSource, { scale }: ExactType<unknown>): Foldin
       anyOrder: true,
       weight: 64,
       givesValue: false,
-      fromCells: cellsOf(source, (cell) => {
-        const [count, total] = [cell('count'), cell('total')];
-        return (cells, at) => ({ total: cells[at + total]!, count: cells[at + count]! });
+      fromTotals: totalsOf(source, ({ indexOf }, field) => {
+        const [count, total] = [indexOf(field, MEASURE_COUNT), indexOf(field, MEASURE_UNITS)];
+        const stateOf = (totals: Totals): Average => ({ total: totals[total]!, count: totals[count] as number });
+        return { stateOf, results: [{ source: FROM_MEAN, field, count, total }] };
       }),
     },
   };
@@ -91,6 +108,7 @@ function exactAverage(source: FoldSource, { scale }: ExactType<unknown>): Foldin
 
 function numeralFolding(
   source: FoldSource,
+  result: number,
   finish: (total: Scaled) => unknown,
   print?: Folding['print'],
 ): Folding<Scaled> {
@@ -109,13 +127,16 @@ function numeralFolding(
       anyOrder: true,
       weight: 56,
       givesValue: false,
-      fromCells: cellsOf(source, (cell) => {
-        const [count, total, fraction] = [cell('count'), cell('total'), cell('fraction')];
-        return (cells, at) => {
-          const state = new Scaled().addUnits(cells[at + total]!, 0);
-          state.count = cells[at + count]!;
-          return cells[at + fraction] === 0 ? state : state.addUnits(cells[at + fraction]!, FRACTION_SCALE);
+      fromTotals: totalsOf(source, ({ indexOf }, field) => {
+        const [count, total, fraction] = [MEASURE_COUNT, MEASURE_WHOLE, MEASURE_FRACTION].map((measure) =>
+          indexOf(field, measure),
+        ) as [number, number, number];
+        const stateOf = (totals: Totals): Scaled => {
+          const state = new Scaled().addUnits(totals[total]!, 0);
+          state.count = totals[count] as number;
+          return totals[fraction] === 0 ? state : state.addUnits(totals[fraction]!, FRACTION_DIGITS);
         };
+        return { stateOf, results: [{ source: result, field, count, total, fraction }] };
       }),
     },
   };
@@ -127,7 +148,7 @@ export function checkNumeric(source: FoldSource, fold: string): void {
   throw new UsageError(`${fold} needs numbers, but each value is ${type.expected}`);
 }
 
-function floatFolding(source: FoldSource, finish: (total: FloatTotal) => number): Folding<FloatTotal> {
+function floatFolding(source: FoldSource, result: number, finish: (total: FloatTotal) => number): Folding<FloatTotal> {
   return {
     init: () => new FloatTotal(),
     step(total, from: Reader) {
@@ -144,6 +165,19 @@ function floatFolding(source: FoldSource, finish: (total: FloatTotal) => number)
       anyOrder: true,
       weight: 160,
       givesValue: false,
+      fromTotals: totalsOf(source, ({ indexOf }, field) => {
+        const [count, total] = [indexOf(field, MEASURE_COUNT), indexOf(field, MEASURE_WHOLE)];
+        const [fraction, lowBits] = [indexOf(field, MEASURE_HIGH_BITS), indexOf(field, MEASURE_LOW_BITS)];
+        const nonIntegers = source.type instanceof FloatType ? -1 : indexOf(field, MEASURE_NON_INTEGERS);
+        const stateOf = (totals: Totals): FloatTotal => {
+          const state = FloatTotal.ofParts([totals[total]!, totals[fraction]!, totals[lowBits]!], FLOAT_PART_BITS);
+          return Object.assign(state, {
+            count: totals[count],
+            allIntegers: nonIntegers >= 0 && totals[nonIntegers] === 0,
+          });
+        };
+        return { stateOf, results: [{ source: result, field, count, total, fraction, lowBits }] };
+      }),
     },
   };
 }
@@ -153,8 +187,8 @@ export const sum: Fold<number | bigint | Digits, Same> = new Fold((source) => {
   checkNumeric(source, 'sum');
   if (source.type instanceof ExactType) return exactSum(source, source.type);
   if (source.type instanceof NumeralType)
-    return numeralFolding(source, (total) => total.value, source.type.optional().printer(false));
-  return floatFolding(source, (total) => {
+    return numeralFolding(source, FROM_SUM, (total) => total.value, source.type.optional().printer(false));
+  return floatFolding(source, FROM_SUM, (total) => {
     const result = total.over(1);
     if (source.type instanceof FloatType || !total.allIntegers || Number.isSafeInteger(result)) return result;
     throw new BadValue(
@@ -168,8 +202,8 @@ export const mean: Fold<number | bigint | Digits, Numeric> = new Fold((source) =
   checkNumeric(source, 'mean');
   if (source.type instanceof ExactType) return exactAverage(source, source.type);
   if (source.type instanceof NumeralType)
-    return numeralFolding(source, ({ units, scale, count }) => exactMean(units, scale, count));
-  return floatFolding(source, (total) => total.over(total.count));
+    return numeralFolding(source, FROM_MEAN, ({ units, scale, count }) => exactMean(units, scale, count));
+  return floatFolding(source, FROM_MEAN, (total) => total.over(total.count));
 });
 
 /** How many values are not null. */
@@ -185,9 +219,12 @@ export const count: Fold<unknown, number> = new Fold(
       anyOrder: true,
       weight: 8,
       givesValue: false,
-      fromCells: cellsOf(source, (cell) => {
-        const counted = cell('count');
-        return (cells, at) => cells[at + counted]!;
+      fromTotals: totalsOf(source, ({ indexOf }, field) => {
+        const count = indexOf(field, MEASURE_COUNT);
+        return {
+          stateOf: (totals) => totals[count] as number,
+          results: [{ source: FROM_COUNT, field, count, total: -1 }],
+        };
       }),
     },
   }),

@@ -50,7 +50,10 @@ export function recording(step: Step, calls: MapCall[]): Step {
       const given = { map, row: kept(row), context: { ...context, count() {}, warn() {}, reject() {} } };
       calls.push({ ...given, emitted: await watch(map, row, emit, context) });
     };
-  return { ...step, inputs: step.inputs.map((input) => ({ ...input, map: recorded(input.map) })) };
+  return {
+    ...step,
+    inputs: step.inputs.map((input) => ({ ...input, map: recorded(input.map), passedColumns: undefined })),
+  };
 }
 
 export function pairsOf(calls: readonly MapCall[]): unknown[][] {

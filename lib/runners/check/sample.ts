@@ -17,7 +17,12 @@ export async function takeSample({ plan, sources }: JobRun): Promise<Block[]> {
   for (const input of step.inputs.keys()) {
     const limit = sample.length + BLOCKS_PER_INPUT;
     const own = sources.filter((source) => source.input === input);
-    for await (const block of splitting(step, own, plan.settings.split, BLOCK_SIZE)) {
+    for await (const block of splitting(
+      step,
+      own.map((source) => ({ ...source, seekable: undefined })),
+      plan.settings.split,
+      BLOCK_SIZE,
+    )) {
       const fileNumber = sources.indexOf(own[block.fileNumber]!);
       if (sample.push({ ...block, number: sample.length, fileNumber }) === limit) break;
     }

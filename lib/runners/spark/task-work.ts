@@ -3,6 +3,7 @@
 import { LF } from '../../bytes/ascii.js';
 import { asBuffer, recycle, viewOf } from '../../bytes/pool.js';
 import { countGroups, emptyRunCounters, type RunCounters } from '../../engine/counters.js';
+import { isSampled } from '../../engine/run-state.js';
 import { mapPipeline, reducePipeline, through } from '../../engine/tasks/pipelines.js';
 import type { Block } from '../../formats/input/block.js';
 import { Framing } from '../../formats/output/framing.js';
@@ -81,8 +82,8 @@ export class TaskWork {
   async map(step: number, blocks: AsyncIterable<Block>, name: string | undefined): Promise<void> {
     const { setup, send } = this;
     const stepContext = this.stepContexts[step]!;
-    const isSampled = isCutLater(setup, step) && !(setup.points && step === this.stepContexts.length - 1);
-    const sampler = isSampled ? createSampler(setup.settings.sampling) : undefined;
+
+    const sampler = isSampled(setup, step) ? createSampler(setup.settings.sampling) : undefined;
     const badRecordState = new BadRecordTracker(
       setup.settings.badRecords,
       this.counts.steps[step]!.badRecordState,

@@ -7,11 +7,10 @@ import { keyEnd, recordEnd } from '../../sort/record.js';
 import { wrongType } from '../pair-writer.js';
 import { GroupValues, isGenerator, ValueDecoder } from '../reduce/values.js';
 import type { StepContext } from '../step-context.js';
-import { Combiner } from './combiner.js';
-import { KeyTable } from './key-table.js';
+import { RecordCombiner } from './combiner.js';
 
 /** Keeps records until it is flushed, and then gives those of each key to the job's own function. */
-export class FunctionCombiner extends Combiner {
+export class FunctionCombiner extends RecordCombiner {
   /** For each key, the addresses of its records. */
   private chains: number[][] = [];
   private readonly decoder: ValueDecoder;
@@ -22,21 +21,26 @@ export class FunctionCombiner extends Combiner {
   ) {
     const { table, batch, group } = stepContext.budget;
     // The room is doubled, because a key's records are gathered after it.
-    super(stepContext, new KeyTable(table / 4, 64, 2 * Math.max(2 * batch, Math.min(group, table / 8))), false);
+    super(stepContext, {
+      size: table / 4,
+      stateWeight: 64,
+      recordsRoom: 2 * Math.max(2 * batch, Math.min(group, table / 8)),
+      anyOrder: false,
+    });
     this.decoder = new ValueDecoder(stepContext.step);
   }
 
-  absorb(records: Buffer): number {
-    const { table, heldRecords, heldBytes } = this;
-    if (heldBytes + records.length > table.recordsRoom / 2) return 0;
+  protected absorb(records: Buffer): number {
+    const { heldRecords, heldBytes } = this;
+    if (heldBytes + records.length > this.shape.recordsRoom / 2) return 0;
     if (heldRecords === 0) this.chains = [];
-    const { bytes, view, words } = table.heap;
-    const start = table.recordsStart + heldBytes;
+    const { bytes, view, words } = this.heap;
+    const start = this.recordsStart + heldBytes;
     bytes.set(records, start);
-    const count = table.number(start, start + records.length);
+    const count = this.number(start, start + records.length);
     let record = start;
     for (let index = 0; index < count; index++, record = recordEnd(view, record)) {
-      const number = words[table.numbers + index]!;
+      const number = words[this.numbers + index]!;
       if (number < this.chains.length) this.chains[number]!.push(record);
       else this.chains.push([record]);
     }
@@ -46,10 +50,10 @@ export class FunctionCombiner extends Combiner {
   }
 
   protected writeKey(number: number): void {
-    const { table, pairs, stepContext } = this;
-    const { bytes, view, kernels } = table.heap;
+    const { pairs, stepContext } = this;
+    const { bytes, view, kernels } = this.heap;
     const chain = this.chains[number]!;
-    const start = table.recordsStart + this.heldBytes;
+    const start = this.recordsStart + this.heldBytes;
     let end = start;
     for (const record of chain) {
       const size = recordEnd(view, record) - record;

@@ -1,82 +1,102 @@
 import { randomFillSync } from 'node:crypto';
-import { aligned, Heap, SLACK } from '../../bytes/heap.js';
-import { Page } from '../../bytes/page.js';
-import { HEADER } from '../../kernels/layouts.js';
+import type { Heap, HeapPlan } from '../../bytes/heap.js';
+import { CELL, CHUNK, SLOT_KEY, TABLE_WORKSPACE } from '../../kernels/layouts.js';
 
-// What the numberKeys kernel keeps.
-const SEEDS = 16;
-const WORKSPACE = 4096;
-const ENTRY = 16;
-const KEY_INFO = 12;
-const USUAL_KEY = 16;
-const LEAST_BITS = 5;
+const FIRST_SLOTS = 2048;
+/** A table that can still grow does so when it is half full. One that cannot is filled further. */
+const [GROWING_LOAD, FINAL_LOAD] = [0.5, 0.8];
+/** The part of the memory that slots leave for long keys, at least. */
+const KEYS_SHARE = 1 / 8;
 
-/** Numbers the distinct keys of the records that it is shown, in the order they first come. */
+export interface TableShape {
+  /** The memory that the table may take, and what it may borrow on top of that. */
+  size: number;
+  loan: number;
+  /** The bytes of a key's state that lie in its slot, and about how many lie elsewhere. */
+  stateSize: number;
+  stateWeight: number;
+  /** A key of this length always fits an empty table. */
+  longestKey: number;
+}
+
+export interface TablePlaces extends TableShape {
+  workspace: number;
+  spare: number;
+  slots: number;
+  mostSlots: number;
+  longKeys: number;
+  /** For a chunk of keys: their spans, which of them are left out, and the slots that are found for them. */
+  spans: number;
+  leftOut: number;
+  found: number;
+}
+
+export function claimTable(plan: HeapPlan, shape: TableShape): TablePlaces {
+  const slotSize = SLOT_KEY + shape.stateSize;
+  const most = shape.size + shape.loan;
+  const mostSlots = Math.max(Math.floor((most * (1 - KEYS_SHARE)) / (slotSize + FINAL_LOAD * shape.stateWeight)), 16);
+  return {
+    ...shape,
+    workspace: plan.claim(TABLE_WORKSPACE),
+    spare: plan.claim(CHUNK * slotSize),
+    slots: plan.claim((mostSlots + 1) * slotSize),
+    mostSlots,
+    longKeys: plan.claim(most + shape.longestKey),
+    spans: plan.claim(CHUNK * CELL),
+    leftOut: plan.claim(CHUNK),
+    found: plan.claim(CHUNK * 4),
+  };
+}
+
+/** Finds a slot for each distinct key. It starts small enough for the cache, and doubles while its memory lasts. */
 export class KeyTable {
-  readonly heap: Heap;
-  /** Where records are to be put. */
-  readonly recordsStart: number;
-  /** Where in the heap's `words` the numbers from `number` are. */
-  readonly numbers: number;
-  /** Two more stretches for the caller: one as large as the records' room, and one of `stateWeight` bytes a key. */
-  readonly spareStart: number;
-  readonly statesStart: number;
-  private readonly infos: number;
-  private readonly entries: number;
-  private readonly entriesEnd: number;
+  private slotCount: number;
+  private allowed: number;
 
-  /** The table and a state of `stateWeight` for each key take about `size`. The states' stretch gets `extraRoom` more. */
+  /** `borrow` is asked for more memory, and says whether it was granted. */
   constructor(
-    size: number,
-    stateWeight: number,
-    readonly recordsRoom: number,
-    extraRoom = 0,
+    readonly heap: Heap,
+    readonly places: TablePlaces,
+    private readonly borrow: (bytes: number) => boolean = () => false,
   ) {
-    const perKey = 2 * ENTRY + KEY_INFO + USUAL_KEY + stateWeight;
-    const bits = Math.max(Math.round(Math.log2(size / perKey)) + 1, LEAST_BITS);
-    const mostKeys = 2 ** (bits - 1);
-    this.entries = WORKSPACE;
-    this.entriesEnd = this.entries + 2 * mostKeys * ENTRY;
-    this.infos = this.entriesEnd;
-    const keys = aligned(this.infos + mostKeys * KEY_INFO);
-    const keysEnd = keys + Math.max(2 * mostKeys * USUAL_KEY, recordsRoom);
-    const numbers = aligned(keysEnd + SLACK);
-    this.numbers = numbers >> 2;
-    this.recordsStart = aligned(numbers + 4 * Math.ceil(recordsRoom / HEADER) + SLACK);
-    this.spareStart = aligned(this.recordsStart + recordsRoom + SLACK);
-    this.statesStart = aligned(this.spareStart + recordsRoom + SLACK);
-    this.heap = Heap.lease('table', this.statesStart + mostKeys * stateWeight + extraRoom);
-    if (this.heap.isUsed) this.heap.bytes.fill(0, this.entries, this.entriesEnd);
-    randomFillSync(this.heap.bytes, 0, SEEDS);
-    this.heap.kernels.openTable(0, this.entries, bits, this.infos, keys, keysEnd);
+    const { workspace, spare, slots, stateSize, longKeys, size, mostSlots } = places;
+    this.allowed = size;
+    this.slotCount = mostSlots;
+    while (this.slotCount > 16 && (this.slotCount >= 2 * FIRST_SLOTS || this.bytesOf(this.slotCount) > size))
+      this.slotCount >>= 1;
+    randomFillSync(heap.bytes, workspace, 16);
+    heap.kernels.openTable(workspace, spare, slots, SLOT_KEY + stateSize, longKeys);
+    this.clear();
   }
 
   get size(): number {
     return this.heap.kernels.tableSize();
   }
 
-  newPage(): Page {
-    return new Page(this.heap.bytes, this.heap.kernels);
-  }
-
-  /** Numbers the records in `heap[start, end)`. Gives how many it took before it filled. */
-  number(start: number, end: number): number {
-    return this.heap.kernels.numberKeys(start, end, 4 * this.numbers);
-  }
-
-  keyStart(number: number): number {
-    return this.heap.words[(this.infos + number * KEY_INFO) >> 2]!;
-  }
-
-  keyEnd(number: number): number {
-    return this.keyStart(number) + this.heap.words[((this.infos + number * KEY_INFO) >> 2) + 1]!;
+  /** Looks up the chunk of keys at `places.spans`. Gives how many got no slot, counting those that are left out. */
+  findSlots(count: number): number {
+    const { spans, leftOut, found, longestKey } = this.places;
+    while (this.size + count > GROWING_LOAD * this.slotCount && this.grow());
+    const keyRoom = Math.max(this.allowed - this.bytesOf(this.slotCount), this.allowed * KEYS_SHARE, longestKey + 4);
+    return this.heap.kernels.findSlots(spans, count, leftOut, Math.floor(FINAL_LOAD * this.slotCount), keyRoom, found);
   }
 
   clear(): void {
-    this.heap.kernels.clearTable();
+    this.heap.kernels.emptyTable(this.slotCount);
   }
 
-  close(): void {
-    this.heap.release();
+  private bytesOf(slots: number): number {
+    return slots * (SLOT_KEY + this.places.stateSize + FINAL_LOAD * this.places.stateWeight);
+  }
+
+  private grow(): boolean {
+    const { mostSlots, size, loan } = this.places;
+    const needed = Math.ceil(this.bytesOf(2 * this.slotCount) + 2 * this.heap.kernels.longKeyBytes());
+    if (2 * this.slotCount > mostSlots || needed > size + loan) return false;
+    if (needed > this.allowed && !this.borrow(needed - this.allowed)) return false;
+    this.allowed = Math.max(needed, this.allowed);
+    this.heap.kernels.growTable();
+    this.slotCount *= 2;
+    return true;
   }
 }

@@ -2,23 +2,30 @@
 // the block, because only a reader of all reports, in order, knows how many lines lie above it.
 
 import { recycle } from '../../bytes/pool.js';
+import type { RowTarget } from '../../formats/input/block.js';
 import { type Block, NOT_A_ROW, type Rows } from '../../formats/input/block.js';
 import { BlockReader } from '../../formats/input/block-reader.js';
 import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { MapContext } from '../../job/context.js';
 import { YIELDING_MAP } from '../../job/emit-rules.js';
-import type { Mapping } from '../../job/job.js';
+import type { Mapping, StepInput } from '../../job/job.js';
 import { isThenable } from '../../job/steps.js';
 import { BadValue, DataError } from '../../support/errors.js';
+import type { Loan } from '../../support/loan.js';
+import { lending } from '../../support/loan.js';
 import type { Batch } from '../batch.js';
 import { outputBufferOf } from '../format.js';
 import type { StageHost } from '../host.js';
 import { hostedStage } from '../host.js';
+import { PairVectors } from '../pair-vectors.js';
 import { isAsyncGenerator, isGenerator } from '../reduce/values.js';
 import type { Stage } from '../stage.js';
 import type { StepContext } from '../step-context.js';
-import { type Emitter, PairEmitter, RecordEmitter } from './emitters.js';
+import type { Workspace } from '../workspace.js';
+import type { Emitter } from './emitter.js';
+import { RecordEmitter } from './emitter.js';
+import { PairEmitter } from './pair-emitter.js';
 
 const MOST_BAD_RECORDS_HELD = 1000;
 
@@ -51,12 +58,19 @@ export async function* unsampled(blocks: AsyncIterable<Block>): AsyncGenerator<M
   for await (const block of blocks) yield { block, threshold: 0 };
 }
 
+/** What one of a job's inputs is mapped with. */
+interface InputMapping {
+  reader: BlockReader;
+  target: RowTarget;
+}
+
 class Mapper {
-  private readonly readers: BlockReader[];
+  private readonly inputs: InputMapping[];
   private readonly emitter: Emitter;
   private readonly context: MapContext;
   private block!: Block;
   private rows!: Rows;
+  private offset = 0;
   private rowsRead = 0;
   private badRows: BadRow[] = [];
   private rejection: Omit<BadRow, 'line'> | undefined = undefined;
@@ -64,13 +78,11 @@ class Mapper {
 
   constructor(
     private readonly stepContext: StepContext,
+    workspace: Workspace,
     buffer: OutputBuffer | undefined,
   ) {
     const { params, side, count, warn } = stepContext.context;
-    this.readers = stepContext.step.inputs.map(
-      ({ format }) => new BlockReader(format, stepContext.settings.formatOptions, warn),
-    );
-    this.emitter = buffer ? new RecordEmitter(stepContext, buffer) : new PairEmitter(stepContext);
+    this.emitter = buffer ? new RecordEmitter(stepContext, workspace, buffer) : new PairEmitter(stepContext, workspace);
     const mapper = this;
     this.context = {
       params,
@@ -81,7 +93,7 @@ class Mapper {
         return mapper.block.file;
       },
       get offset() {
-        return stepContext.settings.isFirst ? mapper.block.offset + mapper.rows.offset() : 0;
+        return stepContext.settings.isFirst ? mapper.offset + mapper.rows.offset() : 0;
       },
       get raw() {
         return mapper.rows.raw();
@@ -93,20 +105,50 @@ class Mapper {
         mapper.rejection ??= { reason: String(reason) };
       },
     };
+    this.inputs = stepContext.step.inputs.map((input) => ({
+      reader: new BlockReader(input.format, stepContext.settings.formatOptions, warn, workspace.reading),
+      target: this.targetOf(input),
+    }));
   }
 
-  async *map({ block, threshold }: MapInput): AsyncGenerator<Batch | Output | BlockReport> {
+  private targetOf({ map, passedColumns }: StepInput): RowTarget {
+    const { emitter, context } = this;
+    const mapper = this;
+    const takeColumns: RowTarget['takeColumns'] = (page, columns, start, end) => {
+      const count = (emitter as PairEmitter).copyColumns(
+        page,
+        passedColumns!.map((column) => columns[column]!),
+        start,
+        end,
+      );
+      mapper.rowsRead += count;
+      return count;
+    };
+    return {
+      map,
+      emit: emitter.emit,
+      context,
+      beginRow() {
+        mapper.rowsRead++;
+        emitter.beginRow();
+      },
+      mustPause: () => emitter.isFull || mapper.rejection !== undefined,
+      takeColumns: passedColumns && takeColumns,
+    };
+  }
+
+  async *map({ block, threshold }: MapInput): AsyncGenerator<PairVectors | Batch | Output | BlockReport> {
     const { emitter, stepContext } = this;
-    const room = 2 * stepContext.budget.batch;
-    const { rows, heap, close } = this.readers[block.input]!.open(block, room);
+    const { reader, target } = this.inputs[block.input]!;
+    const opened = reader.open(block);
+    const { rows, offset, fault, close } = opened;
     if (block.bytes) recycle(block.bytes.buffer);
-    [this.block, this.rows] = [block, rows];
-    this.ending = block.fault === undefined ? undefined : { fault: { line: 0, reason: block.fault } };
-    emitter.beginBlock(block, rows, threshold);
+    [this.block, this.rows, this.offset] = [block, rows, offset];
+    this.ending = fault === undefined ? undefined : { fault: { line: 0, reason: fault } };
+    emitter.beginBlock(block, opened, threshold);
     try {
       do {
-        emitter.moveTo(heap, room);
-        await this.fill(stepContext.step.inputs[block.input]!.map);
+        await this.fill(target);
         stepContext.context.record('mapInputRecords', this.rowsRead);
         this.rowsRead = 0;
         yield* emitter.take();
@@ -128,12 +170,12 @@ class Mapper {
   }
 
   /** Maps rows until there is something to hand on. */
-  private async fill(map: Mapping): Promise<void> {
+  private async fill(target: RowTarget): Promise<void> {
     const { emitter } = this;
-    emitter.isOpen = true;
+    emitter.open();
     while (!this.ending && !emitter.isFull && this.badRows.length < MOST_BAD_RECORDS_HELD) {
       try {
-        const pending = this.mapRows(map);
+        const pending = this.mapRows(target);
         if (pending) await pending;
       } catch (error) {
         this.onMapError(error);
@@ -141,18 +183,21 @@ class Mapper {
       if (this.rejection) this.dropRow(this.rejection);
     }
     // Not awaited before this, so a callback that map left behind finds it closed.
-    emitter.isOpen = false;
+    emitter.close();
   }
 
-  /** The hot loop. It stops at whatever needs more care, which may be a promise from `map`. */
-  private mapRows(map: Mapping): PromiseLike<unknown> | undefined {
-    const { emitter, context } = this;
-    const { emit } = emitter;
-    while (!emitter.isFull && this.rejection === undefined) {
-      emitter.beginRow();
-      const row = this.nextRow();
-      if (row === NOT_A_ROW) return undefined;
-      const result = map(row, emit, context);
+  /** Stops at whatever needs more care, which may be a promise from `map`. */
+  private mapRows(target: RowTarget): PromiseLike<unknown> | undefined {
+    const { emitter, context, rows } = this;
+    const { map, emit } = target;
+    while (!target.mustPause()) {
+      let result = rows.mapPlainRows?.(target);
+      if (result === undefined && !target.mustPause()) {
+        emitter.beginRow();
+        const row = this.nextRow();
+        if (row === NOT_A_ROW) return undefined;
+        result = (map as Mapping)(row, emit, context);
+      }
       if (result === undefined) continue;
       if (isThenable(result)) return result;
       if (isGenerator(result) || isAsyncGenerator(result)) throw new TypeError(YIELDING_MAP);
@@ -204,19 +249,28 @@ export interface MapListener {
   onReport(report: BlockReport): unknown;
   /** Takes a map-only step's output in turn with its reports. Without it, the stage gives that output. */
   onOutput?(output: Output): unknown;
+  /** Whether the next stage is a combine stage of the same step, which can borrow pairs as vectors. */
+  lendsVectors?: boolean;
 }
 
 /** Blocks in, batches out. A map-only step gives output instead. */
 export function mapStage(host: StageHost, listener: MapListener): Stage {
-  return hostedStage<MapInput, Batch | Output>(host, async function* (stepContext, inputs) {
+  return hostedStage<MapInput, Loan<PairVectors> | Batch | Output>(host, async function* (stepContext, inputs) {
     const isMapOnly = stepContext.step.reducers === 0;
-    const mapper = new Mapper(stepContext, isMapOnly ? outputBufferOf(stepContext, listener.spec) : undefined);
+    const workspace = stepContext.acquireWorkspace();
+    const mapper = new Mapper(
+      stepContext,
+      workspace,
+      isMapOnly ? outputBufferOf(stepContext, listener.spec) : undefined,
+    );
     for await (const input of inputs) {
       for await (const item of mapper.map(input)) {
-        if ('badRows' in item) await listener.onReport(item);
+        if (item instanceof PairVectors) yield* listener.lendsVectors ? lending([item]) : item.batches();
+        else if ('badRows' in item) await listener.onReport(item);
         else if ('spans' in item && listener.onOutput) await listener.onOutput(item);
         else yield item;
       }
     }
+    workspace.release();
   });
 }

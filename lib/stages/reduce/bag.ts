@@ -1,74 +1,142 @@
-import { Page } from '../../bytes/page.js';
+// The values of one group for `median` and `distinct`, as records that have only a key. A large group is sorted on disk.
+
+import { Heap, HeapPlan } from '../../bytes/heap.js';
 import { Reader } from '../../bytes/reader.js';
-import { weigh } from '../../bytes/size.js';
 import { detach } from '../../bytes/slice.js';
 import { Writer } from '../../bytes/writer.js';
 import type { Bag } from '../../job/folds/fold.js';
-import { HEADER } from '../../kernels/layouts.js';
+import { HEADER, SORT_ENTRY } from '../../kernels/layouts.js';
+import { sortingRoom } from '../../sort/arena.js';
 import type { SortTools } from '../../sort/merge.js';
-import { keyEnd, writeHeader } from '../../sort/record.js';
+import { keyEnd, sameBytes, writeHeader } from '../../sort/record.js';
 import type { Run } from '../../sort/run-store.js';
+import type { HeapRange } from '../../sort/run-writer.js';
 import { Sorter } from '../../sort/sorter.js';
-import { compareValues } from '../../types/order.js';
 import type { AnyType } from '../../types/type.js';
 
-const SLOT = 8;
+/** Sorting a record takes several times its own size. */
+const SHARE_OF_GROUP_BUDGET = 4;
+const SHORT_VALUE = 32;
+const MOST_IDLE_WRITERS = 4;
 
-/** Holds values in an array while they fit a group's budget, and in an external sort after that. */
+/** What the bags of one fold share. */
+export class BagPool {
+  /** Those of bags that are used up. */
+  readonly writers: Writer[] = [];
+  private heap: Heap | undefined;
+
+  constructor(
+    readonly tools: SortTools,
+    readonly onRun: (run: Run) => void,
+  ) {}
+
+  /** The records in order. They are valid until the next call. */
+  sort(records: Buffer, count: number): HeapRange {
+    const plan = new HeapPlan();
+    const [start, sorted, entries] = [
+      plan.claim(records.length),
+      plan.claim(records.length),
+      plan.claim(sortingRoom(count)),
+    ];
+    if (!this.heap?.holds(plan.end)) this.heap = Heap.lease('index', 2 * plan.end);
+    const { heap } = this;
+    heap.bytes.set(records, start);
+    for (heap.kernels.openSort(start, count, entries); heap.kernels.sortFurther(); );
+    heap.kernels.gather(entries, entries + count * SORT_ENTRY, sorted, sorted + records.length);
+    return { heap, start: sorted, end: sorted + records.length };
+  }
+}
+
 export class SortedBag implements Bag {
   size = 0;
-  private values: unknown[] = [];
-  private weight = 0;
+  private readonly out: Writer;
+  private held = 0;
+  private limit: number;
   private sorter: Sorter | undefined = undefined;
 
   constructor(
+    private readonly pool: BagPool,
     private readonly type: AnyType,
-    private readonly tools: SortTools,
-    private readonly onRun: (run: Run) => void,
-  ) {}
-
-  add(value: unknown): void {
-    // What could not be spilled is refused under any budget.
-    if (typeof value === 'object') this.type.write(new Writer(), value, true);
-    this.values.push(value);
-    this.size++;
-    this.weight += weigh(value) + SLOT;
-    if (this.weight > (this.sorter ? this.tools.budget.batch : this.tools.budget.group)) this.spill();
+    private readonly last: boolean,
+  ) {
+    this.out = pool.writers.pop() ?? new Writer();
+    this.limit = pool.tools.budget.group / SHARE_OF_GROUP_BUDGET;
   }
 
-  sorted(): Iterable<unknown> {
-    return this.sorter ? this.merged(this.spill()) : this.values.sort(compareValues);
+  addStored(from: Buffer, start: number, end: number): void {
+    const { out } = this;
+    const record = out.at;
+    out.reserve(HEADER + end - start);
+    const { bytes } = out;
+    if (end - start > SHORT_VALUE) from.copy(bytes, record + HEADER, start, end);
+    else for (let at = start, to = record + HEADER; at < end; at++) bytes[to++] = from[at]!;
+    out.at = record + HEADER + end - start;
+    this.endRecord(record);
+  }
+
+  add(value: unknown): void {
+    const { out } = this;
+    const record = out.at;
+    out.reserve(HEADER);
+    out.at += HEADER;
+    this.type.write(out, value, this.last);
+    this.endRecord(record);
+  }
+
+  valuesAt(low: number, high: number): [unknown, unknown] {
+    const values: [unknown, unknown] = [null, null];
+    let rank = 0;
+    for (const { heap, start, end } of this.sorted()) {
+      const { view, bytes } = heap;
+      for (let record = start; record < end && rank <= high; record = keyEnd(view, record), rank++) {
+        if (rank < low) continue;
+        values[1] = detach(this.type.read(Reader.over(bytes).span(record + HEADER, keyEnd(view, record)), this.last));
+        if (rank === low) values[0] = values[1];
+      }
+    }
+    return values;
+  }
+
+  countDistinct(): number {
+    let count = 0;
+    /** The last value of the range before. */
+    let carried: Buffer | undefined;
+    for (const { heap, start, end } of this.sorted()) {
+      const { view, bytes } = heap;
+      if (!carried?.equals(bytes.subarray(start + HEADER, keyEnd(view, start)))) count++;
+      let before = start;
+      for (let record = keyEnd(view, start); record < end; before = record, record = keyEnd(view, record)) {
+        const size = keyEnd(view, record) - record;
+        if (size !== record - before || !sameBytes(view, before + HEADER, view, record + HEADER, size - HEADER))
+          count++;
+      }
+      if (this.sorter) carried = Buffer.from(bytes.subarray(before + HEADER, end));
+    }
+    return count;
+  }
+
+  private endRecord(record: number): void {
+    const { out } = this;
+    writeHeader(out.view, record, out.at, out.at, 0);
+    this.size++;
+    this.held++;
+    if (out.at > this.limit) this.spill();
   }
 
   private spill(): Sorter {
-    const { budget } = this.tools;
-    this.sorter ??= new Sorter({ ...this.tools, budget: { ...budget, sort: budget.table } }, this.onRun);
-    const out = new Writer();
-    let count = 0;
-    for (const [index, value] of this.values.entries()) {
-      const record = out.at;
-      out.reserve(HEADER);
-      out.at += HEADER;
-      this.type.write(out, value, true);
-      writeHeader(out.view, record, out.at, out.at, 0);
-      count++;
-      if (out.at < budget.batch && index < this.values.length - 1) continue;
-      this.sorter.add(out.bytes.subarray(0, out.at), count);
-      [out.at, count] = [0, 0];
-    }
-    [this.values, this.weight] = [[], 0];
+    const { tools, onRun } = this.pool;
+    this.sorter ??= new Sorter({ ...tools, budget: { ...tools.budget, sort: tools.budget.table } }, onRun);
+    if (this.held > 0) this.sorter.add(this.out.bytes.subarray(0, this.out.at), this.held);
+    [this.out.at, this.held, this.limit] = [0, 0, tools.budget.batch];
     return this.sorter;
   }
 
-  private *merged(sorter: Sorter): Generator<unknown> {
-    const reader = new Reader();
-    for (const stretch of sorter.sorted()) {
-      if (!stretch) continue;
-      const { heap, start, end } = stretch;
-      reader.on(new Page(heap.bytes, heap.kernels));
-      for (let record = start; record < end; record = keyEnd(heap.view, record)) {
-        yield detach(this.type.read(reader.span(record + HEADER, keyEnd(heap.view, record)), true));
-      }
-    }
+  private *sorted(): Generator<HeapRange> {
+    const { out, pool } = this;
+    if (this.sorter) {
+      for (const range of this.spill().sorted()) if (range) yield range;
+    } else if (this.held > 0) yield pool.sort(out.bytes.subarray(0, out.at), this.held);
+    out.at = 0;
+    if (pool.writers.length < MOST_IDLE_WRITERS) pool.writers.push(out);
   }
 }

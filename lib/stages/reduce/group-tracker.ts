@@ -39,7 +39,8 @@ export class GroupTracker {
   private readonly report: GroupReport = { largest: [], records: new Map() };
   private groups = 0;
   private records = 0;
-  private toBeat = 0;
+  /** A group larger than this is among the largest so far, and has to be reported with `end`. */
+  toBeat = 0;
 
   /** With `points`, partitions are those of a total order. */
   constructor(
@@ -67,6 +68,17 @@ export class GroupTracker {
     this.groups++;
     this.records += records;
     if (records > this.toBeat) this.rank(bytes.subarray(record + HEADER, keyEnd(view, record)), records);
+  }
+
+  /** In a total order, the key at which the next partition starts. */
+  get nextPoint(): Buffer | undefined {
+    return this.points?.[this.partition];
+  }
+
+  /** Counts whole groups of the current partition, none of them larger than `toBeat`. */
+  add(groups: number, records: number): void {
+    this.groups += groups;
+    this.records += records;
   }
 
   finish(): GroupReport {

@@ -5,7 +5,7 @@ import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { Folding } from '../../job/folds/fold.js';
 import type { Reducing } from '../../job/job.js';
 import { isThenable } from '../../job/steps.js';
-import { ORIGIN, PARTIAL, STARTS_GROUP } from '../../kernels/layouts.js';
+import { ORIGIN, PARTIAL, STARTS_GROUP, TOTALS } from '../../kernels/layouts.js';
 import { keyEnd, recordEnd } from '../../sort/record.js';
 import type { Batch } from '../batch.js';
 import { outputBufferOf } from '../format.js';
@@ -27,6 +27,7 @@ class PassingReducer extends Reducer {
     for (; record < end && !buffer.isFull; record = recordEnd(view, record)) {
       if (bytes[record + ORIGIN]! & STARTS_GROUP) {
         if (this.first !== NO_GROUP) this.endGroup();
+        record = this.skipPlainGroups(record);
         this.beginGroup(record);
       }
       this.groupSize++;
@@ -40,6 +41,7 @@ class PassingReducer extends Reducer {
 
 class FoldReducer extends Reducer {
   private state: unknown;
+  private readonly readState = this.stepContext.stateReader();
 
   constructor(
     private readonly folding: Folding,
@@ -49,22 +51,22 @@ class FoldReducer extends Reducer {
   }
 
   protected advance(isLast: boolean): boolean {
-    const { buffer, decoder, folding, page, end } = this;
+    const { buffer, decoder, folding, readState, page, end } = this;
     const { bytes, view } = this.heap;
     let { record, state } = this;
     while (record < end) {
-      const flags = bytes[record + ORIGIN]!;
-      if (flags & STARTS_GROUP) {
+      if (bytes[record + ORIGIN]! & STARTS_GROUP) {
         if (this.first !== NO_GROUP) this.finish(state);
+        record = this.skipPlainGroups(record);
         if (buffer.isFull) break;
         this.beginGroup(record);
       }
       const next = recordEnd(view, record);
       const value = decoder.at(page, keyEnd(view, record), next);
       const isFirst = this.groupSize++ === 0;
-      if (!(flags & PARTIAL)) state = folding.step(isFirst ? folding.init() : state, value);
-      else
-        state = isFirst ? folding.partials!.read(value) : folding.partials!.merge(state, folding.partials!.read(value));
+      const flags = bytes[record + ORIGIN]! & (PARTIAL | TOTALS);
+      if (flags === 0) state = folding.step(isFirst ? folding.init() : state, value);
+      else state = isFirst ? readState(flags, value) : folding.partials!.merge(state, readState(flags, value));
       record = next;
     }
     [this.record, this.state] = [record, state];

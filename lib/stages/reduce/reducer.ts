@@ -1,14 +1,17 @@
 // What all reducers share: a heap with the output's bytes at its start and, after those, the records in hand.
 
-import { aligned, Heap, SLACK } from '../../bytes/heap.js';
+import { Heap, HeapPlan, SLACK } from '../../bytes/heap.js';
 import { Page } from '../../bytes/page.js';
 import { detach } from '../../bytes/slice.js';
 import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
+import { ByteBuffer } from '../../formats/output/output-buffer.js';
 import { recordEnd } from '../../sort/record.js';
 import { jobFailure, show } from '../../support/errors.js';
 import type { Batch } from '../batch.js';
 import type { StepContext } from '../step-context.js';
+import { GroupPrinter } from './group-printer.js';
 import type { GroupTracker } from './group-tracker.js';
+import { planLines } from './line-plan.js';
 import { ValueDecoder } from './values.js';
 
 export const NO_GROUP = 0;
@@ -25,6 +28,7 @@ export abstract class Reducer {
   protected groupSize = 0;
   private readonly outputRoom: number;
   private readonly recordsStart: number;
+  private readonly printer: GroupPrinter | undefined;
 
   constructor(
     protected readonly stepContext: StepContext,
@@ -34,10 +38,13 @@ export abstract class Reducer {
     const { batch, group } = stepContext.budget;
     this.decoder = new ValueDecoder(stepContext.step);
     this.outputRoom = 2 * batch;
-    this.recordsStart = aligned(this.outputRoom + SLACK);
+    const plan = new HeapPlan(2 * SLACK + this.outputRoom);
+    const lines = buffer instanceof ByteBuffer ? planLines(stepContext, buffer.spec) : undefined;
+    this.printer = lines && new GroupPrinter(plan, lines, buffer as ByteBuffer, tracker);
+    this.recordsStart = plan.claim(0);
     this.heap = Heap.lease('reduce', this.recordsStart + group + 4 * batch);
     this.page = new Page(this.heap.bytes, this.heap.kernels);
-    buffer.moveTo(this.heap, this.outputRoom);
+    buffer.moveTo(this.heap, SLACK, SLACK + this.outputRoom);
   }
 
   /**
@@ -69,6 +76,13 @@ export abstract class Reducer {
       this.page.live = false;
       this.abandon();
     }
+  }
+
+  /** With no group open, lets a kernel take the plain groups from `record` on. Gives the start of the first one left. */
+  protected skipPlainGroups(record: number): number {
+    return this.printer && !this.buffer.isFull
+      ? this.printer.print(this.heap, record, this.end, SLACK + this.outputRoom)
+      : record;
   }
 
   protected beginGroup(record: number): void {
@@ -120,7 +134,7 @@ export abstract class Reducer {
 
   private *takeOutput(): Generator<Output> {
     const output = this.buffer.take();
-    this.buffer.moveTo(this.heap, this.outputRoom);
+    this.buffer.moveTo(this.heap, SLACK, SLACK + this.outputRoom);
     if (output) yield output;
   }
 }

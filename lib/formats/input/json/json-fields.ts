@@ -1,6 +1,6 @@
 import { aligned, type Heap, SLACK } from '../../../bytes/heap.js';
-import { KB } from '../../../bytes/size.js';
 import {
+  JSON_SLOT,
   LABELS_ROOM,
   NODE,
   NODE_CHILD,
@@ -11,26 +11,21 @@ import {
   NODE_SLOT,
 } from '../../../kernels/layouts.js';
 
-/** A slot is a value's start, its end and the number of escapes in it, as 32-bit words. */
-export const SLOT_WORDS = 3;
-
-/** The slots of the lines that are scanned at once stay in the nearest cache. */
-const SLOTS_ROOM = 8 * KB;
-
 /** Addresses in a heap. */
 export interface JsonPlaces {
   labels: number;
+  /** Those of each row of a window, and then those of one row for the general reader. */
   slots: number;
-  slotsEnd: number;
+  generalSlots: number;
   root: number;
 }
 
-interface Field {
+interface PathNode {
   slot: number | undefined;
-  children: Map<string, Field>;
+  children: Map<string, PathNode>;
 }
 
-function descend(parent: Field, name: string): Field {
+function descend(parent: PathNode, name: string): PathNode {
   const child = parent.children.get(name) ?? { slot: undefined, children: new Map() };
   parent.children.set(name, child);
   return child;
@@ -42,11 +37,14 @@ export class JsonFields {
   readonly size: number;
   /** The bytes of one line's slots. The last slot is for the nodes that only lead to others. */
   readonly stride: number;
-  private readonly root: Field = { slot: undefined, children: new Map() };
+  private readonly root: PathNode = { slot: undefined, children: new Map() };
 
-  constructor(readonly paths: readonly string[]) {
-    this.stride = aligned(4 * SLOT_WORDS * (paths.length + 1));
-    let size = SLACK + LABELS_ROOM + SLOTS_ROOM + this.stride + NODE;
+  constructor(
+    readonly paths: readonly string[],
+    private readonly windowSize: number,
+  ) {
+    this.stride = aligned(JSON_SLOT * (paths.length + 1));
+    let size = SLACK + LABELS_ROOM + (windowSize + 1) * this.stride + NODE;
     paths.forEach((path, slot) => {
       const names = path.split('.');
       names.reduce(descend, this.root).slot = slot;
@@ -58,19 +56,20 @@ export class JsonFields {
   }
 
   /** A line's slots are in the order of `paths`. */
-  layOut({ bytes, words }: Heap, start: number): JsonPlaces {
+  layOut(heap: Heap, start: number): JsonPlaces {
+    const { bytes } = heap;
     const slots = start + LABELS_ROOM;
-    const slotsEnd = slots + Math.ceil(SLOTS_ROOM / this.stride) * this.stride;
+    const generalSlots = slots + this.windowSize * this.stride;
     bytes.fill(0, start, slots);
-    let free = slotsEnd;
-    const write = (name: string, field: Field, sibling: number): number => {
+    let free = generalSlots + this.stride;
+    const write = (name: string, field: PathNode, sibling: number): number => {
       let child = 0;
       for (const [childName, childField] of field.children) child = write(childName, childField, child);
       const node = free;
       const nameAt = node + NODE;
       const nameLength = bytes.write(JSON.stringify(name).slice(1, -1), nameAt);
       free = aligned(nameAt + nameLength);
-      const slot = 4 * SLOT_WORDS * (field.slot ?? this.paths.length);
+      const slot = JSON_SLOT * (field.slot ?? this.paths.length);
       const parts = {
         [NODE_NAME]: nameAt,
         [NODE_NAME_LENGTH]: nameLength,
@@ -79,9 +78,9 @@ export class JsonFields {
         [NODE_CHILD]: child,
         [NODE_SIBLING]: sibling,
       };
-      for (const [offset, value] of Object.entries(parts)) words[(node + Number(offset)) >> 2] = value;
+      heap.setParts(node, parts);
       return node;
     };
-    return { labels: start, slots, slotsEnd, root: write('', this.root, 0) };
+    return { labels: start, slots, generalSlots, root: write('', this.root, 0) };
   }
 }

@@ -1,7 +1,5 @@
-import { LF, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
-import type { Page } from '../../../bytes/page.js';
-import { Slice } from '../../../bytes/slice.js';
-import { ESCAPED_NAME, NESTED_TOO_DEEP } from '../../../kernels/layouts.js';
+import { DOT, LF, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
+import { ESCAPED_NAME, JSON_SLOT, NESTED_TOO_DEEP } from '../../../kernels/layouts.js';
 import { BadValue, mismatch } from '../../../support/errors.js';
 import { DynamicType } from '../../../types/any.js';
 import { type CellStyle, PLAIN_STYLE } from '../../../types/cell-style.js';
@@ -10,99 +8,103 @@ import { MultiType } from '../../../types/multi-type.js';
 import { EXACT_DIGITS, parseShortNumber } from '../../../types/short-number.js';
 import { TextualType } from '../../../types/text.js';
 import type { AnyType } from '../../../types/type.js';
+import type { ColumnVectors } from '../column-vectors.js';
+import { allowedDecimals, rowOf } from '../column-vectors.js';
 import type { IndexedText } from '../indexed-text.js';
-import { rowBuilder, type TypedColumns } from '../row-builder.js';
 import { TextRows } from '../text-rows.js';
-import { JsonFields, type JsonPlaces, SLOT_WORDS } from './json-fields.js';
+import type { JsonFields, JsonPlaces } from './json-fields.js';
 
 const NINE = 0x39;
 const LITERALS = new Map([null, true, false].map((value) => [String(value).charCodeAt(0), value]));
 const STRINGS = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
-/** What reading JSON rows needs that does not change from block to block. */
-export interface JsonPlan {
+export interface JsonOptions {
   fields: JsonFields;
-  build?: (
-    rows: JsonRows,
-    page: Page,
-    words: Int32Array,
-    slots: number,
-    numberStyle: CellStyle,
-    style: CellStyle,
-  ) => unknown;
+  places: JsonPlaces;
+  /** Room for a copy of any line. */
+  spare: number;
+  style: CellStyle;
 }
 
-export function jsonPlan(columns: TypedColumns | undefined): JsonPlan {
-  const fields = new JsonFields(columns?.map(([name]) => name) ?? []);
-  if (!columns) return { fields };
-  const cell = (i: number): string => {
-    const slot = `slots + ${i * SLOT_WORDS}`;
-    const take = `start = words[${slot}]; end = words[${slot} + 1];`;
-    const slowly = `value = rows.cell(type${i}, start, end)`;
-    if (columns[i]![1] instanceof MultiType) return `${take} ${slowly}`;
-    const { base } = columns[i]![1];
-    if (base instanceof DynamicType) {
-      return `${take}
-        if (start !== 0 && page.bytes[start] === ${QUOTE} && words[${slot} + 2] === 0 && end - start > 2)
-          value = rows.${base.holdsSlices ? 'slice' : 'string'}(start + 1, end - 1);
-        else ${slowly}`;
-    }
-    return `${take}
-      if (start === 0 || page.bytes[start] > ${NINE}) ${slowly};
-      else if (page.bytes[start] !== ${QUOTE}) value = base${i}.parse(page, start, end, numberStyle);
-      else if (words[${slot} + 2] !== 0 || end - start === 2) ${slowly};
-      else value = base${i}.parse(page, start + 1, end - 1, style) ?? type${i}.empty()`;
-  };
-  return { fields, build: rowBuilder(columns, 'rows, page, words, slots, numberStyle, style', cell) };
-}
-
-/** Needs spare room for the plan's fields and then for a copy of any line. */
 export class JsonRows extends TextRows {
-  private readonly places: JsonPlaces;
-  /** The current row's slots, and the end of those that have been filled. */
-  private slots = 0;
-  private scannedTo = 0;
+  private readonly style: CellStyle;
+  /** Whether the current row's slots are those of the general reader. */
+  private isRereading = false;
 
   constructor(
     text: IndexedText,
-    private readonly plan: JsonPlan,
-    private readonly style: CellStyle,
+    columns: ColumnVectors | undefined,
+    private readonly options: JsonOptions,
   ) {
-    super(text);
-    this.places = plan.fields.layOut(text.heap, text.spareStart);
+    super(text, columns);
+    this.style = options.style;
   }
 
   next(): boolean {
     const { text } = this;
-    this.slots += this.plan.fields.stride;
-    // A scan never goes past a blank line.
-    if (this.slots < this.scannedTo) return text.next();
     while (text.next()) if (!text.isBlank()) return true;
     return false;
   }
 
   read(): unknown {
-    const { text, plan } = this;
+    const { text, columns } = this;
     text.check();
-    if (this.slots >= this.scannedTo && !this.scan(text.start, this.places.slotsEnd)) this.recover();
-    if (plan.build === undefined) return parseJson(text.raw());
+    if (!this.scanOne(text.start)) this.recover();
+    if (columns === undefined) return parseJson(text.raw());
     if (text.bytes[text.start] !== OPEN_BRACE) this.checkIsObject();
-    return plan.build(this, text.page, text.words, this.slots >> 2, PLAIN_STYLE, this.style);
+    this.isRereading = true;
+    try {
+      return rowOf(columns.columns, (column) => this.cell(column));
+    } finally {
+      this.isRereading = false;
+    }
   }
 
-  slice(start: number, end: number): Slice {
-    return new Slice(this.text.page, start, end);
+  protected fillWindow({ readings, vectors }: ColumnVectors): void {
+    const { text } = this;
+    const { kernels } = text.heap;
+    const { root, labels, slots } = this.options.places;
+    const { stride } = this.options.fields;
+    for (let row = 0; row < text.windowLength; row++) {
+      const stopped = kernels.scanJson(
+        text.startOf(row),
+        root,
+        labels,
+        slots + row * stride,
+        slots + text.windowLength * stride,
+        stride,
+        1,
+      );
+      row = (stopped - slots) / stride;
+      if (row < text.windowLength) text.flagIrregular(row);
+    }
+    for (const [column, { text: asText, decimals, emptyTag }] of readings.entries()) {
+      const points = decimals === undefined ? 0 : allowedDecimals(DOT, decimals, PLAIN_STYLE);
+      const { cells, tags } = vectors[column]!;
+      kernels.readJsonColumn(slots + column * JSON_SLOT, stride, Number(!!asText), points, emptyTag, cells, tags);
+    }
   }
 
-  string(start: number, end: number): string {
-    return this.text.page.text(start, end);
+  protected cell(column: number): unknown {
+    const { text } = this;
+    const { places, fields } = this.options;
+    const slot =
+      ((this.isRereading ? places.generalSlots : places.slots + text.index * fields.stride) + column * JSON_SLOT) >> 2;
+    return this.valueAt(
+      this.columns!.columns[column]![1],
+      text.words[slot]!,
+      text.words[slot + 1]!,
+      text.words[slot + 2]!,
+    );
   }
 
-  cell(type: AnyType, start: number, end: number): unknown {
+  private valueAt(type: AnyType, start: number, end: number, escapes: number): unknown {
     if (start === 0) return type.empty();
-    if (type instanceof MultiType) return type.fields.map((each) => this.cell(each, start, end));
+    if (type instanceof MultiType) return type.fields.map((each) => this.valueAt(each, start, end, escapes));
     const { page } = this.text;
     const first = page.bytes[start]!;
+    if (first === QUOTE && escapes === 0 && end - start > 2)
+      return type.base.parse(page, start + 1, end - 1, this.style) ?? type.empty();
     if (first !== QUOTE && first <= NINE) {
       // A number goes to its type as digits, which parsing it as JSON could round.
       if (!(type.base instanceof DynamicType)) return type.base.parse(page, start, end, PLAIN_STYLE);
@@ -116,17 +118,17 @@ export class JsonRows extends TextRows {
     return type.accept(value, this.style);
   }
 
-  /** Scans as many lines as there are slots for, and says whether the first was plain JSON. */
-  private scan(start: number, slotsEnd: number): boolean {
-    const { root, labels, slots } = this.places;
-    this.slots = slots;
-    this.scannedTo = this.text.heap.kernels.scanJson(start, root, labels, slots, slotsEnd, this.plan.fields.stride);
-    return this.scannedTo > slots;
+  /** Says whether the line is plain JSON. */
+  private scanOne(start: number): boolean {
+    const { root, labels, generalSlots: slots } = this.options.places;
+    return (
+      this.text.heap.kernels.scanJson(start, root, labels, slots, slots + 1, this.options.fields.stride, 0) > slots
+    );
   }
 
   private checkIsObject(): void {
     const line = this.raw().trimStart();
-    const takesArrays = this.plan.fields.paths.some((path) => /^\d/.test(path));
+    const takesArrays = this.options.fields.paths.some((path) => /^\d/.test(path));
     if (line[0] !== '{' && !(takesArrays && line[0] === '[')) throw mismatch('a JSON object', parseJson(line));
   }
 
@@ -135,12 +137,13 @@ export class JsonRows extends TextRows {
     if (status === NESTED_TOO_DEEP) throw new BadValue(TOO_DEEP);
     if (status !== ESCAPED_NAME) throw mismatch('a JSON value on one line', this.raw());
     // A name such as "caf\u00e9" has many spellings. Scan a copy that uses the one the fields are laid out in.
-    const { bytes, spareStart } = this.text;
+    const { bytes } = this.text;
     const respelled = this.raw().replace(STRINGS, (string) => JSON.stringify(JSON.parse(string)));
-    const start = spareStart + this.plan.fields.size;
+    const start = this.options.spare;
     const end = start + bytes.write(respelled, start);
     bytes[end] = LF;
-    this.scan(start, this.places.slots + 1);
+    this.scanOne(start);
+    this.text.page.isAscii = false;
     this.text.page.forgetText();
   }
 }

@@ -1,18 +1,19 @@
 import type { CellStyle } from '../../../types/cell-style.js';
 import type { AnyType } from '../../../types/type.js';
+import type { ColumnVectors } from '../column-vectors.js';
 import type { IndexedText } from '../indexed-text.js';
 import { TextRows } from '../text-rows.js';
 
 export class LineRows extends TextRows {
-  private readonly parser: AnyType;
+  private readonly type: AnyType;
 
   constructor(
     text: IndexedText,
-    private readonly type: AnyType,
+    columns: ColumnVectors,
     private readonly style: CellStyle,
   ) {
-    super(text);
-    this.parser = type.base;
+    super(text, columns);
+    this.type = columns.columns[0]![1];
   }
 
   next(): boolean {
@@ -20,8 +21,17 @@ export class LineRows extends TextRows {
   }
 
   read(): unknown {
-    const { text } = this;
-    text.check();
-    return this.parser.parse(text.page, text.start, text.end, this.style) ?? this.type.empty();
+    this.text.check();
+    return this.cell();
+  }
+
+  protected fillWindow({ readings: [reading], vectors: [vector] }: ColumnVectors): void {
+    this.text.heap.kernels.readTextColumn(0, 0, reading!.emptyTag, vector!.cells, vector!.tags);
+    this.parseNumbers(reading!, vector!, this.style);
+  }
+
+  protected cell(): unknown {
+    const { text, type } = this;
+    return type.base.parse(text.page, text.start, text.end, this.style) ?? type.empty();
   }
 }

@@ -21,7 +21,7 @@ const MAX_FIELDS = 100_000;
 
 /** The rows of `head` that are not blank, as far as `wanted` keeps asking for them. */
 export function headRows(head: Buffer, separators: Separators, wanted: (rows: HeadRow[]) => boolean): HeadRow[] {
-  const text = new IndexedText(head, separators, head.length);
+  const text = IndexedText.of(head, separators, head.length);
   const rows: HeadRow[] = [];
   let followsBlank = false;
   for (let more = text.next(); more && wanted(rows); ) {
@@ -32,7 +32,7 @@ export function headRows(head: Buffer, separators: Separators, wanted: (rows: He
     }
     if (text.fieldCount > MAX_FIELDS) {
       const line = text.line() + 1;
-      text.close();
+      text.heap.release();
       throw new DataError(
         `the row has more than 100,000 fields if ${show(separators.delimiter)} separates them; if not, give ${option('delimiter')}`,
         { line },
@@ -46,6 +46,6 @@ export function headRows(head: Buffer, separators: Separators, wanted: (rows: He
     rows.push({ ...row, nextOffset: Math.min(text.offset(), head.length), nextLine: text.line() });
     followsBlank = false;
   }
-  text.close();
+  text.heap.release();
   return rows;
 }

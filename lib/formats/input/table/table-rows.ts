@@ -1,33 +1,13 @@
 import { QUOTE, SPACE } from '../../../bytes/ascii.js';
-import type { Page } from '../../../bytes/page.js';
+import { IN_TABLE, IS_PADDED, MAY_BE_QUOTED } from '../../../kernels/layouts.js';
 import { BadValue, DataError, show } from '../../../support/errors.js';
 import type { CellStyle } from '../../../types/cell-style.js';
 import type { AnyType } from '../../../types/type.js';
 import { NOT_A_ROW, type TableLayout } from '../block.js';
+import type { ColumnVectors } from '../column-vectors.js';
+import { rowOf } from '../column-vectors.js';
 import type { IndexedText } from '../indexed-text.js';
-import { rowBuilder, type TypedColumns } from '../row-builder.js';
 import { TextRows } from '../text-rows.js';
-
-export type TableRowBuilder = (
-  rows: TableRows,
-  page: Page,
-  ends: Int32Array,
-  first: number,
-  rowStart: number,
-  style: CellStyle,
-) => unknown;
-
-export function tableRowBuilder(columns: TypedColumns, { positions, padded }: TableLayout): TableRowBuilder {
-  // A quote or a space is the only start that a type cannot be left to read.
-  const isBare = padded ? 'false' : `(page.bytes[start] | 2) !== ${QUOTE}`;
-  return rowBuilder(columns, 'rows, page, ends, first, rowStart, style', (i) => {
-    const position = positions[i]!;
-    return `
-      start = ${position === 0 ? 'rowStart' : `ends[first + ${position - 1}] + 1`};
-      end = ends[first + ${position}];
-      value = (${isBare} ? base${i}.parse(page, start, end, style) : rows.wrappedCell(base${i}, start, end)) ?? type${i}.empty()`;
-  });
-}
 
 function isVisible(byte: number): boolean {
   return byte > SPACE && byte < 0x7f;
@@ -36,34 +16,32 @@ function isVisible(byte: number): boolean {
 const HEADER_AS_ROW =
   'a line that repeats the header was read as a row; if files were joined with cat, name them as inputs instead';
 
-/** What the rows of one input's blocks share. */
-export interface TableReading {
+/** No row is this long. */
+const NO_HEADER = 2 ** 30;
+
+export interface TableOptions {
   table: TableLayout;
   style: CellStyle;
-  build: TableRowBuilder;
+  startsFile: boolean;
   warn(message: string): void;
 }
 
 export class TableRows extends TextRows {
   private readonly table: TableLayout;
-  private readonly style: CellStyle;
-  private readonly build: TableRowBuilder;
-  /** The header's last bytes, which rule out nearly every row at once, and how far to shift a row's last four to match. */
-  private readonly headerTail: number;
-  private readonly tailShift: number;
+  private readonly header: Buffer;
+  private readonly types: AnyType[];
+  private readonly bases: AnyType[];
 
   constructor(
     text: IndexedText,
-    private readonly reading: TableReading,
-    private readonly startsFile: boolean,
+    columns: ColumnVectors,
+    private readonly options: TableOptions,
   ) {
-    super(text);
-    this.table = reading.table;
-    this.style = reading.style;
-    this.build = reading.build;
-    const tail = Buffer.from(this.table.header || '\n').subarray(-3);
-    this.headerTail = tail.readUIntLE(0, tail.length);
-    this.tailShift = 8 * (4 - tail.length);
+    super(text, columns);
+    this.table = options.table;
+    this.header = Buffer.from(this.table.header ?? '');
+    this.types = columns.columns.map(([, type]) => type);
+    this.bases = this.types.map((type) => type.base);
   }
 
   next(): boolean {
@@ -78,27 +56,58 @@ export class TableRows extends TextRows {
     try {
       text.check();
       if (text.fieldCount !== table.fields || table.fields !== table.names.length) this.checkWidth();
-      const row = this.build(this, text.page, text.words, text.firstField, text.start, this.style);
-      const tail = text.heap.view.getInt32(text.end - 4, true) >>> this.tailShift;
-      return tail === this.headerTail ? this.unlessHeader(row) : row;
+      return this.unlessHeader(rowOf(this.columns!.columns, (column) => this.cell(column)));
     } catch (error) {
       return this.explain(error);
     }
   }
 
+  protected fillWindow({ readings, vectors }: ColumnVectors): void {
+    const { table, header } = this;
+    const { kernels } = this.text.heap;
+    const tail = header.length < 2 ? 0 : header.readUInt16LE(header.length - 2);
+    kernels.checkTableRows(
+      table.fields,
+      table.names.length,
+      table.delimiter.charCodeAt(0),
+      header.length || NO_HEADER,
+      tail,
+    );
+    const wrapping = IN_TABLE | (table.quote ? MAY_BE_QUOTED : 0) | (table.padded ? IS_PADDED : 0);
+    for (const [column, reading] of readings.entries()) {
+      const vector = vectors[column]!;
+      kernels.readTextColumn(table.positions[column]!, wrapping, reading.emptyTag, vector.cells, vector.tags);
+      this.parseNumbers(reading, vector, this.options.style);
+    }
+  }
+
+  protected cell(column: number): unknown {
+    const { text, table } = this;
+    const start = text.fieldStart(table.positions[column]!);
+    const end = text.fieldEnd(table.positions[column]!);
+    const base = this.bases[column]!;
+    // A quote or a space is the only start that a type cannot be left to read.
+    const isBare = !table.padded && text.bytes[start] !== QUOTE && text.bytes[start] !== SPACE;
+    return (
+      (isBare ? base.parse(text.page, start, end, this.options.style) : this.wrappedCell(base, start, end)) ??
+      this.types[column]!.empty()
+    );
+  }
+
   /** A cell with padding or quotes. It is decoded only if it has doubled quotes, or what may be other padding. */
-  wrappedCell(type: AnyType, start: number, end: number): unknown {
+  private wrappedCell(type: AnyType, start: number, end: number): unknown {
     const { text, table } = this;
     const { bytes, page } = text;
     let from = start;
     let to = end;
     while (table.padded && from < to && bytes[from] === SPACE) from++;
     while (table.padded && from < to && bytes[to - 1] === SPACE) to--;
-    if (from === to) return type.parse(page, from, to, this.style);
+    if (from === to) return type.parse(page, from, to, this.options.style);
     if (table.quote && bytes[from] === QUOTE) {
-      if (page.find(from + 1, to, QUOTE) === to - 1) return type.parse(page, from + 1, to - 1, this.style);
-    } else if (isVisible(bytes[from]!) && isVisible(bytes[to - 1]!)) return type.parse(page, from, to, this.style);
-    return type.parseString(text.cell(start, end, table.padded), this.style);
+      if (page.find(from + 1, to, QUOTE) === to - 1) return type.parse(page, from + 1, to - 1, this.options.style);
+    } else if (isVisible(bytes[from]!) && isVisible(bytes[to - 1]!))
+      return type.parse(page, from, to, this.options.style);
+    return type.parseString(text.cell(start, end, table.padded), this.options.style);
   }
 
   /** A file whose rows end with a separator may have some that do not, but only if no field can be missing. */
@@ -120,7 +129,7 @@ export class TableRows extends TextRows {
   private unlessHeader(row: unknown): unknown {
     if (!this.repeatsHeader()) return row;
     if (this.table.isHeaderDistinct) return NOT_A_ROW;
-    this.reading.warn(HEADER_AS_ROW);
+    this.options.warn(HEADER_AS_ROW);
     return row;
   }
 
@@ -128,7 +137,7 @@ export class TableRows extends TextRows {
     const { table } = this;
     if (!(error instanceof BadValue)) throw error;
     if (this.repeatsHeader()) return NOT_A_ROW;
-    if (table.missing.length === 0 || !this.startsFile || this.offset() !== 0) throw error;
+    if (table.missing.length === 0 || !this.options.startsFile || this.offset() !== 0) throw error;
     const hint = `columns are bound by position, because no header names ${table.missing.map(show).join(', ')}`;
     throw new BadValue(`${error.reason} (${hint})`, error.column);
   }

@@ -1,0 +1,128 @@
+// Lets the threads that map a plain file read it themselves. Each block ends at the last record's end before its edge,
+// and starts where the block before it ended. Threads share those cuts, and one that is ahead works out any that are missing.
+
+import { fstatSync, openSync } from 'node:fs';
+import { KB } from '../../bytes/size.js';
+import { fileFailure, RunError } from '../../support/errors.js';
+import { readFully, withDescriptor } from '../../support/files.js';
+import type { Layout, Separators } from './block.js';
+import { lastRecordEnd } from './boundary.js';
+import { LINES_ONLY, tooLong } from './indexed-text.js';
+
+/** More blocks than this are never in flight at once. */
+const CUTS = 8192;
+/** Without quotes, a block's last record is nearly always found in this much of its tail. */
+const TAIL = 4 * KB;
+
+/** One block of a file. Plain data, because it travels to workers. */
+export interface FileRange {
+  path: string;
+  /** To tell whether the path still leads to the same file. */
+  inode: number;
+  /** Where the first block starts, and where the file ends. */
+  start: number;
+  end: number;
+  blockSize: number;
+  index: number;
+  /** A ring with each recent block's start plus one, or zero while that is unknown. */
+  cuts: BigInt64Array;
+}
+
+export interface RangeContents {
+  bytes: Buffer;
+  offset: number;
+  fault?: string | undefined;
+}
+
+/** The ranges of a file from `start` on. Each must be handed to a thread before the next is asked for. */
+export function* rangesOfFile(file: Omit<FileRange, 'index' | 'cuts'>): Generator<FileRange> {
+  const count = Math.ceil((file.end - file.start) / file.blockSize);
+  const cuts = new BigInt64Array(new SharedArrayBuffer(8 * Math.min(count + 1, CUTS)));
+  Atomics.store(cuts, 0, BigInt(file.start + 1));
+  for (let index = 0; index < count; index++) {
+    Atomics.store(cuts, (index + 1) % cuts.length, 0n);
+    yield { ...file, index, cuts };
+  }
+}
+
+class RangeReader {
+  private readonly separators: Separators;
+
+  constructor(
+    private readonly descriptor: number,
+    private readonly range: FileRange,
+    private readonly layout: Layout,
+    private readonly space: Buffer | undefined,
+  ) {
+    this.separators = layout.table ?? LINES_ONLY;
+  }
+
+  read(): RangeContents {
+    const { index, cuts } = this.range;
+    const known = (block: number): number => Number(Atomics.load(cuts, block % cuts.length)) - 1;
+    let block = index;
+    while (known(block) < 0) block--;
+    for (let start = known(block); ; block++) {
+      const contents = block < index ? undefined : this.block(block, start);
+      start = contents ? this.endOf(contents) : this.findEnd(block, start);
+      Atomics.store(cuts, (block + 1) % cuts.length, BigInt(start + 1));
+      if (contents) return contents;
+    }
+  }
+
+  private edgeOf(block: number): number {
+    const { start, end, blockSize } = this.range;
+    return Math.min(start + (block + 1) * blockSize, end);
+  }
+
+  /** Nothing is read after a fault. */
+  private endOf({ offset, bytes, fault }: RangeContents): number {
+    return fault ? this.range.end : offset + bytes.length;
+  }
+
+  private findEnd(block: number, start: number): number {
+    const edge = this.edgeOf(block);
+    const canUseTail = !this.separators.quote && edge - TAIL > start && edge < this.range.end;
+    const end = canUseTail ? lastRecordEnd(this.bytesAt(edge - TAIL, edge), this.separators) : 0;
+    return end > 0 ? edge - TAIL + end : this.endOf(this.block(block, start));
+  }
+
+  /** A block that holds no whole record grows until it does, and then the blocks that it has overtaken are empty. */
+  private block(block: number, offset: number): RangeContents {
+    const { maxRecordSize } = this.layout;
+    for (
+      let edge = this.edgeOf(block);
+      edge > offset;
+      edge = Math.min(offset + 2 * (edge - offset), offset + maxRecordSize + 2, this.range.end)
+    ) {
+      const bytes = this.bytesAt(offset, edge);
+      const end = edge === this.range.end ? bytes.length : lastRecordEnd(bytes, this.separators);
+      if (end > 0) return { bytes: bytes.subarray(0, end), offset };
+      if (bytes.length > maxRecordSize + 1)
+        return { bytes: Buffer.alloc(0), offset, fault: tooLong(maxRecordSize, this.separators.quote) };
+    }
+    return { bytes: Buffer.alloc(0), offset };
+  }
+
+  private bytesAt(start: number, end: number): Buffer {
+    const { space } = this;
+    const bytes =
+      space && end - start <= space.length ? space.subarray(0, end - start) : Buffer.allocUnsafeSlow(end - start);
+    if (!readFully(this.descriptor, bytes, start))
+      throw new RunError(`${this.range.path} was cut short while it was being read`);
+    return bytes;
+  }
+}
+
+/** The bytes are at the start of `space` if they fit there. */
+export function readRange(range: FileRange, layout: Layout, space: Buffer | undefined): RangeContents {
+  try {
+    return withDescriptor(openSync(range.path, 'r'), (descriptor) => {
+      if (fstatSync(descriptor).ino !== range.inode)
+        throw new RunError(`${range.path} was replaced while it was being read`);
+      return new RangeReader(descriptor, range, layout, space).read();
+    });
+  } catch (error) {
+    throw fileFailure(`read ${range.path}`, error);
+  }
+}

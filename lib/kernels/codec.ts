@@ -1,0 +1,231 @@
+// Stores and reads the fields of keys and values, in the forms that lib/types defines.
+
+import { copy } from './bytes';
+import {
+  ANY_INTEGER,
+  ANY_KEY_FIELD,
+  ANY_NULL,
+  ANY_NUMBER,
+  ANY_STRING,
+  BOOL_FIELD,
+  CELL,
+  EXACT_FIELD,
+  FIELD_CELLS,
+  FIELD_FACTOR,
+  FIELD_FLAGS,
+  FIELD_KIND,
+  FIELD_TAGS,
+  FLOAT_FIELD,
+  IS_DESCENDING,
+  IS_LAST,
+  IS_OPTIONAL,
+  LAST_SMALL_INTEGER,
+  NULL_CELL,
+  NUMBER_CELL,
+  NUMERAL_FIELD,
+  OPAQUE_FIELD,
+  OTHER_CELL,
+  SMALL_INTEGER,
+  TEXT_CELL,
+  TEXT_FIELD,
+} from './layouts';
+
+const SIGN: u64 = u64(1) << 63;
+/** Every decimal with fewer units than this survives a trip through a float. */
+export const EXACT_LIMIT: f64 = 1e15;
+export const SAFE: f64 = 9007199254740991;
+export const FRACTION_UNITS: i64 = 100000000;
+
+export function writeInteger(at: usize, value: i64): usize {
+  if (u64(value) <= u64(LAST_SMALL_INTEGER - SMALL_INTEGER)) {
+    store<u8>(at, SMALL_INTEGER + i32(value));
+    return at + 1;
+  }
+  const magnitude = u64(abs(value));
+  const unused = clz(magnitude) & 56;
+  const size = 8 - (i32(unused) >> 3);
+  const bytes = inline.always(swapped(magnitude << unused));
+  store<u8>(at, value < 0 ? SMALL_INTEGER - size : LAST_SMALL_INTEGER + size);
+  store<u64>(at, value < 0 ? ~bytes : bytes, 1);
+  return at + 1 + size;
+}
+
+/** With its bytes in the other order. */
+export function swapped(word: u64): u64 {
+  const lanes = i64x2.splat(word);
+  return i64x2.extract_lane(i8x16.shuffle(lanes, lanes, 7, 6, 5, 4, 3, 2, 1, 0, 7, 6, 5, 4, 3, 2, 1, 0), 0);
+}
+
+/** Bits that sort as the floats do. */
+export function orderedBits(value: f64): u64 {
+  const bits = reinterpret<u64>(value + 0);
+  return bits ^ (u64(i64(bits) >> 63) | SIGN);
+}
+
+export function fromOrderedBits(bits: u64): f64 {
+  return reinterpret<f64>(bits ^ (u64(i64(~bits) >> 63) | SIGN));
+}
+
+/** The fraction of a numeral in a cell, in FRACTION_UNITS. `whole` is the integer next to it. */
+export function fractionOf(value: f64, whole: f64): f64 {
+  if (abs(value) < 1e7) return nearest((value - whole) * 1e8);
+  let factor: f64 = 1e7;
+  while (factor > 1 && abs(value) * factor >= EXACT_LIMIT) factor /= 10;
+  return nearest((value - whole) * factor) * (1e8 / factor);
+}
+
+function writeNumeral(to: usize, value: f64): usize {
+  const whole = floor(value);
+  let at = inline.always(writeInteger(to, i64(whole)));
+  if (whole !== value) {
+    for (let rest = u32(inline.always(fractionOf(value, whole))); rest !== 0; rest = (rest % 1000000) * 100)
+      store<u8>(at++, rest / 1000000 + 1);
+  }
+  store<u8>(at, 0);
+  return at + 1;
+}
+
+function writeEscaped(to: usize, start: usize, end: usize): usize {
+  let at = to;
+  for (let from = start; from < end; from++) {
+    const byte = load<u8>(from);
+    if (byte <= 1) store<u8>(at++, 1);
+    store<u8>(at++, byte <= 1 ? byte + 1 : byte);
+  }
+  return at;
+}
+
+/** The position of the first byte that is 0 or 1, or any position from `end` on. */
+function findMark(start: usize, end: usize): usize {
+  let at = start;
+  for (; at < end; at += 16) {
+    const marks = i8x16.bitmask(i8x16.eq(v128.and(v128.load(at), i8x16.splat(-2)), i8x16.splat(0)));
+    if (marks !== 0) return at + ctz(marks);
+  }
+  return at;
+}
+
+function writeText(to: usize, start: usize, end: usize, isLast: bool): usize {
+  inline.always(copy(to, start, end - start));
+  if (isLast) return to + end - start;
+  const at = inline.always(findMark(start, end)) < end ? writeEscaped(to, start, end) : to + end - start;
+  store<u8>(at, 0);
+  return at + 1;
+}
+
+function writeFloat(at: usize, value: f64): usize {
+  store<u64>(at, swapped(orderedBits(value)));
+  return at + 8;
+}
+
+function writeAny(at: usize, tag: i32, cell: usize, isKey: bool, isLast: bool): usize {
+  const value = load<f64>(cell);
+  const isInteger = !isKey && trunc(value) === value;
+  store<u8>(at, tag === NULL_CELL ? ANY_NULL : tag === TEXT_CELL ? ANY_STRING : isInteger ? ANY_INTEGER : ANY_NUMBER);
+  if (tag === NULL_CELL) return at + 1;
+  if (tag === TEXT_CELL) return inline.always(writeText(at + 1, load<u32>(cell), load<u32>(cell, 4), isLast));
+  return isInteger ? writeInteger(at + 1, i64(value)) : writeFloat(at + 1, value);
+}
+
+/** Stores one cell of a field's vector at `to`, and returns where it ends. */
+export function writeField(to: usize, field: usize, pair: u32): usize {
+  const tag = i32(load<u8>(load<u32>(field, FIELD_TAGS) + pair));
+  const cell = load<u32>(field, FIELD_CELLS) + pair * CELL;
+  if (tag === OTHER_CELL) return writeText(to, load<u32>(cell), load<u32>(cell, 4), true);
+  const flags = load<i32>(field, FIELD_FLAGS);
+  let start = to;
+  if (flags & IS_OPTIONAL) {
+    store<u8>(start++, i32(tag === NULL_CELL));
+    if (tag === NULL_CELL) return start;
+  }
+  const kind = load<i32>(field, FIELD_KIND);
+  const isLast = (flags & (IS_LAST | IS_DESCENDING)) === IS_LAST;
+  let end = start + 1;
+  if (kind === TEXT_FIELD) end = inline.always(writeText(start, load<u32>(cell), load<u32>(cell, 4), isLast));
+  else if (kind === EXACT_FIELD)
+    end = inline.always(writeInteger(start, i64(nearest(load<f64>(cell) * load<f64>(field, FIELD_FACTOR)))));
+  else if (kind === NUMERAL_FIELD) end = inline.always(writeNumeral(start, load<f64>(cell)));
+  else if (kind === FLOAT_FIELD) end = writeFloat(start, load<f64>(cell));
+  else if (kind === BOOL_FIELD) store<u8>(start, i32(load<f64>(cell)));
+  else end = writeAny(start, tag, cell, kind === ANY_KEY_FIELD, isLast);
+  if (flags & IS_DESCENDING) for (let at = start; at < end; at++) store<u8>(at, ~load<u8>(at));
+  return end;
+}
+
+// What `readField` found. A number is `readWhole` and `readFraction` for an exact type or a numeral, else `readFloat`.
+export let readTag = NULL_CELL;
+export let readWhole: i64 = 0;
+export let readFraction: i64 = 0;
+export let readFloat: f64 = 0;
+export let readStart: usize = 0;
+export let readEnd: usize = 0;
+
+/** Leaves the integer in `readWhole`. Returns where it ends, or 0 if it may not fit 63 bits. */
+export function readInteger(at: usize): usize {
+  const head = i32(load<u8>(at));
+  if (u32(head - SMALL_INTEGER) <= u32(LAST_SMALL_INTEGER - SMALL_INTEGER)) {
+    readWhole = head - SMALL_INTEGER;
+    return at + 1;
+  }
+  const isNegative = head < SMALL_INTEGER;
+  const size = isNegative ? SMALL_INTEGER - head : head - LAST_SMALL_INTEGER;
+  if (size > 7) return 0;
+  const stored = inline.always(swapped(load<u64>(at, 1)));
+  const magnitude = i64((isNegative ? ~stored : stored) >> u64(64 - 8 * size));
+  readWhole = isNegative ? -magnitude : magnitude;
+  return at + 1 + size;
+}
+
+function readNumeral(from: usize): usize {
+  let at = inline.always(readInteger(from));
+  if (at === 0) return 0;
+  let fraction: u32 = 0;
+  for (let unit: u32 = 1000000; load<u8>(at) !== 0; unit /= 100) {
+    if (unit === 0) return 0;
+    fraction += (u32(load<u8>(at++)) - 1) * unit;
+  }
+  readFraction = fraction;
+  return at + 1;
+}
+
+function readText(at: usize, end: usize, isLast: bool): usize {
+  readTag = TEXT_CELL;
+  readStart = at;
+  readEnd = isLast ? end : inline.always(findMark(at, end));
+  if (isLast) return end;
+  return load<u8>(readEnd) === 0 ? readEnd + 1 : 0;
+}
+
+function readStoredFloat(at: usize): usize {
+  readFloat = fromOrderedBits(swapped(load<u64>(at)));
+  return abs(readFloat) <= SAFE ? at + 8 : 0;
+}
+
+function readAny(at: usize, end: usize, isLast: bool): usize {
+  const tag = i32(load<u8>(at));
+  if (tag === ANY_STRING) return readText(at + 1, end, isLast);
+  if (tag === ANY_NUMBER) return readStoredFloat(at + 1);
+  if (tag === ANY_NULL) readTag = NULL_CELL;
+  if (tag !== ANY_INTEGER) return tag === ANY_NULL ? at + 1 : 0;
+  const next = readInteger(at + 1);
+  readFloat = f64(readWhole);
+  return next;
+}
+
+/** Reads a stored field that ends at or before `end`. Returns where it ends, or 0 if only its type's own code can read it. */
+export function readField(from: usize, end: usize, field: usize): usize {
+  const flags = load<i32>(field, FIELD_FLAGS);
+  const kind = load<i32>(field, FIELD_KIND);
+  if (kind === OPAQUE_FIELD || flags & IS_DESCENDING) return 0;
+  let at = from;
+  readTag = NULL_CELL;
+  if (flags & IS_OPTIONAL && load<u8>(at++) !== 0) return at;
+  readTag = NUMBER_CELL;
+  if (kind === TEXT_FIELD) return inline.always(readText(at, end, (flags & IS_LAST) !== 0));
+  if (kind === EXACT_FIELD) return inline.always(readInteger(at));
+  if (kind === NUMERAL_FIELD) return inline.always(readNumeral(at));
+  if (kind === FLOAT_FIELD) return readStoredFloat(at);
+  if (kind !== BOOL_FIELD) return readAny(at, end, (flags & IS_LAST) !== 0);
+  readFloat = f64(load<u8>(at));
+  return at + 1;
+}

@@ -1,0 +1,278 @@
+// Turns a window of indexed rows into a vector for each column. Only cells of the plain form are read here. Any other
+// is tagged for the general reader, which holds the cell rules.
+
+import { find } from './bytes';
+import {
+  CELL,
+  DICTIONARY_SLOTS,
+  IRREGULAR_ROW,
+  IS_PADDED,
+  LONGEST_SPAN,
+  MAY_BE_QUOTED,
+  NEEDS_MAP,
+  NULL_CELL,
+  NUMBER_CELL,
+  OTHER_CELL,
+  TEXT_CELL,
+} from './layouts';
+import { shortKey } from './table';
+
+const SPACE: u32 = 0x20;
+const QUOTE: u32 = 0x22;
+const MINUS: u32 = 0x2d;
+const MOST_DIGITS: u32 = 15;
+
+// The window in hand: the index of the scanTable kernel, and for each row its start and its flags.
+let fields: usize = 0;
+let rows: usize = 0;
+let rowCount: u32 = 0;
+let starts: usize = 0;
+let flags: usize = 0;
+
+function fieldEnd(field: i32): u32 {
+  return load<u32>(fields + (field << 2));
+}
+
+function flag(row: u32, bits: i32): void {
+  store<u8>(flags + row, load<u8>(flags + row) | bits);
+}
+
+/** Opens a window of `count` rows. The word before `firstRow` must hold the last field of the row before, or -1. */
+export function openWindow(
+  fieldEnds: usize,
+  firstRow: usize,
+  count: u32,
+  start: u32,
+  longest: u32,
+  rowStarts: usize,
+  rowFlags: usize,
+): void {
+  fields = fieldEnds;
+  rows = firstRow;
+  rowCount = count;
+  starts = rowStarts;
+  flags = rowFlags;
+  let at = start;
+  for (let row: u32 = 0; row < count; row++) {
+    const end = load<u32>(fieldEnds + (load<u32>(firstRow + (row << 2)) << 2));
+    store<u32>(rowStarts + (row << 2), at);
+    store<u8>(rowFlags + row, i32(end - at > longest) * IRREGULAR_ROW + i32(end - at > u32(LONGEST_SPAN)) * NEEDS_MAP);
+    at = end + 1 + u32(load<u16>(end) === 0x0a0d);
+  }
+  store<u32>(rowStarts + (count << 2), at);
+}
+
+function mayBeBlank(start: u32, end: u32, delimiter: u32): bool {
+  for (let at = start; at < end; at++) {
+    const byte = u32(load<u8>(at));
+    if (byte !== delimiter && byte > QUOTE) return false;
+  }
+  return true;
+}
+
+/**
+ * Flags the rows that may be blank or a repeated header, or that lack `width` fields with all past `named` empty.
+ * `headerTail` is the header's last two bytes.
+ */
+export function checkTableRows(width: i32, named: i32, delimiter: u32, headerLength: u32, headerTail: u32): void {
+  for (let row: u32 = 0; row < rowCount; row++) {
+    const last = load<i32>(rows + (row << 2));
+    const start = load<u32>(starts + (row << 2));
+    const end = inline.always(fieldEnd(last));
+    let isPlain =
+      last - load<i32>(rows + (row << 2) - 4) === width && !inline.always(mayBeBlank(start, end, delimiter));
+    if (isPlain && named !== width) isPlain = named > 0 && end - fieldEnd(last - width + named) === u32(width - named);
+    // A byte order mark may come before a repeated header.
+    const isLikeHeader =
+      i32(end - start - headerLength <= 3) & (i32(load<u16>(end - 2) === headerTail) | i32(headerLength === 1));
+    if (!isPlain || isLikeHeader) flag(row, IRREGULAR_ROW);
+  }
+}
+
+function isVisible(at: u32): bool {
+  return u32(load<u8>(at)) - 0x21 < 0x5e;
+}
+
+/** Takes the padding and the quotes off a cell, and gives its tag. */
+function unwrap(cell: usize, quoting: bool, isPadded: bool): i32 {
+  let start = load<u32>(cell);
+  let end = load<u32>(cell, 4);
+  while (isPadded && start < end && load<u8>(start) === SPACE) start++;
+  while (isPadded && start < end && load<u8>(end - 1) === SPACE) end--;
+  if (start < end && quoting && load<u8>(start) === QUOTE) {
+    if (inline.always(find(++start, end, QUOTE)) !== --end) return OTHER_CELL;
+  } else if (start < end && !(isVisible(start) && isVisible(end - 1))) return OTHER_CELL;
+  store<u32>(cell, start);
+  store<u32>(cell, end, 4);
+  return start === end ? NULL_CELL : TEXT_CELL;
+}
+
+/** Fills a vector with the text of the field at `position`.  `wrapping` says what may be around it. */
+export function readTextColumn(position: i32, wrapping: i32, emptyTag: i32, cells: usize, tags: usize): void {
+  const isPadded = (wrapping & IS_PADDED) !== 0;
+  for (let row: u32 = 0; row < rowCount; row++) {
+    if (load<u8>(flags + row) & IRREGULAR_ROW) {
+      store<u8>(tags + row, OTHER_CELL);
+      continue;
+    }
+    const before = load<i32>(rows + (row << 2) - 4) + position;
+    const start = position === 0 ? load<u32>(starts + (row << 2)) : inline.always(fieldEnd(before)) + 1;
+    const end = inline.always(fieldEnd(before + 1));
+    const cell = cells + row * CELL;
+    store<u32>(cell, start);
+    store<u32>(cell, end, 4);
+    let tag = select<i32>(emptyTag, TEXT_CELL, start === end);
+    if (wrapping !== 0 && (isPadded || (u32(load<u8>(start)) | 2) === QUOTE)) {
+      tag = inline.always(unwrap(cell, (wrapping & MAY_BE_QUOTED) !== 0, isPadded));
+      if (tag === NULL_CELL) tag = emptyTag;
+    }
+    store<u8>(tags + row, tag);
+    if (tag === OTHER_CELL) flag(row, NEEDS_MAP);
+  }
+}
+
+/** Eight digits, less '0' each, with the first in the lowest byte. */
+function eightDigits(digits: u64): u64 {
+  const pairs = ((digits * 2561) >> 8) & 0x00ff00ff00ff00ff;
+  const fours = ((pairs * 6553601) >> 16) & 0x0000ffff0000ffff;
+  return (fours * 42949672960001) >> 32;
+}
+
+function digitsAt(at: u32): u64 {
+  return load<u64>(at) ^ 0x3030303030303030;
+}
+
+/** As `plainNumber`, for a number that is too long for two steps of eight digits. */
+function longNumber(start: u32, point: u32, end: u32): f64 {
+  let units: f64 = 0;
+  let divisor: f64 = 1;
+  for (let at = start; at < end; at++) {
+    if (at !== point) units = units * 10 + f64(load<u8>(at) - 0x30);
+    if (at > point) divisor *= 10;
+  }
+  return units / divisor;
+}
+
+/** NaN for anything but digits with a sign and a mark. Bit n of `points` or `commas` allows that mark before n decimals. */
+function plainNumber(from: u32, end: u32, points: u32, commas: u32): f64 {
+  const isNegative = load<u8>(from) === MINUS;
+  const start = from + u32(isNegative);
+  const length = end - start;
+  if (length - 1 >= MOST_DIGITS) return NaN;
+  const isDigit = i8x16.lt_u(i8x16.sub(v128.load(start), i8x16.splat(0x30)), i8x16.splat(10));
+  const others = ~i8x16.bitmask(isDigit) & ((1 << length) - 1);
+  const whole = u32(ctz(others | (1 << length)));
+  let value: f64;
+  if (others === 0) {
+    value =
+      length > 8
+        ? longNumber(start, end, end)
+        : f64(i32(inline.always(eightDigits(inline.always(digitsAt(start)) << u64(64 - 8 * length)))));
+  } else {
+    const decimals = length - whole - 1;
+    const mark = load<u8>(start + whole);
+    const allowed = mark === 0x2e ? points : mark === 0x2c ? commas : 0;
+    if (others & (others - 1) || whole === 0 || !((allowed >> decimals) & 1)) return NaN;
+    if (whole > 7 || decimals > 8) value = longNumber(start, start + whole, end);
+    else {
+      const high = inline.always(eightDigits(inline.always(digitsAt(start)) << u64(64 - 8 * whole)));
+      const low = inline.always(
+        eightDigits(inline.always(digitsAt(start + whole + 1)) & (u64.MAX_VALUE >> u64(64 - 8 * decimals))),
+      );
+      value = f64(i64(high * 100000000 + low)) / 1e8;
+    }
+  }
+  // Minus zero is a zero to some types and not to others.
+  return isNegative ? (value === 0 ? NaN : -value) : value;
+}
+
+function parseCell(row: u32, points: u32, commas: u32, cells: usize, tags: usize): void {
+  const cell = cells + row * CELL;
+  const value = inline.always(plainNumber(load<u32>(cell), load<u32>(cell, 4), points, commas));
+  const isPlain = !isNaN(value);
+  store<f64>(cell, value);
+  store<u8>(tags + row, isPlain ? NUMBER_CELL : OTHER_CELL);
+  if (!isPlain) flag(row, NEEDS_MAP);
+}
+
+/** Turns the text of a vector into numbers. */
+export function parseNumberColumn(points: u32, commas: u32, cells: usize, tags: usize): void {
+  for (let row: u32 = 0; row < rowCount; row++) {
+    if (load<u8>(tags + row) === TEXT_CELL) inline.always(parseCell(row, points, commas, cells, tags));
+  }
+}
+
+/** Fills a vector from one of the scanJson kernel's slots, which is `stride` further on for each row. No `points` takes no numbers. */
+export function readJsonColumn(
+  firstSlot: usize,
+  stride: u32,
+  takesText: bool,
+  points: u32,
+  emptyTag: i32,
+  cells: usize,
+  tags: usize,
+): void {
+  for (let row: u32 = 0; row < rowCount; row++) {
+    const slot = firstSlot + row * stride;
+    const start = load<u32>(slot);
+    const cell = cells + row * CELL;
+    const first = load<u8>(flags + row) & IRREGULAR_ROW ? 0xff : start === 0 ? 0x6e : u32(load<u8>(start));
+    let tag = OTHER_CELL;
+    if (first === QUOTE) {
+      store<u32>(cell, start + 1);
+      store<u32>(cell, load<u32>(slot, 4) - 1, 4);
+      if (takesText && load<u32>(slot, 8) === 0) tag = TEXT_CELL;
+    } else if (first === 0x6e) {
+      store<u64>(cell, 0);
+      tag = emptyTag;
+    } else if (first <= 0x39 && points !== 0) {
+      store<u64>(cell, load<u64>(slot));
+      inline.always(parseCell(row, points, 0, cells, tags));
+      continue;
+    }
+    store<u8>(tags + row, tag);
+    if (tag === OTHER_CELL) flag(row, NEEDS_MAP);
+  }
+}
+
+/** A text is sought in this many slots of a dictionary, so no input can make the search long. */
+const MOST_PROBES = 4;
+
+/**
+ * Writes each short text's slot in a dictionary to `numbers`, or -1 where it has none. Returns how many had none.
+ * The dictionary starts as zeros, and keeps the texts that come first.
+ */
+export function numberTexts(dictionary: usize, cells: usize, tags: usize, numbers: usize): u32 {
+  let missed: u32 = 0;
+  for (let row: u32 = 0; row < rowCount; row++) {
+    const start = load<u32>(cells + row * CELL);
+    const length = load<u32>(cells + row * CELL, 4) - start;
+    let number = -1;
+    if (load<u8>(tags + row) === TEXT_CELL && length < 16) {
+      const key = inline.always(shortKey(start, length));
+      const hash =
+        (u64(i64x2.extract_lane(key, 0)) * 0x9e3779b97f4a7 + u64(i64x2.extract_lane(key, 1))) * 0x1d6e8feb86659f;
+      for (let probe = 0; probe < MOST_PROBES; probe++) {
+        const index = (i32(((hash ^ (hash >> 29)) * 0x9e3779b97f4a7) >> 44) + probe) & (DICTIONARY_SLOTS - 1);
+        const slot = dictionary + (index << 4);
+        if (v128.any_true(v128.xor(v128.load(slot), key))) {
+          if (load<u8>(slot, 15) !== 0) continue;
+          v128.store(slot, key);
+        }
+        number = index;
+        break;
+      }
+    }
+    store<i32>(numbers + (row << 2), number);
+    missed += u32(number < 0);
+  }
+  return missed;
+}
+
+/** The first row from `from` on that has a flag, or the window's end. */
+export function nextFlaggedRow(from: u32): u32 {
+  let row = from;
+  while (row + 8 <= rowCount && load<u64>(flags + row) === 0) row += 8;
+  while (row < rowCount && load<u8>(flags + row) === 0) row++;
+  return row;
+}

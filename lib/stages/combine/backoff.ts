@@ -1,0 +1,17 @@
+/** With fewer pairs than this for each key, hashing costs more than it saves. */
+export const WORTHWHILE_RATIO = 1.5;
+const FIRST_REST = 8;
+const LONGEST_REST = 64;
+
+/** Has a combiner stand aside while keys hardly repeat, for longer after each try that shows the same. */
+export class Backoff {
+  /** How many more pairs pass by untouched. */
+  resting = 0;
+  private factor = FIRST_REST;
+
+  afterFlush(pairs: number, keys: number): void {
+    const isWorthwhile = pairs >= WORTHWHILE_RATIO * keys;
+    this.resting = isWorthwhile ? 0 : pairs * this.factor;
+    this.factor = isWorthwhile ? FIRST_REST : Math.min(2 * this.factor, LONGEST_REST);
+  }
+}

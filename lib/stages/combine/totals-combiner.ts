@@ -1,0 +1,282 @@
+// Combines counts, sums and extremes in the kernels, a chunk of pairs at a time. Every pair leaves it as totals, but for
+// those that the kernels cannot measure, such as very long numbers. Those go to a combiner of objects.
+
+import type { Heap } from '../../bytes/heap.js';
+import { takeCopy, viewOf } from '../../bytes/pool.js';
+import { Reader } from '../../bytes/reader.js';
+import { readTotals } from '../../job/folds/totals-plan.js';
+import { CELL, CHUNK, FIELD, HEADER, TOTALS } from '../../kernels/layouts.js';
+import { keyEnd, originOf, recordEnd } from '../../sort/record.js';
+import { describeFields } from '../../types/fields.js';
+import { Batch } from '../batch.js';
+import { PairVectors } from '../pair-vectors.js';
+import { PairWriter } from '../pair-writer.js';
+import type { StepContext } from '../step-context.js';
+import type { Workspace } from '../workspace.js';
+import { Backoff, WORTHWHILE_RATIO } from './backoff.js';
+import type { Combiner } from './combiner.js';
+import { combineFailure } from './combiner.js';
+import { KeyTable } from './key-table.js';
+import type { TotalsPlaces } from './totals-places.js';
+
+/** Totals have 63 bits, and one chunk adds less than this to any. */
+const LARGEST_TOTAL = 2 ** 61;
+/** A full table is judged on how it does with this many pairs for each of its keys. */
+const TRIAL_LENGTH = 0.25;
+
+export class TotalsCombiner implements Combiner {
+  private readonly heap: Heap;
+  private readonly places: TotalsPlaces;
+  private readonly table: KeyTable;
+  private readonly backoff = new Backoff();
+  private readonly width: number;
+  private readonly unmeasured: PairWriter;
+  private general: Combiner | undefined;
+  private ready: Batch[] = [];
+  private block = 0;
+  /** The records that wait at `places.outgoing`. */
+  private outgoingEnd: number;
+  private outgoingCount = 0;
+  /** Since the table was last emptied: the pairs that it stands for, and a bound on any total. */
+  private heldPairs = 0;
+  private bound = 0;
+  /** Once the table is full: what part of its pairs were new keys while it filled, and how it has done of late. */
+  private trial: { fillingRate: number; pairs: number; misses: number } | undefined;
+
+  constructor(
+    private readonly stepContext: StepContext,
+    private readonly workspace: Workspace,
+    private readonly newGeneral: () => Combiner,
+  ) {
+    const { step, budget, tools } = stepContext;
+    this.heap = workspace.heap;
+    this.places = workspace.totals!;
+    const { plan, measures, descriptors, fields, vectors, table, outgoing } = this.places;
+    const borrow = (bytes: number): boolean =>
+      this.heldPairs >= WORTHWHILE_RATIO * this.table.size && tools.store.reserve(bytes) !== undefined;
+    this.table = new KeyTable(this.heap, table, borrow);
+    this.width = plan.measures.length;
+    this.outgoingEnd = outgoing;
+    this.unmeasured = new PairWriter(step.key, step.value, budget.batch);
+    this.heap.words.set(
+      plan.measures.map(({ measure }) => measure),
+      measures >> 2,
+    );
+    describeFields(this.heap, descriptors, fields, vectors);
+  }
+
+  *add(pairs: PairVectors | Batch): Generator<Batch> {
+    this.block = pairs.block;
+    if (pairs instanceof PairVectors) yield* this.addVectors(pairs);
+    else if (pairs.isCombined || pairs.bytes.length > 2 * this.stepContext.budget.batch) yield pairs;
+    else yield* this.addRecords(pairs);
+    if (this.unmeasured.isFull) yield* this.combineUnmeasured();
+  }
+
+  *end(): Generator<Batch> {
+    yield* this.flush();
+    this.takeOutgoing();
+    yield* this.ready.splice(0);
+    yield* this.combineUnmeasured();
+    yield* this.general?.end() ?? [];
+  }
+
+  private *addVectors(pairs: PairVectors): Generator<Batch> {
+    const { kernels, bytes } = this.heap;
+    const { spans, leftOut } = this.places.table;
+    const { records, size } = pairs.places;
+    for (let first = 0, end = 0; first < pairs.count; first = end) {
+      end = kernels.encodeKeys(
+        pairs.keyFields,
+        pairs.valueFields,
+        first,
+        Math.min(first + CHUNK, pairs.count),
+        spans,
+        records,
+        records + size,
+      );
+      bytes.fill(0, leftOut, leftOut + CHUNK);
+      const isSomeLeftOut = this.addChunk(pairs.valueFields, first, end - first);
+      for (let pair = first; isSomeLeftOut && pair < end; pair++) {
+        if (bytes[leftOut + pair - first])
+          for (const record of pairs.records(pair, pair + 1)) this.unmeasured.append(record.bytes, 1);
+      }
+      if (this.needsAttention()) yield* this.attend();
+    }
+  }
+
+  private *addRecords(batch: Batch): Generator<Batch> {
+    const { kernels, bytes, view, words } = this.heap;
+    const { incoming, descriptors, fields, table } = this.places;
+    const end = incoming + batch.bytes.copy(bytes, incoming);
+    batch.release();
+    for (let start = incoming; start < end; ) {
+      const count = kernels.decodePairs(
+        start,
+        end,
+        CHUNK,
+        descriptors,
+        descriptors + fields.length * FIELD,
+        table.spans,
+        table.leftOut,
+      );
+      start = kernels.writtenEnd();
+      const isSomeLeftOut = this.addChunk(descriptors, 0, count);
+      for (let pair = 0; isSomeLeftOut && pair < count; pair++) {
+        const record = words[(table.spans + pair * CELL) >> 2]! - HEADER;
+        if (bytes[table.leftOut + pair]) this.unmeasured.append(bytes.subarray(record, recordEnd(view, record)), 1);
+      }
+      if (this.needsAttention()) yield* this.attend();
+    }
+  }
+
+  /** Takes the pairs whose keys' spans are in place. Says whether it left any out. */
+  private addChunk(valueFields: number, first: number, count: number): boolean {
+    const { width, backoff } = this;
+    const { kernels } = this.heap;
+    const { plan, measures, amounts, table } = this.places;
+    let bound = 0;
+    for (let index = 0; index < width; index++) {
+      const { field, measure } = plan.measures[index]!;
+      bound = Math.max(
+        bound,
+        kernels.measureField(
+          measure,
+          valueFields + Math.max(field, 0) * FIELD,
+          first,
+          count,
+          amounts + index * CHUNK * CELL,
+          table.leftOut,
+        ),
+      );
+    }
+    if (backoff.resting > 0) {
+      backoff.resting -= count;
+      return this.passOn(0, count) < count;
+    }
+    const unplaced = this.table.findSlots(count);
+    kernels.addTotals(measures, width, table.found, count, amounts);
+    this.bound += bound;
+    this.heldPairs += count - unplaced;
+    const misses = unplaced > 0 ? this.passOn(table.found, count) : 0;
+    if (misses > 0) {
+      this.trial ??= { fillingRate: this.table.size / (this.heldPairs || 1), pairs: 0, misses: 0 };
+      this.countCombined(misses, misses);
+    }
+    if (this.trial) {
+      this.trial.pairs += count;
+      this.trial.misses += misses;
+    }
+    return misses < unplaced;
+  }
+
+  /** Writes the chunk's pairs that have no slot as records, and gives how many there were. */
+  private passOn(found: number, count: number): number {
+    const { kernels } = this.heap;
+    const { measures, amounts, table, outgoing } = this.places;
+    const written = kernels.writeMissed(
+      measures,
+      this.width,
+      table.spans,
+      found,
+      table.leftOut,
+      count,
+      amounts,
+      originOf(this.block, TOTALS),
+      this.outgoingEnd,
+    );
+    this.outgoingEnd = kernels.writtenEnd();
+    this.outgoingCount += written;
+    if (this.outgoingEnd - outgoing >= this.workspace.pairs.places.size / 2) this.takeOutgoing();
+    return written;
+  }
+
+  private needsAttention(): boolean {
+    return (
+      this.ready.length > 0 ||
+      this.bound > LARGEST_TOTAL ||
+      (this.trial !== undefined && this.trial.pairs >= TRIAL_LENGTH * this.table.size)
+    );
+  }
+
+  /** A full table keeps its keys, which tend to be the hot ones, while it passes on less than an empty one would. */
+  private *attend(): Generator<Batch> {
+    const { trial } = this;
+    yield* this.ready.splice(0);
+    if (this.bound > LARGEST_TOTAL) return yield* this.flush();
+    if (!trial || trial.pairs < TRIAL_LENGTH * this.table.size) return;
+    if (trial.misses / trial.pairs > Math.min(trial.fillingRate, 1 / WORTHWHILE_RATIO)) return yield* this.flush();
+    [trial.pairs, trial.misses] = [0, 0];
+  }
+
+  private *flush(): Generator<Batch> {
+    const { heldPairs, table } = this;
+    const { kernels } = this.heap;
+    const { measures, outgoing } = this.places;
+    const limit = outgoing + this.workspace.pairs.places.size;
+    for (let left = table.size; left > 0; ) {
+      this.takeOutgoing();
+      yield* this.ready.splice(0);
+      this.outgoingCount = kernels.writeTotals(
+        measures,
+        this.width,
+        Number(left === table.size),
+        originOf(this.block, TOTALS),
+        outgoing,
+        limit,
+      );
+      this.outgoingEnd = kernels.writtenEnd();
+      left -= this.outgoingCount;
+    }
+    this.takeOutgoing();
+    this.countCombined(heldPairs, table.size);
+    this.backoff.afterFlush(heldPairs, table.size);
+    [this.heldPairs, this.bound, this.trial] = [0, 0, undefined];
+    if (table.size > 0) table.clear();
+  }
+
+  private takeOutgoing(): void {
+    const { outgoing } = this.places;
+    if (this.outgoingCount === 0) return;
+    const batch = new Batch(takeCopy(this.heap.bytes, outgoing, this.outgoingEnd), this.outgoingCount, this.block);
+    [this.outgoingEnd, this.outgoingCount] = [outgoing, 0];
+    for (const each of this.stepContext.step.combine ? this.asValues(batch) : [batch])
+      this.ready.push(Object.assign(each, { isCombined: true }));
+  }
+
+  /** The job's own `combine` gives values, where its `reduce` would take the totals themselves. */
+  private asValues(batch: Batch): Iterable<Batch> {
+    const { step, budget } = this.stepContext;
+    const { finish } = this.stepContext.folding(step.combine)!;
+    const { bytes } = batch;
+    const [view, reader, values] = [
+      viewOf(bytes),
+      Reader.over(bytes),
+      new PairWriter(step.key, step.value, budget.batch),
+    ];
+    values.block = batch.block;
+    for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
+      const afterKey = keyEnd(view, record);
+      try {
+        const value = finish(readTotals(this.places.plan, reader.span(afterKey, recordEnd(view, record))));
+        values.writeAfter(bytes, record + HEADER, afterKey, (out) => step.value.write(out, value, true), 0);
+      } catch (error) {
+        throw combineFailure(step, reader.span(record + HEADER, afterKey), error);
+      }
+    }
+    batch.release();
+    return values.take();
+  }
+
+  private *combineUnmeasured(): Generator<Batch> {
+    for (const batch of this.unmeasured.take()) {
+      this.general ??= this.newGeneral();
+      yield* this.general.add(batch);
+    }
+  }
+
+  private countCombined(taken: number, given: number): void {
+    this.stepContext.context.record('combineInputRecords', taken);
+    this.stepContext.context.record('combineOutputRecords', given);
+  }
+}

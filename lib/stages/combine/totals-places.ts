@@ -1,0 +1,54 @@
+import type { HeapPlan } from '../../bytes/heap.js';
+import type { TotalsPlan } from '../../job/folds/totals-plan.js';
+import { CELL, CHUNK, FIELD, HEADER, LONGEST_SPAN } from '../../kernels/layouts.js';
+import type { Budget } from '../../sort/budget.js';
+import type { Field, Vector } from '../../types/fields.js';
+import { claimVector } from '../../types/fields.js';
+import type { PairPlaces } from '../pair-vectors.js';
+import type { TablePlaces } from './key-table.js';
+import { claimTable } from './key-table.js';
+
+const LONGEST_TOTAL = 9;
+
+/** Where a TotalsCombiner keeps things in its heap. */
+export interface TotalsPlaces {
+  plan: TotalsPlan;
+  table: TablePlaces;
+  measures: number;
+  /** A chunk's amounts for each total. */
+  amounts: number;
+  /** For pairs that come as records: a batch of those, and the leading fields of their values. */
+  incoming: number;
+  fields: Field[];
+  vectors: Vector[];
+  descriptors: number;
+  outgoing: number;
+}
+
+export function claimTotals(
+  heapPlan: HeapPlan,
+  plan: TotalsPlan,
+  pairs: PairPlaces,
+  { table, tableLoan, batch }: Budget,
+): TotalsPlaces {
+  const width = plan.measures.length;
+  const fields = pairs.valueFields.slice(0, Math.max(...plan.measures.map(({ field }) => field)) + 1);
+  const chunkOfKeys = CHUNK * LONGEST_SPAN + 2 * batch + pairs.longestPair;
+  return {
+    plan,
+    measures: heapPlan.claim(4 * width),
+    amounts: heapPlan.claim(width * CHUNK * CELL),
+    incoming: heapPlan.claim(2 * batch),
+    fields,
+    vectors: fields.map(() => claimVector(heapPlan, CHUNK)),
+    descriptors: heapPlan.claim(fields.length * FIELD),
+    outgoing: heapPlan.claim(batch + chunkOfKeys + CHUNK * (HEADER + width * LONGEST_TOTAL)),
+    table: claimTable(heapPlan, {
+      size: table,
+      loan: tableLoan,
+      stateSize: width * CELL,
+      stateWeight: 0,
+      longestKey: 0,
+    }),
+  };
+}

@@ -1,0 +1,245 @@
+// `emit` appends to vectors. A pair that cannot go there is written as a record instead, and so are all that follow it
+// until the next `take`: one that is very long or of the wrong type, the overflow of one row, and any that needs a draw.
+
+import type { Page } from '../../bytes/page.js';
+import { Slice } from '../../bytes/slice.js';
+import { Writer } from '../../bytes/writer.js';
+import type { Block } from '../../formats/input/block.js';
+import type { OpenBlock } from '../../formats/input/block-reader.js';
+import { lateEmit } from '../../job/emit-rules.js';
+import {
+  CELL,
+  IS_LAST,
+  IS_OPTIONAL,
+  LONGEST_SPAN,
+  NULL_CELL,
+  NUMBER_CELL,
+  OPAQUE_FIELD,
+  OTHER_CELL,
+  TEXT_CELL,
+  TEXT_FIELD,
+} from '../../kernels/layouts.js';
+import type { Vector } from '../../types/fields.js';
+import { isDynamic, isNullable, isSpread } from '../../types/fields.js';
+import { generate, literal, numbered } from '../../types/generate.js';
+import type { AnyType } from '../../types/type.js';
+import type { Batch } from '../batch.js';
+import type { PairVectors } from '../pair-vectors.js';
+import { PairWriter } from '../pair-writer.js';
+import type { StepContext } from '../step-context.js';
+import type { Workspace } from '../workspace.js';
+import { Draws } from './draws.js';
+import type { Emitter } from './emitter.js';
+
+/** A string of this many UTF-16 units fits a span, whatever they are. */
+const LONGEST_STRING = Math.floor(LONGEST_SPAN / 3);
+
+export class PairEmitter implements Emitter {
+  readonly emit: (key: unknown, value?: unknown) => void;
+  isFull = false;
+  /** The vectors take no pair from this count on. It is 0 while they take none. */
+  capacity = 0;
+  /** Slices of this page stay where they are. */
+  page: Page | undefined = undefined;
+  private readonly vectors: PairVectors;
+  private readonly arena = new Writer();
+  private readonly records: PairWriter;
+  private readonly draws: Draws;
+  private isOpen = false;
+  private writesRecords = false;
+  /** What there was before the current row: pairs in the vectors or else among the records, bytes of those, and candidates. */
+  private rowCount = 0;
+  private rowStart = 0;
+  private rowCandidates = 0;
+
+  constructor(
+    private readonly stepContext: StepContext,
+    private readonly workspace: Workspace,
+  ) {
+    const { step, budget } = stepContext;
+    this.vectors = workspace.pairs;
+    this.records = new PairWriter(step.key, step.value, budget.batch);
+    this.draws = new Draws(stepContext);
+    this.emit = this.generateEmit();
+  }
+
+  open(): void {
+    const { heap, places } = this.vectors;
+    const { output } = this.workspace;
+    this.arena.moveTo(heap, places.arena, places.arena + 2 * places.size + places.longestPair);
+    this.records.out.moveTo(heap, output.start, output.end);
+    this.isOpen = true;
+    this.writesRecords = this.draws.areNeeded;
+    this.capacity = this.writesRecords ? 0 : 2 * places.fullCount;
+  }
+
+  close(): void {
+    this.isOpen = false;
+    this.capacity = 0;
+  }
+
+  beginBlock(block: Block, opened: OpenBlock, threshold: number): void {
+    this.draws.beginBlock(block, opened, threshold);
+    this.vectors.block = block.number;
+    this.records.block = block.number;
+    this.page = opened.page?.bytes === this.vectors.heap.bytes ? opened.page : undefined;
+  }
+
+  beginRow(): void {
+    if (this.writesRecords) this.markRecords();
+    else this.rowCount = this.vectors.count;
+  }
+
+  undoRow(): void {
+    if (!this.writesRecords) this.vectors.count = this.rowCount;
+    else
+      [this.records.count, this.records.out.at, this.draws.candidates.at] = [
+        this.rowCount,
+        this.rowStart,
+        this.rowCandidates,
+      ];
+  }
+
+  takeCandidates(): Uint8Array | undefined {
+    return this.draws.takeCandidates();
+  }
+
+  /** Copies rows of an input's columns, one for each field, as pairs. Gives how many it took. */
+  copyColumns(page: Page, columns: readonly Vector[], start: number, end: number): number {
+    const { vectors } = this;
+    const { bytes } = vectors.heap;
+    const count = page === this.page ? Math.min(end - start, this.capacity - vectors.count) : 0;
+    if (count <= 0) return 0;
+    for (const [index, to] of vectors.places.vectors.entries()) {
+      const from = columns[index]!;
+      bytes.copyWithin(to.cells + vectors.count * CELL, from.cells + start * CELL, from.cells + (start + count) * CELL);
+      bytes.copyWithin(to.tags + vectors.count, from.tags + start, from.tags + start + count);
+    }
+    vectors.count += count;
+    this.isFull = vectors.count >= vectors.places.fullCount;
+    return count;
+  }
+
+  *take(): Generator<PairVectors | Batch> {
+    const { vectors, records } = this;
+    this.stepContext.context.record('mapOutputRecords', vectors.count + records.count);
+    if (vectors.count > 0) yield vectors;
+    vectors.count = 0;
+    this.isFull = false;
+    for (const batch of records.take()) yield Object.assign(batch, { isPartitioned: this.draws.dealsRandomly });
+  }
+
+  /** Each kind of field gets the few lines that store its usual values, which V8 can inline into `map`. */
+  private generateEmit(): (key: unknown, value?: unknown) => void {
+    const { vectors } = this;
+    const { key, value } = this.stepContext.step;
+    const { bytes, words, floats } = vectors.heap;
+    const spread = (name: string, type: AnyType): { isMisshapen?: string; items: string[] } => {
+      if (!isSpread(type)) return { items: [name] };
+      if (type.names)
+        return {
+          isMisshapen: `typeof ${name} !== 'object' || ${name} === null`,
+          items: type.names.map((field) => `${name}[${literal(field)}]`),
+        };
+      return {
+        isMisshapen: `!Array.isArray(${name}) || ${name}.length !== ${type.fields.length}`,
+        items: type.fields.map((_, index) => `${name}[${index}]`),
+      };
+    };
+    const halves = [spread('key', key), spread('value', value)];
+    const stores = halves
+      .flatMap(({ items }) => items)
+      .map((item, index) => {
+        const field = vectors.fields[index]!;
+        const { cells, tags } = vectors.places.vectors[index]!;
+        const slice = `if (item instanceof Slice && item.page === emitter.page && item.end - item.start <= ${LONGEST_SPAN}) {
+        words[${cells >> 2} + 2 * pair] = item.start; words[${(cells >> 2) + 1} + 2 * pair] = item.end; bytes[${tags} + pair] = ${TEXT_CELL}; } else`;
+        const number = `const number = asNumber${index}(item);
+        if (number === number) { floats[${cells >> 3} + pair] = number; bytes[${tags} + pair] = ${NUMBER_CELL}; } else`;
+        const usual = field.kind === TEXT_FIELD ? slice : field.kind === OPAQUE_FIELD ? '' : number;
+        return `{ const item = ${item}; ${usual} if (!emitter.storeField(${index}, pair, item)) return emitter.writeRecord(key, value); }`;
+      });
+    const refusals = ['pair >= emitter.capacity', ...halves.flatMap(({ isMisshapen }) => isMisshapen ?? [])];
+    return generate(
+      {
+        emitter: this,
+        vectors,
+        bytes,
+        words,
+        floats,
+        Slice,
+        ...numbered(
+          'asNumber',
+          vectors.fields.map(({ asNumber }) => asNumber),
+        ),
+      },
+      `(key, value) => {
+        const pair = vectors.count;
+        if (${refusals.join(' || ')}) return emitter.writeRecord(key, value);
+        ${stores.join('\n')}
+        vectors.count = pair + 1;
+        if (pair >= ${vectors.places.fullCount}) emitter.isFull = true;
+      }`,
+    );
+  }
+
+  /** For the generated `emit`: stores any other value of a field. Gives false if the vectors cannot take it. */
+  storeField(index: number, pair: number, given: unknown): boolean {
+    const { arena, vectors } = this;
+    const { bytes, words } = vectors.heap;
+    const field = vectors.fields[index]!;
+    const { cells, tags } = vectors.places.vectors[index]!;
+    const value = given ?? field.fill ?? given;
+    if (value === null ? isNullable(field) : value === undefined && field.flags & IS_OPTIONAL) {
+      bytes[tags + pair] = NULL_CELL;
+      return true;
+    }
+    const start = arena.at;
+    const takesText = field.kind === TEXT_FIELD || isDynamic(field);
+    let tag = TEXT_CELL;
+    try {
+      if (takesText && typeof value === 'string') {
+        if (value.length > LONGEST_STRING) return false;
+        arena.string(value);
+      } else if (takesText && value instanceof Slice) arena.plainSlice(value);
+      else {
+        tag = OTHER_CELL;
+        field.type.write(arena, value, (field.flags & IS_LAST) !== 0);
+      }
+    } catch {
+      // Writing it as a record fails too, with the right message.
+      return false;
+    }
+    if (!arena.isIn(vectors.heap) || arena.at - start > LONGEST_SPAN) return false;
+    words[(cells >> 2) + 2 * pair] = start;
+    words[(cells >> 2) + 2 * pair + 1] = arena.at;
+    bytes[tags + pair] = tag;
+    if (arena.length >= vectors.places.size) this.isFull = true;
+    return true;
+  }
+
+  /** For the generated `emit`. */
+  writeRecord(key: unknown, value: unknown): void {
+    if (!this.isOpen) throw lateEmit();
+    const { records } = this;
+    if (!this.writesRecords) this.turnToRecords();
+    const record = records.out.at;
+    records.write(key, value);
+    if (this.draws.areNeeded) this.draws.draw(records.out, record, records.count - this.rowCount);
+    this.isFull = records.isFull;
+  }
+
+  private markRecords(): void {
+    this.rowCount = this.records.count;
+    this.rowStart = this.records.out.at;
+    this.rowCandidates = this.draws.candidates.at;
+  }
+
+  private turnToRecords(): void {
+    const { vectors, records, rowCount } = this;
+    for (const { bytes, count } of vectors.records(0, rowCount)) records.append(bytes, count);
+    this.markRecords();
+    for (const { bytes, count } of vectors.records(rowCount, vectors.count)) records.append(bytes, count);
+    [vectors.count, this.capacity, this.writesRecords] = [0, 0, true];
+  }
+}

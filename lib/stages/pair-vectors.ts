@@ -1,0 +1,100 @@
+// What `map` has emitted, as a vector for each field of the key and the value. Text stays where it is in the input.
+
+import type { Heap, HeapPlan } from '../bytes/heap.js';
+import { takeCopy } from '../bytes/pool.js';
+import { KB } from '../bytes/size.js';
+import type { Step } from '../job/job.js';
+import { CELL, FIELD, HEADER, LONGEST_SPAN } from '../kernels/layouts.js';
+import type { Budget } from '../sort/budget.js';
+import { originOf } from '../sort/record.js';
+import type { Field, Vector } from '../types/fields.js';
+import { claimVector, describeFields, fieldsOf } from '../types/fields.js';
+import { Batch } from './batch.js';
+
+/** The vectors hold about this much before they are handed on, and as much again for the row that fills them. */
+const VECTOR_BYTES = 256 * KB;
+const MOST_PAIRS = 16384;
+/** A stored field is no longer than twice its span, with its escapes, and a few bytes more. */
+const LONGEST_FIELD = 2 * LONGEST_SPAN + 32;
+
+export interface PairPlaces {
+  keyFields: Field[];
+  valueFields: Field[];
+  /** The key's, and then the value's. */
+  vectors: Vector[];
+  descriptors: number;
+  /** How many pairs make the vectors full. They have room for twice as many. */
+  fullCount: number;
+  /** For the text of strings, and for values that are stored at once. */
+  arena: number;
+  /** The size at which the arena, and the room for records, are full. Each has room for one more pair. */
+  size: number;
+  longestPair: number;
+  records: number;
+}
+
+export function claimPairs(plan: HeapPlan, { key, value }: Step, { batch }: Budget): PairPlaces {
+  const [keyFields, valueFields] = [fieldsOf(key), fieldsOf(value)];
+  const width = keyFields.length + valueFields.length;
+  const fullCount = Math.min(Math.ceil(Math.min(VECTOR_BYTES, batch) / (CELL * Math.max(width, 1))), MOST_PAIRS);
+  const longestPair = HEADER + width * LONGEST_FIELD;
+  return {
+    keyFields,
+    valueFields,
+    vectors: Array.from({ length: width }, () => claimVector(plan, 2 * fullCount)),
+    descriptors: plan.claim(width * FIELD),
+    fullCount,
+    arena: plan.claim(2 * batch + longestPair),
+    // With the record that fills it, a batch should still fit a pooled buffer of that size.
+    size: (batch * 15) / 16,
+    longestPair,
+    records: plan.claim(batch + longestPair),
+  };
+}
+
+export class PairVectors {
+  count = 0;
+  /** The input block that the pairs came from. */
+  block = 0;
+  readonly fields: Field[];
+  /** The addresses of the fields' descriptors: the key's first, the value's first, and the end. */
+  readonly keyFields: number;
+  readonly valueFields: number;
+  readonly fieldsEnd: number;
+
+  constructor(
+    readonly heap: Heap,
+    readonly places: PairPlaces,
+  ) {
+    this.fields = [...places.keyFields, ...places.valueFields];
+    this.keyFields = places.descriptors;
+    this.valueFields = this.keyFields + places.keyFields.length * FIELD;
+    this.fieldsEnd = this.keyFields + this.fields.length * FIELD;
+    describeFields(heap, this.keyFields, this.fields, places.vectors);
+  }
+
+  /** Gives some of the pairs as records. Each stretch of them is valid until the next is asked for. */
+  *records(first: number, end: number): Generator<{ bytes: Buffer; count: number }> {
+    const { kernels, bytes } = this.heap;
+    const { records, size } = this.places;
+    for (let pair = first; pair < end; ) {
+      const next = kernels.encodePairs(
+        this.keyFields,
+        this.valueFields,
+        this.fieldsEnd,
+        pair,
+        end,
+        originOf(this.block),
+        records,
+        records + size,
+      );
+      yield { bytes: bytes.subarray(records, kernels.writtenEnd()), count: next - pair };
+      pair = next;
+    }
+  }
+
+  *batches(): Generator<Batch> {
+    for (const { bytes, count } of this.records(0, this.count))
+      yield new Batch(takeCopy(bytes, 0, bytes.length), count, this.block);
+  }
+}

@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { main } from '../dist/cli.js';
+import { launch } from '../dist/cli.js';
 
-main();
+launch(process.argv.slice(2));

@@ -10,7 +10,7 @@ const ENTRIES = {
   index: 'lib/index.ts',
   testing: 'lib/testing.ts',
   worker: 'lib/worker.ts',
-  cli: 'lib/cli/main.ts',
+  cli: 'lib/cli/launch.ts',
   'cli-worker': 'lib/cli/worker.ts',
   'spark-task': 'lib/runners/spark/task.ts',
 };
@@ -36,7 +36,12 @@ export async function bundle() {
     resolve: { alias: { 'string-width': resolve('scripts/string-width.mjs') } },
     // A `require` left in an ES module would fail in a user's own bundle.
     plugins: [esmExternalRequirePlugin({ external: [/^node:/, ...builtinModules] })],
-    output: { dir: 'dist', chunkFileNames: 'chunk-[hash].js', comments: false },
+    output: {
+      dir: 'dist',
+      chunkFileNames: 'chunk-[hash].js',
+      comments: false,
+      minify: { mangle: false, compress: false, codegen: { removeWhitespace: true } },
+    },
   });
   writeFileSync('dist/LICENSES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds ?? [])));
   copyFileSync('lib/runners/spark/driver.py', 'dist/spark-driver.py');

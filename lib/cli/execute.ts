@@ -6,11 +6,11 @@ import { openRun } from '../engine/open-run.js';
 import type { RunOptions } from '../engine/options.js';
 import type { RunRequest } from '../engine/request.js';
 import type { Stats } from '../engine/stats.js';
-import { ownFile } from '../loader/own-files.js';
 import { STDIN } from '../storage/file-source.js';
 import type { ByteWriter } from '../storage/stream-output.js';
 import { fileFailure } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
+import { takeWorker } from './early-workers.js';
 import type { FlagValues } from './flags.js';
 import { canRedraw, ProgressDisplay } from './progress.js';
 import { settingsOf } from './run-options.js';
@@ -71,7 +71,7 @@ export async function execute(
     statsFile: flags.stats,
     streamName: 'stdin',
     progressInterval: 0,
-    workerFile: ownFile('cli-worker.js'),
+    newWorker: takeWorker,
   };
   const stats = await (await openRun({ ...work, ...ofCommand, settings, output }, scope)).execute();
   display?.stop();

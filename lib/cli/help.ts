@@ -1,8 +1,8 @@
 import { BUILT_IN_JOBS } from '../jobs/built-in.js';
-import { type CommandName, isFlagOf } from './flags.js';
-import { parserFor } from './parse.js';
+import type { Flag } from './flags.js';
+import { type CommandName, FLAG_GROUPS, isFlagOf } from './flags.js';
 
-const WIDTH = 110;
+const WIDTH = 120;
 const USAGES = {
   job: 'mrstream --job NAME|FILE [INPUT…]',
   group: 'mrstream group [--by COLUMNS] --agg AGGREGATES [INPUT…]',
@@ -24,11 +24,29 @@ function section(title: string, lines: string[]): string {
   return `${title}:\n${lines.map((line) => `  ${line}\n`).join('')}`;
 }
 
+async function flagsHelp(only: CommandName | undefined): Promise<string> {
+  const { default: yargs } = await import('yargs');
+  const options = Object.entries(FLAG_GROUPS).flatMap(([group, flags]) =>
+    Object.entries<Flag>(flags)
+      .filter(([, flag]) => !only || isFlagOf(flag, only))
+      .map(([name, { does, alias }]) => [name, { describe: does, group: `${group}:`, ...(alias && { alias }) }]),
+  );
+  const own = { help: { alias: 'h', describe: 'Show this' }, version: { describe: 'Show the version' } };
+  return yargs()
+    .locale('en')
+    .scriptName('mrstream')
+    .help(false)
+    .version(false)
+    .options({ ...Object.fromEntries(options), ...own })
+    .wrap(WIDTH)
+    .getHelp();
+}
+
 /** For one subcommand, or for everything. */
 export async function helpText(command: CommandName | undefined): Promise<string> {
   const only = command === 'job' || command === 'mapper' ? undefined : command;
   const jobs = [...BUILT_IN_JOBS].map(([name, { does }]) => `${name.padEnd(16)}${does}`);
-  const flags = await (await parserFor((flag) => !only || isFlagOf(flag, only))).wrap(WIDTH + 10).getHelp();
+  const flags = await flagsHelp(only);
   return [
     section('Usage', only ? [USAGES[only]] : Object.values(USAGES)),
     'An INPUT is a file, a directory or -. With none, stdin is read. Results go to stdout, and all else to stderr.\n',
@@ -37,7 +55,7 @@ export async function helpText(command: CommandName | undefined): Promise<string
       EXAMPLES.filter(([of]) => !only || of === only).map(([, example]) => example),
     ),
     ...(only ? [] : [section('Built-in jobs', jobs)]),
-    `${flags.replace(/^mrstream\s*/, '').replace(/\s*\[(?:string|boolean)\]/g, '')}\n`,
+    `${flags.replace(/^mrstream\s*/, '')}\n`,
     'Exit codes: 0 done, 1 the job or its data failed, 2 wrong usage, 130 and 143 interrupted.\n',
   ].join('\n');
 }

@@ -16,7 +16,6 @@ import { mapperCommand } from './mapper-command.js';
 import { type Invocation, parseArguments } from './parse.js';
 import { FLAG_NAMES } from './run-options.js';
 import { sortCommand } from './sort-command.js';
-import { logToStderr } from './stderr-console.js';
 import { stdoutWriter } from './stdout.js';
 import { say } from './wording.js';
 
@@ -58,7 +57,7 @@ function watchForEarlyExit(): void {
 }
 
 async function run(args: string[], scope: Scope): Promise<unknown> {
-  const invocation = await parseArguments(args);
+  const invocation = parseArguments(args);
   const { command, flags, wantsHelp, wantsVersion } = invocation;
   const print = (text: string): unknown => stdoutWriter(scope)(Buffer.from(text));
   if (wantsHelp) return print(await helpText(command));
@@ -70,8 +69,7 @@ async function run(args: string[], scope: Scope): Promise<unknown> {
   return COMMANDS[command](invocation, scope);
 }
 
-export function main(args: string[] = process.argv.slice(2)): void {
-  logToStderr();
+export function main(args: string[]): void {
   useOptionNames(FLAG_NAMES);
   // A file past `ulimit -f` is to fail its write. With no listener here, signal-exit would let the signal kill.
   if ('SIGXFSZ' in constants.signals) process.on('SIGXFSZ', () => {});

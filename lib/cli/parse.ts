@@ -1,6 +1,6 @@
-import type { Argv, Options } from 'yargs';
+import { Parser } from 'yargs/helpers';
 import { show, UsageError } from '../support/errors.js';
-import { type CommandName, FLAG_GROUPS, FLAGS, type Flag, type FlagValues, isFlagOf } from './flags.js';
+import { type CommandName, FLAGS, type Flag, type FlagValues, isFlagOf } from './flags.js';
 
 const SUBCOMMANDS = ['group', 'sort', 'check'];
 const HOW_TO_START: Record<CommandName, string> = {
@@ -18,52 +18,6 @@ export interface Invocation {
   inputs: string[];
   wantsHelp: boolean;
   wantsVersion: boolean;
-}
-
-function optionOf(name: string, { takes, does, alias }: Flag, group: string): Options {
-  const takesValue = takes !== 'switch' && name !== 'combiner';
-  return {
-    type: takes === 'switch' ? 'boolean' : 'string',
-    describe: does,
-    group: `${group}:`,
-    ...(takesValue && { nargs: 1 }),
-    ...(alias && { alias }),
-  };
-}
-
-/** A parser that knows the flags that `isWanted` picks. */
-export async function parserFor(isWanted: (flag: Flag) => boolean): Promise<Argv> {
-  // Only here, so that neither workers nor the library set it up.
-  const { default: yargs } = await import('yargs');
-  const options = Object.entries(FLAG_GROUPS).flatMap(([group, flags]) =>
-    Object.entries<Flag>(flags).flatMap(([name, flag]) =>
-      isWanted(flag) ? [[name, optionOf(name, flag, group)]] : [],
-    ),
-  );
-  return yargs()
-    .locale('en')
-    .scriptName('mrstream')
-    .parserConfiguration({
-      'parse-numbers': false,
-      'parse-positional-numbers': false,
-      'camel-case-expansion': false,
-      'dot-notation': false,
-    })
-    .help(false)
-    .version(false)
-    .options(Object.fromEntries(options))
-    .options({
-      help: { type: 'boolean', alias: 'h', describe: 'Show this' },
-      version: { type: 'boolean', describe: 'Show the version' },
-    })
-    .strictOptions()
-    .fail((message) => {
-      throw new UsageError(
-        message
-          .replace(/^Unknown argument(s?): /, 'unknown flag$1: ')
-          .replace(/^Not enough arguments following: (.*)/, '--$1 needs a value'),
-      );
-    });
 }
 
 const ALIASES = new Map(Object.entries(FLAGS).flatMap(([name, { alias }]) => (alias ? [[alias, name]] : [])));
@@ -102,6 +56,28 @@ function withValuesAside(args: readonly string[]): { words: string[]; values: st
   return { words, values };
 }
 
+/** By yargs' own parser. All the rest of yargs takes longer to load than a small run takes, so only the help loads it. */
+function parseWords(words: string[]): Record<string, unknown> & { _: (string | number)[] } {
+  const named = (isSwitch: boolean): string[] =>
+    Object.keys(FLAGS).filter((name) => (FLAGS[name]!.takes === 'switch') === isSwitch);
+  const parsed = Parser(words, {
+    boolean: [...named(true), 'help', 'version'],
+    string: named(false),
+    alias: { help: 'h' },
+    configuration: {
+      'parse-numbers': false,
+      'parse-positional-numbers': false,
+      'camel-case-expansion': false,
+      'dot-notation': false,
+    },
+  });
+  const unknown = Object.keys(parsed).filter(
+    (name) => !Object.hasOwn(FLAGS, name) && !['_', 'help', 'h', 'version'].includes(name),
+  );
+  if (unknown.length > 0) throw new UsageError(`unknown flag${unknown.length > 1 ? 's' : ''}: ${unknown.join(', ')}`);
+  return parsed;
+}
+
 function checkedValue(name: string, { takes }: Flag, given: unknown, values: readonly string[]): unknown {
   const all = [given].flat().map((each) => (typeof each === 'string' && each !== '' ? values[Number(each)] : each));
   const value = all.at(-1);
@@ -120,9 +96,9 @@ function commandOf(args: readonly string[], words: readonly string[], flags: Fla
   return SUBCOMMANDS.includes(words[0]!) && (!byFlag || args[0] === words[0]) ? (words[0] as CommandName) : byFlag;
 }
 
-export async function parseArguments(args: string[]): Promise<Invocation> {
+export function parseArguments(args: string[]): Invocation {
   const aside = withValuesAside(args);
-  const parsed = (await parserFor(() => true)).parseSync(aside.words);
+  const parsed = parseWords(aside.words);
   const given = Object.entries(FLAGS).filter(([name]) => parsed[name] !== undefined);
   const flags: FlagValues = Object.fromEntries(
     given.map(([name, flag]) => [name, checkedValue(name, flag, parsed[name], aside.values)]),

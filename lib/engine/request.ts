@@ -1,5 +1,6 @@
 // What every way of running a job gives to `openRun`.
 
+import type { Worker } from 'node:worker_threads';
 import type { Output } from '../formats/output/output-buffer.js';
 import type { LoadedJob } from '../loader/load-job.js';
 import type { Source } from '../stages/split.js';
@@ -41,7 +42,7 @@ export interface RunRequest {
   streamName?: string | undefined;
   /** The least time between two calls of `onProgress`, in milliseconds. */
   progressInterval?: number;
-  /** The file that workers start from, in place of the library's. */
-  workerFile?: URL;
+  /** Gives a worker that waits for its setup, in place of one of the library's. */
+  newWorker?: () => Worker;
   extension?: RunExtension | undefined;
 }

@@ -71,7 +71,7 @@ export class JobRun {
     this.sources = [...fileSources(files, scope), ...streams]
       .sort((a, b) => a.input - b.input)
       .map((source) => this.metered(source));
-    const fresh = freshState(plan, blockSizeFor(plan, this.size), this.sources.length);
+    const fresh = freshState(plan, blockSizeFor(plan, this.size, plan.budget.block), this.sources.length);
     this.state = kept ? resumedState(fresh, kept.state) : fresh;
     this.parts = kept?.parts ?? new Map();
     for (const { taskCounters } of this.state.counts.steps)
@@ -80,7 +80,7 @@ export class JobRun {
       settings.rejects === undefined ? undefined : this.keepRejects(settings.rejects, kept?.rejectsSize ?? 0);
     this.pool = new WorkerPool(plan, checkpoints?.space ?? openScratch(settings.tmpDir, scope), scope, {
       keepsRunsOnDisk: !!checkpoints,
-      workerFile: request.workerFile,
+      newWorker: request.newWorker,
     });
   }
 
@@ -220,11 +220,8 @@ export class JobRun {
       return Symbol.asyncIterator in opened ? opened : counting(opened, (count) => reach(reached + count));
     };
     const needsOffsets = this.storage.checkpoints || isSampled(this.plan, 0);
-    return {
-      ...source,
-      open,
-      seekable: source.seekable && !needsOffsets ? { ...source.seekable, onRange: reach } : undefined,
-    };
+    const blockSize = blockSizeFor(this.plan, this.size, this.plan.budget.rangeBlock);
+    return { ...source, open, ranges: needsOffsets ? undefined : { blockSize, onRange: reach } };
   }
 
   /** Bad records reach the file before the user's callback hears of them. */

@@ -127,29 +127,44 @@ function writeAny(at: usize, tag: i32, cell: usize, isKey: bool, isLast: bool): 
   return isInteger ? writeInteger(at + 1, i64(value)) : writeFloat(at + 1, value);
 }
 
-/** Stores one cell of a field's vector at `to`, and returns where it ends. */
-export function writeField(to: usize, field: usize, pair: u32): usize {
-  const tag = i32(load<u8>(load<u32>(field, FIELD_TAGS) + pair));
-  const cell = load<u32>(field, FIELD_CELLS) + pair * CELL;
-  if (tag === OTHER_CELL) return writeText(to, load<u32>(cell), load<u32>(cell, 4), true);
+/** Each caller has a constant `kind`, so that the compiler gives it a loop of its own. */
+function appendCells(kind: i32, field: usize, first: u32, count: u32, spans: usize): void {
   const flags = load<i32>(field, FIELD_FLAGS);
-  let start = to;
-  if (flags & IS_OPTIONAL) {
-    store<u8>(start++, i32(tag === NULL_CELL));
-    if (tag === NULL_CELL) return start;
-  }
-  const kind = load<i32>(field, FIELD_KIND);
+  const factor = load<f64>(field, FIELD_FACTOR);
   const isLast = (flags & (IS_LAST | IS_DESCENDING)) === IS_LAST;
-  let end = start + 1;
-  if (kind === TEXT_FIELD) end = inline.always(writeText(start, load<u32>(cell), load<u32>(cell, 4), isLast));
-  else if (kind === EXACT_FIELD)
-    end = inline.always(writeInteger(start, i64(nearest(load<f64>(cell) * load<f64>(field, FIELD_FACTOR)))));
-  else if (kind === NUMERAL_FIELD) end = inline.always(writeNumeral(start, load<f64>(cell)));
-  else if (kind === FLOAT_FIELD) end = writeFloat(start, load<f64>(cell));
-  else if (kind === BOOL_FIELD) store<u8>(start, i32(load<f64>(cell)));
-  else end = writeAny(start, tag, cell, kind === ANY_KEY_FIELD, isLast);
-  if (flags & IS_DESCENDING) for (let at = start; at < end; at++) store<u8>(at, ~load<u8>(at));
-  return end;
+  let tags = load<u32>(field, FIELD_TAGS) + first;
+  let cell = load<u32>(field, FIELD_CELLS) + first * CELL;
+  for (let span = spans, spansEnd = spans + count * CELL; span < spansEnd; span += CELL, cell += CELL) {
+    const tag = i32(load<u8>(tags++));
+    let start = load<usize>(span, 4);
+    if (tag === OTHER_CELL) {
+      store<u32>(span, inline.always(writeText(start, load<u32>(cell), load<u32>(cell, 4), true)), 4);
+      continue;
+    }
+    if (flags & IS_OPTIONAL) {
+      store<u8>(start++, i32(tag === NULL_CELL));
+      store<u32>(span, start, 4);
+      if (tag === NULL_CELL) continue;
+    }
+    let end = start + 1;
+    if (kind === TEXT_FIELD) end = inline.always(writeText(start, load<u32>(cell), load<u32>(cell, 4), isLast));
+    else if (kind === EXACT_FIELD) end = inline.always(writeInteger(start, i64(nearest(load<f64>(cell) * factor))));
+    else if (kind === NUMERAL_FIELD) end = inline.always(writeNumeral(start, load<f64>(cell)));
+    else if (kind === FLOAT_FIELD) end = writeFloat(start, load<f64>(cell));
+    else if (kind === BOOL_FIELD) store<u8>(start, i32(load<f64>(cell)));
+    else end = inline.always(writeAny(start, tag, cell, kind === ANY_KEY_FIELD, isLast));
+    if (flags & IS_DESCENDING) for (let at = start; at < end; at++) store<u8>(at, ~load<u8>(at));
+    store<u32>(span, end, 4);
+  }
+}
+
+/** Stores `count` cells of a field's vector, from `first` on. Each goes at the end of its own span, which grows. */
+export function appendField(field: usize, first: u32, count: u32, spans: usize): void {
+  const kind = load<i32>(field, FIELD_KIND);
+  if (kind === TEXT_FIELD) inline.always(appendCells(TEXT_FIELD, field, first, count, spans));
+  else if (kind === EXACT_FIELD) inline.always(appendCells(EXACT_FIELD, field, first, count, spans));
+  else if (kind === NUMERAL_FIELD) inline.always(appendCells(NUMERAL_FIELD, field, first, count, spans));
+  else inline.always(appendCells(kind, field, first, count, spans));
 }
 
 // What `readField` found. A number is `readWhole` and `readFraction` for an exact type or a numeral, else `readFloat`.

@@ -1,7 +1,7 @@
 // Turns a window of indexed rows into a vector for each column. Only cells of the plain form are read here. Any other
 // is tagged for the general reader, which holds the cell rules.
 
-import { find } from './bytes';
+import { find, firstLanes } from './bytes';
 import {
   CELL,
   DICTIONARY_SLOTS,
@@ -15,11 +15,11 @@ import {
   OTHER_CELL,
   TEXT_CELL,
 } from './layouts';
-import { shortKey } from './table';
 
 const SPACE: u32 = 0x20;
 const QUOTE: u32 = 0x22;
 const MINUS: u32 = 0x2d;
+const BYTE_ORDER_MARK: u32 = 3;
 const MOST_DIGITS: u32 = 15;
 
 // The window in hand: the index of the scanTable kernel, and for each row its start and its flags.
@@ -37,6 +37,14 @@ function flag(row: u32, bits: i32): void {
   store<u8>(flags + row, load<u8>(flags + row) | bits);
 }
 
+function mayBeBlank(start: u32, end: u32, delimiter: u32): bool {
+  for (let at = start; at < end; at++) {
+    const byte = u32(load<u8>(at));
+    if (byte !== delimiter && byte > QUOTE) return false;
+  }
+  return true;
+}
+
 /** Opens a window of `count` rows. The word before `firstRow` must hold the last field of the row before, or -1. */
 export function openWindow(
   fieldEnds: usize,
@@ -52,22 +60,16 @@ export function openWindow(
   rowCount = count;
   starts = rowStarts;
   flags = rowFlags;
+  memory.fill(rowFlags, 0, count);
+  const usual = min<u32>(longest, LONGEST_SPAN);
   let at = start;
-  for (let row: u32 = 0; row < count; row++) {
-    const end = load<u32>(fieldEnds + (load<u32>(firstRow + (row << 2)) << 2));
-    store<u32>(rowStarts + (row << 2), at);
-    store<u8>(rowFlags + row, i32(end - at > longest) * IRREGULAR_ROW + i32(end - at > u32(LONGEST_SPAN)) * NEEDS_MAP);
+  for (let offset: u32 = 0; offset < count << 2; offset += 4) {
+    const end = load<u32>(fieldEnds + (load<u32>(firstRow + offset) << 2));
+    store<u32>(rowStarts + offset, at);
+    if (end - at > usual) flag(offset >> 2, end - at > longest ? IRREGULAR_ROW : NEEDS_MAP);
     at = end + 1 + u32(load<u16>(end) === 0x0a0d);
   }
   store<u32>(rowStarts + (count << 2), at);
-}
-
-function mayBeBlank(start: u32, end: u32, delimiter: u32): bool {
-  for (let at = start; at < end; at++) {
-    const byte = u32(load<u8>(at));
-    if (byte !== delimiter && byte > QUOTE) return false;
-  }
-  return true;
 }
 
 /**
@@ -75,17 +77,24 @@ function mayBeBlank(start: u32, end: u32, delimiter: u32): bool {
  * `headerTail` is the header's last two bytes.
  */
 export function checkTableRows(width: i32, named: i32, delimiter: u32, headerLength: u32, headerTail: u32): void {
-  for (let row: u32 = 0; row < rowCount; row++) {
-    const last = load<i32>(rows + (row << 2));
-    const start = load<u32>(starts + (row << 2));
-    const end = inline.always(fieldEnd(last));
-    let isPlain =
-      last - load<i32>(rows + (row << 2) - 4) === width && !inline.always(mayBeBlank(start, end, delimiter));
-    if (isPlain && named !== width) isPlain = named > 0 && end - fieldEnd(last - width + named) === u32(width - named);
-    // A byte order mark may come before a repeated header.
-    const isLikeHeader =
-      i32(end - start - headerLength <= 3) & (i32(load<u16>(end - 2) === headerTail) | i32(headerLength === 1));
-    if (!isPlain || isLikeHeader) flag(row, IRREGULAR_ROW);
+  const tailMask: u32 = headerLength === 1 ? 0xff00 : 0xffff;
+  const index = rows;
+  const rowStarts = starts;
+  const fieldEnds = fields;
+  let before = load<i32>(index - 4);
+  for (let offset: u32 = 0, size = rowCount << 2; offset < size; offset += 4) {
+    const last = load<i32>(index + offset);
+    const start = load<u32>(rowStarts + offset);
+    const end = load<u32>(fieldEnds + (last << 2));
+    const first = u32(load<u8>(start));
+    if (
+      last - before !== width ||
+      ((u32(load<u16>(end - 2)) & tailMask) === headerTail && end - start - headerLength <= BYTE_ORDER_MARK) ||
+      ((first <= QUOTE || first === delimiter) && inline.always(mayBeBlank(start, end, delimiter))) ||
+      (named !== width && (named === 0 || end - fieldEnd(before + named) !== u32(width - named)))
+    )
+      flag(offset >> 2, IRREGULAR_ROW);
+    before = last;
   }
 }
 
@@ -105,30 +114,6 @@ function unwrap(cell: usize, quoting: bool, isPadded: bool): i32 {
   store<u32>(cell, start);
   store<u32>(cell, end, 4);
   return start === end ? NULL_CELL : TEXT_CELL;
-}
-
-/** Fills a vector with the text of the field at `position`.  `wrapping` says what may be around it. */
-export function readTextColumn(position: i32, wrapping: i32, emptyTag: i32, cells: usize, tags: usize): void {
-  const isPadded = (wrapping & IS_PADDED) !== 0;
-  for (let row: u32 = 0; row < rowCount; row++) {
-    if (load<u8>(flags + row) & IRREGULAR_ROW) {
-      store<u8>(tags + row, OTHER_CELL);
-      continue;
-    }
-    const before = load<i32>(rows + (row << 2) - 4) + position;
-    const start = position === 0 ? load<u32>(starts + (row << 2)) : inline.always(fieldEnd(before)) + 1;
-    const end = inline.always(fieldEnd(before + 1));
-    const cell = cells + row * CELL;
-    store<u32>(cell, start);
-    store<u32>(cell, end, 4);
-    let tag = select<i32>(emptyTag, TEXT_CELL, start === end);
-    if (wrapping !== 0 && (isPadded || (u32(load<u8>(start)) | 2) === QUOTE)) {
-      tag = inline.always(unwrap(cell, (wrapping & MAY_BE_QUOTED) !== 0, isPadded));
-      if (tag === NULL_CELL) tag = emptyTag;
-    }
-    store<u8>(tags + row, tag);
-    if (tag === OTHER_CELL) flag(row, NEEDS_MAP);
-  }
 }
 
 /** Eight digits, less '0' each, with the first in the lowest byte. */
@@ -195,11 +180,75 @@ function parseCell(row: u32, points: u32, commas: u32, cells: usize, tags: usize
   if (!isPlain) flag(row, NEEDS_MAP);
 }
 
-/** Turns the text of a vector into numbers. */
-export function parseNumberColumn(points: u32, commas: u32, cells: usize, tags: usize): void {
-  for (let row: u32 = 0; row < rowCount; row++) {
-    if (load<u8>(tags + row) === TEXT_CELL) inline.always(parseCell(row, points, commas, cells, tags));
+/** Sets a cell's span and tag, for any form that it may have. */
+function readCell(row: u32, start: u32, end: u32, wrapping: i32, emptyTag: i32, cells: usize, tags: usize): void {
+  const cell = cells + row * CELL;
+  store<u32>(cell, start);
+  store<u32>(cell, end, 4);
+  let tag = start === end ? NULL_CELL : TEXT_CELL;
+  if (wrapping !== 0 && (wrapping & IS_PADDED || (u32(load<u8>(start)) | 2) === QUOTE))
+    tag = inline.always(unwrap(cell, (wrapping & MAY_BE_QUOTED) !== 0, (wrapping & IS_PADDED) !== 0));
+  if (tag === NULL_CELL) tag = emptyTag;
+  store<u8>(tags + row, tag);
+  if (tag === OTHER_CELL) flag(row, NEEDS_MAP);
+}
+
+/** Each caller has a constant `isNumber`, so that the compiler gives it a loop of its own. */
+function fillColumn(
+  isNumber: bool,
+  position: i32,
+  wrapping: i32,
+  emptyTag: i32,
+  points: u32,
+  commas: u32,
+  cells: usize,
+  tags: usize,
+): void {
+  const rowsBefore = rows - 4;
+  const rowFlags = flags;
+  const rowStarts = starts;
+  const ends = fields + (position << 2);
+  // A cell that starts with a byte above this has no quotes or padding.
+  const bare: u32 = wrapping & IS_PADDED ? 0xff : wrapping === 0 ? 0 : QUOTE;
+  memory.fill(tags, isNumber ? u8(NUMBER_CELL) : u8(TEXT_CELL), rowCount);
+  for (let row: u32 = 0, count = rowCount; row < count; row++) {
+    if (load<u8>(rowFlags + row) & IRREGULAR_ROW) {
+      store<u8>(tags + row, OTHER_CELL);
+      continue;
+    }
+    const before = ends + (load<i32>(rowsBefore + (row << 2)) << 2);
+    const start = position === 0 ? load<u32>(rowStarts + (row << 2)) : load<u32>(before) + 1;
+    const end = load<u32>(before + 4);
+    if (isNumber) {
+      const digits = inline.always(digitsAt(start)) << u64((start - end) << 3);
+      if (end - start - 1 < 8 && (((digits + 0x7676767676767676) | digits) & 0x8080808080808080) === 0) {
+        store<f64>(cells + row * CELL, f64(i32(inline.always(eightDigits(digits)))));
+        continue;
+      }
+    }
+    if (start !== end && u32(load<u8>(start)) > bare) {
+      store<u32>(cells + row * CELL, start);
+      store<u32>(cells + row * CELL, end, 4);
+    } else {
+      readCell(row, start, end, wrapping, emptyTag, cells, tags);
+      if (load<u8>(tags + row) !== TEXT_CELL) continue;
+    }
+    if (isNumber) parseCell(row, points, commas, cells, tags);
   }
+}
+
+/** Fills a vector from the field at `position`: with numbers if there are `points`, or else with text. `wrapping` says what may be around it. */
+export function readColumn(
+  position: i32,
+  wrapping: i32,
+  emptyTag: i32,
+  points: u32,
+  commas: u32,
+  cells: usize,
+  tags: usize,
+): void {
+  if (points === 0) inline.always(fillColumn(false, position, wrapping, emptyTag, 0, 0, cells, tags));
+  else inline.always(fillColumn(true, position, wrapping, emptyTag, points, commas, cells, tags));
 }
 
 /** Fills a vector from one of the scanJson kernel's slots, which is `stride` further on for each row. No `points` takes no numbers. */
@@ -249,7 +298,7 @@ export function numberTexts(dictionary: usize, cells: usize, tags: usize, number
     const length = load<u32>(cells + row * CELL, 4) - start;
     let number = -1;
     if (load<u8>(tags + row) === TEXT_CELL && length < 16) {
-      const key = inline.always(shortKey(start, length));
+      const key = i8x16.replace_lane(v128.and(v128.load(start), inline.always(firstLanes(length))), 15, i8(length + 1));
       const hash =
         (u64(i64x2.extract_lane(key, 0)) * 0x9e3779b97f4a7 + u64(i64x2.extract_lane(key, 1))) * 0x1d6e8feb86659f;
       for (let probe = 0; probe < MOST_PROBES; probe++) {

@@ -8,9 +8,8 @@ export {
   nextFlaggedRow,
   numberTexts,
   openWindow,
-  parseNumberColumn,
+  readColumn,
   readJsonColumn,
-  readTextColumn,
 } from './columns';
 export { jsonFailure, scanJson } from './json';
 export { loadCursor, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';

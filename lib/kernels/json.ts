@@ -2,7 +2,6 @@
 // The fields are a tree of nodes, which lib/formats/input/json/json-fields.ts lays out. A line break must follow each line.
 
 import { compareBytes } from './bytes';
-
 import {
   ESCAPED_NAME,
   INVALID_JSON,

@@ -76,6 +76,9 @@ export const LONGEST_SPAN = 16384;
 /** A numeral in a cell has no more decimals than this. */
 export const FRACTION_DIGITS = 8;
 
+/** So many pairs become records at a time, which takes two cells of scratch for each. */
+export const PAIRS_AT_ONCE = 128;
+
 // Flags for each row of a window.
 /** The general reader has to read all of it. */
 export const IRREGULAR_ROW = 1;
@@ -123,7 +126,7 @@ export const SLOT_KEY = 16;
 /** The table takes this many keys at a time. */
 export const CHUNK = 512;
 /** The working memory of a table, apart from room for CHUNK slots. */
-export const TABLE_WORKSPACE = 12320;
+export const TABLE_WORKSPACE = 16 + (CHUNK + SLOT_KEY + 1) * SLOT_KEY;
 
 // What a total measures of each value. All are 64-bit integers that are added up, but for the last two.
 export const MEASURE_ROWS = 0;

@@ -1,6 +1,6 @@
-// Between vectors of pairs and records. A list of fields runs from one descriptor's address up to another's.
-
+import { copy } from './bytes';
 import {
+  appendField,
   EXACT_LIMIT,
   FRACTION_UNITS,
   readField,
@@ -8,7 +8,6 @@ import {
   readFraction,
   readTag,
   readWhole,
-  writeField,
 } from './codec';
 import {
   CELL,
@@ -21,20 +20,52 @@ import {
   FIELD_TAGS,
   HEADER,
   IS_LAST,
+  LONGEST_SPAN,
   NUMBER_CELL,
   NUMERAL_FIELD,
   OTHER_CELL,
+  PAIRS_AT_ONCE,
   TEXT_FIELD,
 } from './layouts';
 import { keyLength, recordSize, setWrittenEnd, writeHeader } from './record';
 
-function writeFields(to: usize, fields: usize, fieldsEnd: usize, pair: u32): usize {
-  let at = to;
-  for (let field = fields; field < fieldsEnd; field += FIELD) at = inline.always(writeField(at, field, pair));
-  return at;
+/** The most that a stored number takes, or that text takes beside its bytes and their escapes. */
+const FIELD_OVERHEAD: u32 = 16;
+/** The kernels' copies write whole vectors, so they may pass the end of a stored field by this much. */
+const OVERRUN: u32 = 16;
+
+/** A bound on the stored size of any of these cells of a field. */
+function boundOf(field: usize, first: u32, count: u32): u32 {
+  const cells = load<u32>(field, FIELD_CELLS) + first * CELL;
+  const tags = load<u32>(field, FIELD_TAGS) + first;
+  // The tags of spans are the odd ones.
+  let anyTags = i8x16.splat(0);
+  for (let pair: u32 = 0; pair < count; pair += 16) anyTags = v128.or(anyTags, v128.load(tags + pair));
+  if (!v128.any_true(v128.and(anyTags, i8x16.splat(1)))) return FIELD_OVERHEAD;
+  let longest: u32 = 0;
+  for (let pair: u32 = 0; pair < count; pair++) {
+    const length = load<u32>(cells + pair * CELL, 4) - load<u32>(cells + pair * CELL);
+    longest |= length & -(u32(load<u8>(tags + pair)) & 1);
+  }
+  return 2 * min<u32>(longest, LONGEST_SPAN) + FIELD_OVERHEAD;
 }
 
-/** Writes the pairs from `first` up to `end` as records, until they pass `limit`. Returns the first pair not written. */
+/** Gives each pair an empty span in `[to, limit)` with room for its fields. Returns how many pairs that serves, one at least. */
+function openSpans(fields: usize, fieldsEnd: usize, first: u32, most: u32, spans: usize, to: usize, limit: usize): u32 {
+  let stride = OVERRUN;
+  for (let field = fields; field < fieldsEnd; field += FIELD) stride += boundOf(field, first, most);
+  const count = min(max<u32>(u32(limit - to) / stride, 1), most);
+  for (let pair: u32 = 0; pair < count; pair++) {
+    store<u32>(spans + pair * CELL, to + pair * stride);
+    store<u32>(spans + pair * CELL, to + pair * stride, 4);
+  }
+  return count;
+}
+
+/**
+ * Writes the pairs from `first` up to `end` as records, until they pass `limit`. Returns the first pair not written.
+ * It stores them a field at a time in `[scratch, scratchEnd)`, whose start also holds their spans.
+ */
 export function encodePairs(
   keyFields: usize,
   valueFields: usize,
@@ -42,22 +73,41 @@ export function encodePairs(
   first: u32,
   end: u32,
   origin: u32,
+  scratch: usize,
+  scratchEnd: usize,
   to: usize,
   limit: usize,
 ): u32 {
+  const keyEnds = scratch + PAIRS_AT_ONCE * CELL;
+  const pairs = keyEnds + PAIRS_AT_ONCE * CELL;
   let at = to;
   let pair = first;
-  for (; pair < end && at < limit; pair++) {
-    const afterKey = inline.always(writeFields(at + HEADER, keyFields, valueFields, pair));
-    const afterValue = inline.always(writeFields(afterKey, valueFields, fieldsEnd, pair));
-    inline.always(writeHeader(at, afterKey, afterValue, origin));
-    at = afterValue;
+  while (pair < end && at < limit) {
+    const count = openSpans(
+      keyFields,
+      fieldsEnd,
+      pair,
+      min<u32>(end - pair, PAIRS_AT_ONCE),
+      scratch,
+      pairs,
+      scratchEnd,
+    );
+    for (let field = keyFields; field < valueFields; field += FIELD) appendField(field, pair, count, scratch);
+    memory.copy(keyEnds, scratch, count * CELL);
+    for (let field = valueFields; field < fieldsEnd; field += FIELD) appendField(field, pair, count, scratch);
+    for (let offset: u32 = 0; offset < count * CELL && at < limit; offset += CELL, pair++) {
+      const start = load<u32>(scratch + offset);
+      const size = load<u32>(scratch + offset, 4) - start;
+      inline.always(writeHeader(at, at + HEADER + load<u32>(keyEnds + offset, 4) - start, at + HEADER + size, origin));
+      inline.always(copy(at + HEADER, start, size));
+      at += HEADER + size;
+    }
   }
   setWrittenEnd(at);
   return pair;
 }
 
-/** Writes where each pair's stored key starts and ends to `spans`, until the keys pass `limit`. Returns the first pair not done. */
+/** Writes where each pair's stored key starts and ends to `spans`, for as many as fit `[to, limit)`. Returns the first pair not done. */
 export function encodeKeys(
   fields: usize,
   fieldsEnd: usize,
@@ -76,14 +126,9 @@ export function encodeKeys(
     memory.copy(spans, load<u32>(fields, FIELD_CELLS) + first * CELL, (end - first) * CELL);
     return end;
   }
-  let at = to;
-  let pair = first;
-  for (let span = spans; pair < end && at < limit; pair++, span += CELL) {
-    store<u32>(span, at);
-    at = inline.always(writeFields(at, fields, fieldsEnd, pair));
-    store<u32>(span, at, 4);
-  }
-  return pair;
+  const count = openSpans(fields, fieldsEnd, first, end - first, spans, to, limit);
+  for (let field = fields; field < fieldsEnd; field += FIELD) appendField(field, first, count, spans);
+  return first + count;
 }
 
 /** The number that `readField` found, or NaN if a cell cannot hold it exactly. */

@@ -10,9 +10,11 @@ const KIND = 15;
 const LONG: u32 = 0xff;
 const LONG_TAIL: u64 = u64(LONG) << 56;
 
-/** For each key of a chunk: its 16 bytes, and the slot where the search for it starts. */
+/** The 16 bytes of each key of a chunk. */
 let lookups: usize = 0;
-let homes: usize = 0;
+/** For each length of a short key, 16 bytes that keep only that many. */
+let masks: usize = 0;
+
 /** Room for CHUNK slots. The first also takes the totals of the keys that have no slot. */
 export let spareSlots: usize = 0;
 export let slots: usize = 0;
@@ -24,10 +26,6 @@ let keysStart: usize = 0;
 let keysAt: usize = 0;
 let seedA: u64 = 0;
 let seedB: u64 = 0;
-
-export function shortKey(start: usize, length: u32): v128 {
-  return i8x16.replace_lane(v128.and(v128.load(start), inline.always(firstLanes(length))), u8(KIND), i8(length + 1));
-}
 
 function mix(hash: u64, word: u64): u64 {
   const product = (hash ^ word) * seedA;
@@ -41,9 +39,9 @@ function hashLong(key: usize, length: u32): u64 {
   return inline.always(mix(rotl<u64>(hash, 29), load<u64>(key + length - 8)));
 }
 
-function homeOf(head: u64, tail: u64): usize {
-  const hash = inline.always(mix(rotl<u64>(tail * seedB, 29), head));
-  return slots + u32(((hash >> 32) * u64(slotCount)) >> 32) * slotSize;
+function indexOf(head: u64, tail: u64, a: u64, b: u64, range: u64): u32 {
+  const product = (rotl<u64>(tail * b, 29) ^ head) * a;
+  return u32(((((product ^ (product >> 32)) * b) >> 32) * range) >> 32);
 }
 
 function nextSlot(slot: usize): usize {
@@ -59,7 +57,8 @@ export function openTable(workspace: usize, spare: usize, firstSlot: usize, size
   seedA = load<u64>(workspace) | 1;
   seedB = load<u64>(workspace, 8) | 1;
   lookups = workspace + 16;
-  homes = lookups + CHUNK * SLOT_KEY;
+  masks = lookups + CHUNK * SLOT_KEY;
+  for (let length: u32 = 0; length < u32(SLOT_KEY); length++) v128.store(masks + (length << 4), firstLanes(length));
   spareSlots = spare;
   slots = firstSlot;
   slotSize = size;
@@ -83,7 +82,12 @@ export function longKeyBytes(): u32 {
 }
 
 function reinsert(from: usize): void {
-  let slot = inline.always(homeOf(load<u64>(from), load<u8>(from, KIND) === LONG ? LONG_TAIL : load<u64>(from, 8)));
+  let slot =
+    slots +
+    inline.always(
+      indexOf(load<u64>(from), load<u8>(from, KIND) === LONG ? LONG_TAIL : load<u64>(from, 8), seedA, seedB, slotCount),
+    ) *
+      slotSize;
   while (slot !== from && isTaken(slot)) slot = inline.always(nextSlot(slot));
   if (slot === from) return;
   for (let done: u32 = 0; done < slotSize; done += 8) {
@@ -134,13 +138,23 @@ function findLong(home: usize, hash: u64, span: usize, mostKeys: u32, keyRoom: u
 }
 
 /** WebAssembly cannot prefetch. Loads that nothing waits for let the cache misses overlap just as well. */
-function touch(count: u32): u32 {
-  let touched: u32 = 0;
-  for (let key: u32 = 0; key < count; key++) {
-    const home = load<u32>(homes + (key << 2));
-    touched |= load<u8>(home) | load<u8>(home + slotSize + KIND);
-  }
-  return touched;
+function touch(homes: usize, count: u32): u32 {
+  const further = slotSize + KIND;
+  let bits: u32 = 0;
+  for (let at = homes; at < homes + (count << 2); at += 4)
+    bits |= load<u8>(load<u32>(at)) | load<u8>(load<u32>(at) + further);
+  return bits;
+}
+
+function findShort(home: usize, head: u64, tail: u64, mostKeys: u32): usize {
+  let slot = home;
+  for (; load<u64>(slot, 8) !== 0; slot = inline.always(nextSlot(slot)))
+    if (((load<u64>(slot) ^ head) | (load<u64>(slot, 8) ^ tail)) === 0) return slot;
+  if (keyCount >= mostKeys) return spareSlots;
+  store<u64>(slot, head);
+  store<u64>(slot, tail, 8);
+  keyCount++;
+  return slot;
 }
 
 /** Below this size the slots are in a near cache already. */
@@ -151,36 +165,39 @@ const CACHED_BYTES: u32 = 65536;
  * gets the first spare slot. Returns how many did.
  */
 export function findSlots(spans: usize, count: u32, leftOut: usize, mostKeys: u32, keyRoom: u32, found: usize): u32 {
-  for (let key: u32 = 0; key < count; key++) {
-    const start = load<u32>(spans + key * CELL);
-    const length = load<u32>(spans + key * CELL, 4) - start;
-    const bytes =
-      length < u32(SLOT_KEY) ? inline.always(shortKey(start, length)) : i64x2(hashLong(start, length), LONG_TAIL);
-    v128.store(lookups + key * SLOT_KEY, bytes);
-    store<u32>(homes + (key << 2), inline.always(homeOf(i64x2.extract_lane(bytes, 0), i64x2.extract_lane(bytes, 1))));
+  const keys = lookups;
+  const keyMasks = masks;
+  const first = slots;
+  const size = slotSize;
+  const range = u64(slotCount);
+  const a = seedA;
+  const b = seedB;
+  for (let offset: u32 = 0; offset < count * CELL; offset += CELL) {
+    const start = load<u32>(spans + offset);
+    const length = load<u32>(spans + offset, 4) - start;
+    const mask = keyMasks + ((length & KIND) << 4);
+    let head = load<u64>(start) & load<u64>(mask);
+    let tail = (load<u64>(start, 8) & load<u64>(mask, 8)) | (u64(length + 1) << 56);
+    if (length >= u32(SLOT_KEY)) {
+      head = inline.always(hashLong(start, length));
+      tail = LONG_TAIL;
+    }
+    store<u64>(keys + 2 * offset, head);
+    store<u64>(keys + 2 * offset, tail, 8);
+    store<u32>(found + (offset >> 1), first + inline.always(indexOf(head, tail, a, b, range)) * size);
   }
-  if (u32(slotsEnd - slots) > CACHED_BYTES) store<u32>(found, touch(count));
+  // The result is stored only so that the compiler keeps the loads.
+  if (u32(slotsEnd - first) > CACHED_BYTES) store<u32>(keyMasks, touch(found, count), SLOT_KEY * SLOT_KEY);
   let missed: u32 = 0;
   for (let key: u32 = 0; key < count; key++) {
-    const lookup = lookups + key * SLOT_KEY;
-    let slot: usize = load<u32>(homes + (key << 2));
+    const head = load<u64>(keys + key * SLOT_KEY);
+    const tail = load<u64>(keys + key * SLOT_KEY, 8);
+    let slot = load<usize>(found + (key << 2));
+    // A long key's tail is never that of a slot, which holds its address too.
+    if (((load<u64>(slot) ^ head) | (load<u64>(slot, 8) ^ tail) | u64(load<u8>(leftOut + key))) === 0) continue;
     if (load<u8>(leftOut + key)) slot = spareSlots;
-    else if (load<u8>(lookup, KIND) === LONG)
-      slot = findLong(slot, load<u64>(lookup), spans + key * CELL, mostKeys, keyRoom);
-    else {
-      const bytes = v128.load(lookup);
-      while (v128.any_true(v128.xor(v128.load(slot), bytes))) {
-        if (inline.always(isTaken(slot))) {
-          slot = inline.always(nextSlot(slot));
-          continue;
-        }
-        if (keyCount < mostKeys) {
-          v128.store(slot, bytes);
-          keyCount++;
-        } else slot = spareSlots;
-        break;
-      }
-    }
+    else if (tail === LONG_TAIL) slot = findLong(slot, head, spans + key * CELL, mostKeys, keyRoom);
+    else slot = inline.always(findShort(slot, head, tail, mostKeys));
     store<u32>(found + (key << 2), slot);
     missed += u32(slot === spareSlots);
   }

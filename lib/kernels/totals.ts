@@ -1,8 +1,8 @@
 // Counts, sums and extremes as 64-bit integers, which add up exactly and in any order. They lie in the table's slots.
 // A plan is a list of 32-bit measures, one for each of a key's totals.
 
-import { copy } from './bytes';
-import { fractionOf, orderedBits, swapped, writeInteger } from './codec';
+import { copy, firstLanes } from './bytes';
+import { FRACTION_UNITS, fractionOf, orderedBits, swapped, writeInteger } from './codec';
 import {
   CELL,
   CHUNK,
@@ -28,22 +28,30 @@ import { setWrittenEnd, writeHeader } from './record';
 import { isTaken, slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlots } from './table';
 
 /** A chunk of amounts below this cannot overflow a total that is below 2^62. */
-const LARGEST_AMOUNT: f64 = 4503599627370496;
+const LARGEST_AMOUNT: f64 = 2251799813685248;
+/** Added to a whole number below LARGEST_AMOUNT, this leaves the number in the low bits of the float. */
+const SHIFT: f64 = 3 * LARGEST_AMOUNT;
 const FLOAT_PART: f64 = f64(i64(1) << i64(FLOAT_PART_BITS));
 
-function amountOf(measure: i32, value: f64, factor: f64): f64 {
-  if (measure === MEASURE_UNITS) return nearest(value * factor);
-  const whole = trunc(value);
-  if (measure === MEASURE_WHOLE) return whole;
-  if (measure === MEASURE_FRACTION) return inline.always(fractionOf(value, whole));
-  const high = (value - whole) * FLOAT_PART;
-  if (measure === MEASURE_HIGH_BITS) return trunc(high);
-  if (measure !== MEASURE_LOW_BITS) return f64(i32(value !== whole));
-  const low = (high - trunc(high)) * FLOAT_PART;
-  return trunc(low) === low ? low : NaN;
+/** For two cells at once. NaN where a float has bits that are too small to count. */
+function amountsOf(measure: i32, values: v128, factor: v128): v128 {
+  if (measure === MEASURE_UNITS) return f64x2.nearest(f64x2.mul(values, factor));
+  const wholes = f64x2.trunc(values);
+  if (measure === MEASURE_WHOLE) return wholes;
+  const rest = f64x2.sub(values, wholes);
+  if (measure === MEASURE_FRACTION) {
+    if (i64x2.all_true(f64x2.lt(f64x2.abs(values), f64x2.splat(1e7)))) return f64x2.nearest(f64x2.mul(rest, factor));
+    const first = fractionOf(f64x2.extract_lane(values, 0), f64x2.extract_lane(wholes, 0));
+    return f64x2(first, fractionOf(f64x2.extract_lane(values, 1), f64x2.extract_lane(wholes, 1)));
+  }
+  const high = f64x2.mul(rest, factor);
+  if (measure === MEASURE_HIGH_BITS) return f64x2.trunc(high);
+  if (measure !== MEASURE_LOW_BITS) return v128.and(f64x2.ne(values, wholes), f64x2.splat(1));
+  const low = f64x2.mul(f64x2.sub(high, f64x2.trunc(high)), factor);
+  return v128.or(low, f64x2.ne(f64x2.trunc(low), low));
 }
 
-/** Each caller has a constant `measure`, so that the compiler can give it a loop with no other's branches. */
+/** Each caller has a constant `measure`, so that the compiler gives it a loop of its own. */
 function measureAmounts(
   measure: i32,
   cells: usize,
@@ -53,17 +61,31 @@ function measureAmounts(
   amounts: usize,
   leftOut: usize,
 ): f64 {
-  let bits: i64 = 0;
+  const factors = f64x2.splat(factor);
+  const shift = f64x2.splat(SHIFT);
+  // First as if every cell were a number that fits.
+  let sizes = f64x2.splat(0);
+  for (let at: u32 = 0; at < count * CELL; at += 2 * CELL) {
+    const two = inline.always(amountsOf(measure, v128.load(cells + at), factors));
+    v128.store(amounts + at, i64x2.sub(f64x2.add(two, shift), shift));
+    sizes = f64x2.add(sizes, f64x2.abs(two));
+  }
+  let otherTags = i8x16.splat(0);
+  for (let pair: u32 = 0; pair < count; pair += 16)
+    otherTags = v128.or(otherTags, v128.and(v128.load(tags + pair), inline.always(firstLanes(count - pair))));
+  let size = f64x2.extract_lane(sizes, 0) + f64x2.extract_lane(sizes, 1);
+  if (size < LARGEST_AMOUNT && !v128.any_true(otherTags)) return size;
+  size = 0;
   for (let pair: u32 = 0; pair < count; pair++) {
     const tag = load<u8>(tags + pair);
-    const amount = inline.always(amountOf(measure, load<f64>(cells + pair * CELL), factor));
-    let units: i64 = 0;
-    if (tag === NUMBER_CELL && abs(amount) < LARGEST_AMOUNT) units = i64(amount);
-    else if (tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
-    store<i64>(amounts + pair * CELL, units);
-    bits |= abs(units);
+    const amount = abs(reinterpret<f64>(load<i64>(amounts + pair * CELL) + reinterpret<i64>(SHIFT)) - SHIFT);
+    if (tag === NUMBER_CELL && amount < LARGEST_AMOUNT) size += amount;
+    else {
+      store<i64>(amounts + pair * CELL, 0);
+      if (tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
+    }
   }
-  return f64(bits) * f64(count);
+  return size;
 }
 
 /**
@@ -80,13 +102,18 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
   if (measure === MEASURE_WHOLE)
     return inline.always(measureAmounts(MEASURE_WHOLE, cells, tags, 1, count, amounts, leftOut));
   if (measure === MEASURE_FRACTION)
-    return inline.always(measureAmounts(MEASURE_FRACTION, cells, tags, 1, count, amounts, leftOut));
-  if (measure === MEASURE_ROWS || measure === MEASURE_COUNT) {
-    for (let pair: u32 = 0; pair < count; pair++)
-      store<i64>(amounts + pair * CELL, i64(measure === MEASURE_ROWS || load<u8>(tags + pair) !== NULL_CELL));
-    return f64(count);
+    return inline.always(measureAmounts(MEASURE_FRACTION, cells, tags, f64(FRACTION_UNITS), count, amounts, leftOut));
+  if (measure === MEASURE_ROWS)
+    for (let at: u32 = 0; at < count * CELL; at += 2 * CELL) v128.store(amounts + at, i64x2.splat(1));
+  if (measure === MEASURE_COUNT) {
+    for (let pair: u32 = 0; pair < count; pair += 2) {
+      const two = i64x2.extend_low_i32x4_u(i32x4.extend_low_i16x8_u(v128.load8x8_u(tags + pair)));
+      v128.store(amounts + pair * CELL, i64x2.shr_u(i64x2.ne(two, i64x2.splat(NULL_CELL)), 63));
+    }
   }
-  if (measure < MEASURE_LEAST) return inline.always(measureAmounts(measure, cells, tags, 1, count, amounts, leftOut));
+  if (measure <= MEASURE_COUNT) return f64(count);
+  if (measure < MEASURE_LEAST)
+    return inline.always(measureAmounts(measure, cells, tags, FLOAT_PART, count, amounts, leftOut));
   const flip: u64 = measure === MEASURE_GREATEST ? 0 : u64.MAX_VALUE;
   for (let pair: u32 = 0; pair < count; pair++) {
     const tag = load<u8>(tags + pair);
@@ -105,10 +132,14 @@ export function addTotals(plan: usize, width: u32, found: usize, count: u32, all
     const amounts = allAmounts + index * CHUNK * CELL;
     const offset = SLOT_KEY + index * CELL;
     const isExtreme = load<i32>(plan + (index << 2)) >= MEASURE_LEAST;
-    for (let pair: u32 = 0; pair < count; pair++) {
-      const total = load<u32>(found + (pair << 2)) + offset;
-      const amount = load<u64>(amounts + pair * CELL);
-      store<u64>(total, isExtreme ? max(load<u64>(total), amount) : load<u64>(total) + amount);
+    for (let at: u32 = 0; isExtreme && at < count << 2; at += 4) {
+      const total = load<u32>(found + at) + offset;
+      const amount = load<u64>(amounts + 2 * at);
+      if (amount > load<u64>(total)) store<u64>(total, amount);
+    }
+    for (let at: u32 = 0; !isExtreme && at < count << 2; at += 4) {
+      const total = load<u32>(found + at) + offset;
+      store<u64>(total, load<u64>(total) + load<u64>(amounts + 2 * at));
     }
   }
 }

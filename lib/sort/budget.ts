@@ -6,6 +6,8 @@ import { KB, MB } from '../bytes/size.js';
 export interface Budget {
   /** A block of input. A few are in flight for each thread. */
   block: number;
+  /** A block that its own thread reads from a file. Only the one in hand takes memory. */
+  rangeBlock: number;
   /** A batch between two stages, and a piece of output. */
   batch: number;
   /** The combiner's keys and states. */
@@ -37,6 +39,7 @@ export function divideMemory(memory: number, threads: number): Budget {
   const runs = Math.floor(Math.min(memory * 0.4, totalmem() / 2));
   return {
     block: powerOfTwo(within(share / 64, 2 * KB, MB)),
+    rangeBlock: powerOfTwo(within(share / 32, 2 * KB, 4 * MB)),
     batch: powerOfTwo(within(share / 128, 2 * KB, 512 * KB)),
     table: within(share / 8, 8 * KB, 64 * MB),
     tableLoan: within((0.9 * runs) / threads, 0, 64 * MB),

@@ -4,16 +4,16 @@ import type { Heap, HeapPlan } from '../bytes/heap.js';
 import { takeCopy } from '../bytes/pool.js';
 import { KB } from '../bytes/size.js';
 import type { Step } from '../job/job.js';
-import { CELL, FIELD, HEADER, LONGEST_SPAN } from '../kernels/layouts.js';
+import { CELL, FIELD, HEADER, LONGEST_SPAN, PAIRS_AT_ONCE } from '../kernels/layouts.js';
 import type { Budget } from '../sort/budget.js';
 import { originOf } from '../sort/record.js';
 import type { Field, Vector } from '../types/fields.js';
 import { claimVector, describeFields, fieldsOf } from '../types/fields.js';
 import { Batch } from './batch.js';
 
-/** The vectors hold about this much before they are handed on, and as much again for the row that fills them. */
-const VECTOR_BYTES = 256 * KB;
-const MOST_PAIRS = 16384;
+/** The vectors hold this many batches' worth before they are handed on, because each hand-over costs as much as thousands of pairs. */
+const BATCHES = 2;
+const SCRATCH = 256 * KB;
 /** A stored field is no longer than twice its span, with its escapes, and a few bytes more. */
 const LONGEST_FIELD = 2 * LONGEST_SPAN + 32;
 
@@ -31,14 +31,21 @@ export interface PairPlaces {
   size: number;
   longestPair: number;
   records: number;
+  /** Where the kernels store fields, and where they should stop. There is room for one more pair. */
+  scratch: number;
+  scratchEnd: number;
 }
 
 export function claimPairs(plan: HeapPlan, { key, value }: Step, { batch }: Budget): PairPlaces {
   const [keyFields, valueFields] = [fieldsOf(key), fieldsOf(value)];
   const width = keyFields.length + valueFields.length;
-  const fullCount = Math.min(Math.ceil(Math.min(VECTOR_BYTES, batch) / (CELL * Math.max(width, 1))), MOST_PAIRS);
+  const fullCount = Math.ceil((BATCHES * batch) / (CELL * Math.max(width, 1)));
   const longestPair = HEADER + width * LONGEST_FIELD;
+  const scratchSize = 2 * PAIRS_AT_ONCE * CELL + Math.min(4 * batch, SCRATCH);
+  const scratch = plan.claim(scratchSize + longestPair);
   return {
+    scratch,
+    scratchEnd: scratch + scratchSize,
     keyFields,
     valueFields,
     vectors: Array.from({ length: width }, () => claimVector(plan, 2 * fullCount)),
@@ -76,7 +83,7 @@ export class PairVectors {
   /** Gives some of the pairs as records. Each stretch of them is valid until the next is asked for. */
   *records(first: number, end: number): Generator<{ bytes: Buffer; count: number }> {
     const { kernels, bytes } = this.heap;
-    const { records, size } = this.places;
+    const { records, size, scratch, scratchEnd } = this.places;
     for (let pair = first; pair < end; ) {
       const next = kernels.encodePairs(
         this.keyFields,
@@ -85,6 +92,8 @@ export class PairVectors {
         pair,
         end,
         originOf(this.block),
+        scratch,
+        scratchEnd,
         records,
         records + size,
       );

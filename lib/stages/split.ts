@@ -3,6 +3,7 @@
 import type { Format, FormatOptions, InputFormatName } from '../formats/format.js';
 import type { Block } from '../formats/input/block.js';
 import type { ByteSource } from '../formats/input/byte-source.js';
+import type { FileRange } from '../formats/input/file-range.js';
 import { readOptions } from '../formats/input/options.js';
 import { TextInput } from '../formats/input/text-input.js';
 import type { Step } from '../job/job.js';
@@ -21,8 +22,10 @@ export interface Source {
   input: number;
   file: string | undefined;
   open(): Promise<ByteSource | AsyncIterable<unknown[]>>;
-  /** Set for a regular file that may be split into ranges. `onRange` hears how far they have got. */
-  seekable?: { path: string; inode: number; end: number; onRange?(offset: number): void } | undefined;
+  /** Set for a regular file. */
+  seekable?: Pick<FileRange, 'path' | 'inode' | 'end'> | undefined;
+  /** Set where a plain file may be split into ranges of this size. `onRange` hears how far they have got. */
+  ranges?: { blockSize: number; onRange(offset: number): void } | undefined;
 }
 
 /** A file of fewer blocks than this is read by the thread that splits it. */
@@ -43,18 +46,17 @@ export async function* textPieces(
   format: Format,
   run: SplitOptions,
   size: number,
-  seekable?: Source['seekable'],
+  { seekable, ranges }: Pick<Source, 'seekable' | 'ranges'> = {},
 ): AsyncGenerator<Piece> {
   try {
     const options = readOptions(format.options, run);
     await text.open(format, options, run.inputFormat);
     const head = text.head(format, options);
-    if (!seekable || !text.isPlain || seekable.end < head.size + FEWEST_RANGES * size)
+    if (!seekable || !ranges || !text.isPlain || seekable.end < head.size + FEWEST_RANGES * size)
       return yield* text.cuts(head, size);
-    const { onRange, ...file } = seekable;
-    for (const piece of text.ranges(head, { ...file, blockSize: size })) {
+    for (const piece of text.ranges(head, { ...seekable, blockSize: ranges.blockSize })) {
       yield piece;
-      onRange?.(Math.min(piece.offset + size, file.end));
+      ranges.onRange(Math.min(piece.offset + ranges.blockSize, seekable.end));
     }
   } finally {
     await text.close();
@@ -70,12 +72,12 @@ export async function* splitting(
 ): AsyncGenerator<Block> {
   let number = 0;
   let fileNumber = 0;
-  for await (const { input, file, open, seekable } of sources) {
+  for await (const { input, file, open, ...more } of sources) {
     const opened = await open();
     const pieces =
       Symbol.asyncIterator in opened
         ? objectPieces(opened)
-        : textPieces(new TextInput(opened, file), inputs[input]!.format, options, size, seekable);
+        : textPieces(new TextInput(opened, file), inputs[input]!.format, options, size, more);
     for await (const piece of pieces) yield { ...piece, number: number++, input, file, fileNumber };
     fileNumber++;
   }

@@ -20,13 +20,13 @@ export class Workspace {
 
   constructor(step: Step, budget: Budget, totals: TotalsPlan | undefined) {
     const plan = new HeapPlan();
-    const [outputSize, readingSize] = [2 * budget.batch, readingRoomSize(budget.block)];
+    const [outputSize, readingSize] = [2 * budget.batch, readingRoomSize(budget.rangeBlock)];
     const [output, reading] = [plan.claim(outputSize), plan.claim(readingSize)];
     const pairs = claimPairs(plan, step, budget);
     this.totals = totals && claimTotals(plan, totals, pairs, budget);
     this.heap = Heap.lease('map', plan.end);
     this.output = { start: output, end: output + outputSize };
-    this.reading = { heap: this.heap, start: reading, end: reading + readingSize, blockSize: budget.block };
+    this.reading = { heap: this.heap, start: reading, end: reading + readingSize, blockSize: budget.rangeBlock };
     this.pairs = new PairVectors(this.heap, pairs);
   }
 

@@ -1,18 +1,13 @@
 // A message names an option as its reader gave it: by the library's name, unless the command line has set its own.
 
-import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
-
-const SHARED_NAME = 'mrstream.optionNames';
-
 /** Other names for the library's options. Their values are then written as on a command line. */
 export type OptionNames = Readonly<Record<string, string>>;
 
-let otherNames = getEnvironmentData(SHARED_NAME) as OptionNames | undefined;
+let otherNames: OptionNames | undefined;
 
-/** Holds for this thread, and for the workers that it starts. */
+/** Holds for this thread. A run passes it on to its workers. */
 export function useOptionNames(names: OptionNames | undefined): void {
   otherNames = names;
-  setEnvironmentData(SHARED_NAME, names as OptionNames);
 }
 
 export function optionNames(): OptionNames | undefined {

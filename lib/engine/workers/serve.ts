@@ -1,7 +1,8 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import { recycle, takeBuffer } from '../../bytes/pool.js';
 import { importJob } from '../../loader/job-source.js';
 import { Scratch } from '../../sort/scratch.js';
+import { useOptionNames } from '../../support/option-names.js';
 import { type Message, stuckJob } from '../tasks/messages.js';
 import { TaskRunner } from '../tasks/task-runner.js';
 import { packed, send, type ToWorker, type WorkerSetup } from './wire.js';
@@ -9,7 +10,15 @@ import { packed, send, type ToWorker, type WorkerSetup } from './wire.js';
 /** What a worker thread does. */
 export async function serve(): Promise<void> {
   const port = parentPort!;
-  const setup: WorkerSetup = workerData;
+  // Tasks may follow the setup at once, and wait here while the job is imported.
+  const early: ToWorker[] = [];
+  const setup = await new Promise<WorkerSetup>((resolve) =>
+    port.once('message', (given) => {
+      port.on('message', (envelope) => early.push(envelope)).unref();
+      resolve(given);
+    }),
+  );
+  useOptionNames(setup.optionNames);
   /** For each task in hand, the size of the buffer that came with it. */
   const borrowed: number[] = [];
 
@@ -30,7 +39,7 @@ export async function serve(): Promise<void> {
     if (borrowed.length > 0 && !runner.awaitsCredit) post({ kind: 'failed', error: stuckJob() });
   });
 
-  port.on('message', (envelope: ToWorker) => {
+  const take = (envelope: ToWorker): void => {
     port.unref();
     if ('task' in envelope) {
       const { task } = envelope;
@@ -38,7 +47,9 @@ export async function serve(): Promise<void> {
       runner.submit(task);
     } else {
       if (envelope.spare) recycle(envelope.spare);
-      runner.returnCredit(envelope.returnCredit);
+      runner.returnCredit(envelope.credit);
     }
-  });
+  };
+  port.removeAllListeners('message').on('message', take).ref();
+  for (const envelope of early) take(envelope);
 }

@@ -1,4 +1,4 @@
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { recycle } from '../../bytes/pool.js';
 import type { Job } from '../../job/job.js';
 import type { Scratch } from '../../sort/scratch.js';
@@ -7,9 +7,6 @@ import { option } from '../../support/option-names.js';
 import { type Message, type Thread, type ThreadSetup, weightOf } from '../tasks/messages.js';
 import { TaskRunner } from '../tasks/task-runner.js';
 import { type FromWorker, send, unpacked, type WorkerSetup } from './wire.js';
-
-/** Left to V8, the young generation alone grows to 48 MB a worker. */
-const YOUNG_GENERATION_MB = 12;
 
 export interface ThreadListener {
   onMessage(message: Message): void;
@@ -41,13 +38,9 @@ function crashOf(error: unknown): JobError {
   return new JobError(`a worker ran out of heap; ${option('memory')} does not cover what the job's own functions keep`);
 }
 
-export function workerThread(file: URL, setup: WorkerSetup, listener: ThreadListener): Thread {
-  const worker = new Worker(file, {
-    workerData: setup,
-    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
-    // The caller's own flags, such as --eval, --input-type or a loader, are not for these threads.
-    execArgv: [],
-  });
+export function workerThread(worker: Worker, setup: WorkerSetup, listener: ThreadListener): Thread {
+  worker.ref();
+  worker.postMessage(setup);
   worker.on('message', ({ message, spare }: FromWorker) => {
     if (spare) recycle(spare);
     listener.onMessage(unpacked(message));
@@ -59,8 +52,8 @@ export function workerThread(file: URL, setup: WorkerSetup, listener: ThreadList
   return {
     submit: (task) => send(worker, { task }, [task.kind === 'map' ? task.block.bytes?.buffer : undefined]),
     settle(message) {
-      const [returnCredit, spare] = [weightOf(message), bufferOf(message)];
-      if (returnCredit > 0) send(worker, { returnCredit, spare }, [spare]);
+      const [credit, spare] = [weightOf(message), bufferOf(message)];
+      if (credit > 0) send(worker, { credit, spare }, [spare]);
     },
     hold: (isHeld) => (isHeld ? worker.ref() : worker.unref()),
     close: () => worker.terminate(),

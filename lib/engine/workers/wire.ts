@@ -2,14 +2,16 @@
 
 import type { MessagePort, Worker } from 'node:worker_threads';
 import type { JobSource } from '../../loader/job-source.js';
+import type { OptionNames } from '../../support/option-names.js';
 import { fromPortable, type PortableError, toPortable } from '../../support/portable-error.js';
 import type { Message, Task, ThreadSetup } from '../tasks/messages.js';
 
 export interface WorkerSetup extends ThreadSetup {
   source: JobSource;
+  optionNames: OptionNames | undefined;
 }
 
-export type ToWorker = { task: Task } | { returnCredit: number; spare: ArrayBufferLike | undefined };
+export type ToWorker = { task: Task } | { credit: number; spare: ArrayBufferLike | undefined };
 export type FromWorker = { message: Message; spare: ArrayBufferLike | undefined };
 
 export function send(

@@ -1,5 +1,6 @@
 // The threads of a run, and the memory that they share.
 
+import type { Worker } from 'node:worker_threads';
 import { KB, MB } from '../../bytes/size.js';
 import type { Block } from '../../formats/input/block.js';
 import { ownFile } from '../../loader/own-files.js';
@@ -7,11 +8,13 @@ import { clearRegion, leaseSharedMemory, type Region, RunStore, releaseSharedMem
 import { StepContext } from '../../stages/step-context.js';
 import type { ScratchSpace } from '../../storage/scratch-space.js';
 import { RunError } from '../../support/errors.js';
+import { optionNames } from '../../support/option-names.js';
 import type { Scope } from '../../support/scope.js';
 import type { Plan } from '../plan.js';
 import { readAhead } from '../read-ahead.js';
 import type { ThreadSetup } from '../tasks/messages.js';
 import { Scheduler } from './scheduler.js';
+import { startWorker } from './start-worker.js';
 import { inlineThread, workerThread } from './threads.js';
 
 /** Up to this size an input is done before workers could start, unless the job is slow: its user then asks for them. */
@@ -22,16 +25,13 @@ const BLOCKS_PER_WORKER = 8;
 export interface WorkerPoolOptions {
   /** Runs that are to outlive the process cannot stay in memory. */
   keepsRunsOnDisk?: boolean | undefined;
-  workerFile?: URL | undefined;
+  newWorker?: (() => Worker) | undefined;
 }
 
 /** A small input is cut finer, so that every worker gets some. */
-export function blockSizeFor({ budget, workers }: Plan, size: number | undefined): number {
-  if (size === undefined || workers < 2) return budget.block;
-  return Math.min(
-    2 ** Math.floor(Math.log2(Math.max(size / workers / BLOCKS_PER_WORKER, SMALL_WHEN_ASKED))),
-    budget.block,
-  );
+export function blockSizeFor({ workers }: Plan, size: number | undefined, largest: number): number {
+  if (size === undefined || workers < 2) return largest;
+  return Math.min(2 ** Math.floor(Math.log2(Math.max(size / workers / BLOCKS_PER_WORKER, SMALL_WHEN_ASKED))), largest);
 }
 
 /** A step is read while the next is written, so they take turns with the two halves. */
@@ -107,9 +107,9 @@ export class WorkerPool {
 
   private startWorkers(): Scheduler {
     this.space.share();
-    const file = this.options.workerFile ?? ownFile('worker.js');
+    const { newWorker = () => startWorker(ownFile('worker.js')) } = this.options;
 
-    const setup = { ...this.setup, source: this.plan.source! };
-    return new Scheduler(this.plan.workers, (listener) => workerThread(file, setup, listener));
+    const setup = { ...this.setup, source: this.plan.source!, optionNames: optionNames() };
+    return new Scheduler(this.plan.workers, (listener) => workerThread(newWorker(), setup, listener));
   }
 }

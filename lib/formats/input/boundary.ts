@@ -53,7 +53,7 @@ function afterLastUnquotedBreak(bytes: Buffer, anchor: number, delimiter: number
 export function lastRecordEnd(buffer: Buffer, separators: Separators): number {
   // A CR at the very end may be half of a CRLF.
   const bytes = buffer.at(-1) === CR ? buffer.subarray(0, -1) : buffer;
-  if (!separators.quote) return afterLastBreak(bytes, 0, bytes.length);
+  if (!separators.quote || !bytes.includes(QUOTE)) return afterLastBreak(bytes, 0, bytes.length);
   const delimiter = separators.delimiter.charCodeAt(0);
   for (let limit = afterLastBreak(bytes, 0, bytes.length); limit > 0; ) {
     const anchor = lastAnchor(bytes, limit, delimiter);

@@ -1,5 +1,6 @@
 // A window's declared columns as vectors, and the loop that builds a row from them and calls `map`.
 
+import { COMMA, DOT } from '../../bytes/ascii.js';
 import type { Heap, HeapPlan } from '../../bytes/heap.js';
 import { KB } from '../../bytes/size.js';
 import { Slice } from '../../bytes/slice.js';
@@ -32,7 +33,7 @@ export type TypedColumns = readonly (readonly [name: string, type: AnyType])[];
 
 /** A window has as many rows as keep its vectors near this size, within the bounds below. */
 const WINDOW_BYTES = 256 * KB;
-const [FEWEST_ROWS, MOST_ROWS] = [16, 1024];
+const [FEWEST_ROWS, MOST_ROWS] = [16, 2048];
 const MOST_DICTIONARIES = 16;
 const DICTIONARY_BYTES = 16 * DICTIONARY_SLOTS;
 /** A dictionary is not worth clearing for a small input. */
@@ -72,7 +73,7 @@ function readingOf(type: AnyType): ColumnReading {
 }
 
 /** For the kernels: a bit for each number of decimals that may follow this mark. */
-export function allowedDecimals(mark: number, most: number, style: CellStyle): number {
+function allowedDecimals(mark: number, most: number, style: CellStyle): number {
   let bits = 1 << 31;
   for (let decimals = 1; decimals <= Math.min(most, EXACT_DIGITS); decimals++)
     if (isDecimalMark(mark, decimals, style)) bits |= 1 << decimals;
@@ -81,6 +82,15 @@ export function allowedDecimals(mark: number, most: number, style: CellStyle): n
 
 export function windowSizeFor(columns: number): number {
   return Math.min(Math.max(Math.floor(WINDOW_BYTES / (32 * columns)), FEWEST_ROWS), MOST_ROWS);
+}
+
+/** What the kernels are told about a column of one input. No `points` means that it is not read as numbers. */
+export interface KernelColumn extends Vector {
+  position: number;
+  takesText: number;
+  emptyTag: number;
+  points: number;
+  commas: number;
 }
 
 /** Makes each of a column's repeated texts a string once. */
@@ -126,7 +136,7 @@ export interface CellReader {
 type RowLoop = (text: IndexedText, reader: CellReader, end: number) => unknown;
 
 export class ColumnVectors {
-  readonly readings: ColumnReading[];
+  private readonly readings: ColumnReading[];
   readonly vectors: Vector[];
   private readonly dictionaries = new Map<number, Dictionary>();
   private loop: { target: RowTarget; heap: Heap; run: RowLoop } | undefined;
@@ -153,9 +163,25 @@ export class ColumnVectors {
     for (const dictionary of this.dictionaries.values()) dictionary.reset(heap, WINDOWS_BEFORE_DICTIONARIES);
   }
 
+  kernelColumns(style: CellStyle, positions: readonly number[] = []): KernelColumn[] {
+    return this.readings.map(({ text, decimals, emptyTag }, column) => {
+      const [points = 0, commas = 0] =
+        decimals === undefined ? [] : [DOT, COMMA].map((mark) => allowedDecimals(mark, decimals, style));
+      return {
+        ...this.vectors[column]!,
+        position: positions[column] ?? column,
+        takesText: Number(!!text),
+        emptyTag,
+        points,
+        commas,
+      };
+    });
+  }
+
   /** To be called once a window's vectors are filled. */
   numberTexts({ heap, windowLength }: IndexedText): void {
-    for (const dictionary of this.dictionaries.values()) dictionary.number(heap, windowLength);
+    if (this.dictionaries.size > 0)
+      for (const dictionary of this.dictionaries.values()) dictionary.number(heap, windowLength);
   }
 
   /** As `Rows.mapPlainRows`, for the rows of the window up to `end`. */

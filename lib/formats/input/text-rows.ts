@@ -1,11 +1,8 @@
-import { COMMA, DOT } from '../../bytes/ascii.js';
 import { Slice } from '../../bytes/slice.js';
 import { BadValue } from '../../support/errors.js';
-import type { CellStyle } from '../../types/cell-style.js';
-import type { Vector } from '../../types/fields.js';
 import type { Rows, RowTarget } from './block.js';
-import type { CellReader, ColumnReading, ColumnVectors } from './column-vectors.js';
-import { allowedDecimals, UNREADABLE } from './column-vectors.js';
+import type { CellReader, ColumnVectors, KernelColumn } from './column-vectors.js';
+import { UNREADABLE } from './column-vectors.js';
 import type { IndexedText } from './indexed-text.js';
 
 /** Fewer plain rows than this in a row are not worth copying as vectors. */
@@ -19,12 +16,13 @@ export abstract class TextRows implements Rows, CellReader {
   constructor(
     protected readonly text: IndexedText,
     protected readonly columns: ColumnVectors | undefined,
+    protected readonly kernelColumns: readonly KernelColumn[],
   ) {}
 
   abstract next(): boolean;
   abstract read(): unknown;
   /** Fills the vectors, and flags the rows that need the general reader. */
-  protected abstract fillWindow(columns: ColumnVectors): void;
+  protected abstract fillWindow(): void;
   /** The general reader of one of the current row's cells. */
   protected abstract cell(column: number): unknown;
 
@@ -33,7 +31,7 @@ export abstract class TextRows implements Rows, CellReader {
     while (columns && !target.mustPause() && text.hasNext()) {
       if (this.filledWindow !== text.windowNumber) {
         this.filledWindow = text.windowNumber;
-        this.fillWindow(columns);
+        this.fillWindow();
         columns.numberTexts(text);
       }
       const start = text.index + 1;
@@ -58,15 +56,13 @@ export abstract class TextRows implements Rows, CellReader {
     }
   }
 
-  /** For formats in which a number is text like any other. */
-  protected parseNumbers({ decimals }: ColumnReading, { cells, tags }: Vector, style: CellStyle): void {
-    if (decimals !== undefined)
-      this.text.heap.kernels.parseNumberColumn(
-        allowedDecimals(DOT, decimals, style),
-        allowedDecimals(COMMA, decimals, style),
-        cells,
-        tags,
-      );
+  /** For formats in which a cell is a field of the index. */
+  protected readColumns(wrapping: number): void {
+    const { kernels } = this.text.heap;
+    for (let column = 0; column < this.kernelColumns.length; column++) {
+      const { position, emptyTag, points, commas, cells, tags } = this.kernelColumns[column]!;
+      kernels.readColumn(position, wrapping, emptyTag, points, commas, cells, tags);
+    }
   }
 
   raw(): string {

@@ -19,7 +19,7 @@ export async function takeSample({ plan, sources }: JobRun): Promise<Block[]> {
     const own = sources.filter((source) => source.input === input);
     for await (const block of splitting(
       step,
-      own.map((source) => ({ ...source, seekable: undefined })),
+      own.map((source) => ({ ...source, ranges: undefined })),
       plan.settings.split,
       BLOCK_SIZE,
     )) {

@@ -67,8 +67,9 @@ export class TotalsCombiner implements Combiner {
 
   *add(pairs: PairVectors | Batch): Generator<Batch> {
     this.block = pairs.block;
-    if (pairs instanceof PairVectors) yield* this.addVectors(pairs);
-    else if (pairs.isCombined || pairs.bytes.length > 2 * this.stepContext.budget.batch) yield pairs;
+    if (pairs instanceof PairVectors) {
+      for (let first = 0; first < pairs.count; yield* this.attend()) first = this.addVectors(pairs, first);
+    } else if (pairs.isCombined || pairs.bytes.length > 2 * this.stepContext.budget.batch) yield pairs;
     else yield* this.addRecords(pairs);
     if (this.unmeasured.isFull) yield* this.combineUnmeasured();
   }
@@ -81,27 +82,33 @@ export class TotalsCombiner implements Combiner {
     yield* this.general?.end() ?? [];
   }
 
-  private *addVectors(pairs: PairVectors): Generator<Batch> {
+  /** Takes chunks from `start` on until something needs attention, and gives the first pair left. */
+  private addVectors(pairs: PairVectors, start: number): number {
     const { kernels, bytes } = this.heap;
     const { spans, leftOut } = this.places.table;
-    const { records, size } = pairs.places;
-    for (let first = 0, end = 0; first < pairs.count; first = end) {
-      end = kernels.encodeKeys(
+    const { keys, keysEnd } = this.places;
+    let first = start;
+    do {
+      const end = kernels.encodeKeys(
         pairs.keyFields,
         pairs.valueFields,
         first,
         Math.min(first + CHUNK, pairs.count),
         spans,
-        records,
-        records + size,
+        keys,
+        keysEnd,
       );
       bytes.fill(0, leftOut, leftOut + CHUNK);
-      const isSomeLeftOut = this.addChunk(pairs.valueFields, first, end - first);
-      for (let pair = first; isSomeLeftOut && pair < end; pair++) {
-        if (bytes[leftOut + pair - first])
-          for (const record of pairs.records(pair, pair + 1)) this.unmeasured.append(record.bytes, 1);
-      }
-      if (this.needsAttention()) yield* this.attend();
+      if (this.addChunk(pairs.valueFields, first, end - first)) this.setAside(pairs, first, end);
+      first = end;
+    } while (first < pairs.count && !this.needsAttention());
+    return first;
+  }
+
+  private setAside(pairs: PairVectors, first: number, end: number): void {
+    for (let pair = first; pair < end; pair++) {
+      if (this.heap.bytes[this.places.table.leftOut + pair - first])
+        for (const { bytes } of pairs.records(pair, pair + 1)) this.unmeasured.append(bytes, 1);
     }
   }
 

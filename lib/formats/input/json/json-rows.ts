@@ -1,4 +1,4 @@
-import { DOT, LF, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
+import { LF, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
 import { ESCAPED_NAME, JSON_SLOT, NESTED_TOO_DEEP } from '../../../kernels/layouts.js';
 import { BadValue, mismatch } from '../../../support/errors.js';
 import { DynamicType } from '../../../types/any.js';
@@ -9,7 +9,7 @@ import { EXACT_DIGITS, parseShortNumber } from '../../../types/short-number.js';
 import { TextualType } from '../../../types/text.js';
 import type { AnyType } from '../../../types/type.js';
 import type { ColumnVectors } from '../column-vectors.js';
-import { allowedDecimals, rowOf } from '../column-vectors.js';
+import { rowOf } from '../column-vectors.js';
 import type { IndexedText } from '../indexed-text.js';
 import { TextRows } from '../text-rows.js';
 import type { JsonFields, JsonPlaces } from './json-fields.js';
@@ -36,7 +36,7 @@ export class JsonRows extends TextRows {
     columns: ColumnVectors | undefined,
     private readonly options: JsonOptions,
   ) {
-    super(text, columns);
+    super(text, columns, columns?.kernelColumns(PLAIN_STYLE) ?? []);
     this.style = options.style;
   }
 
@@ -60,7 +60,7 @@ export class JsonRows extends TextRows {
     }
   }
 
-  protected fillWindow({ readings, vectors }: ColumnVectors): void {
+  protected fillWindow(): void {
     const { text } = this;
     const { kernels } = text.heap;
     const { root, labels, slots } = this.options.places;
@@ -78,11 +78,8 @@ export class JsonRows extends TextRows {
       row = (stopped - slots) / stride;
       if (row < text.windowLength) text.flagIrregular(row);
     }
-    for (const [column, { text: asText, decimals, emptyTag }] of readings.entries()) {
-      const points = decimals === undefined ? 0 : allowedDecimals(DOT, decimals, PLAIN_STYLE);
-      const { cells, tags } = vectors[column]!;
-      kernels.readJsonColumn(slots + column * JSON_SLOT, stride, Number(!!asText), points, emptyTag, cells, tags);
-    }
+    for (const { position, takesText, points, emptyTag, cells, tags } of this.kernelColumns)
+      kernels.readJsonColumn(slots + position * JSON_SLOT, stride, takesText, points, emptyTag, cells, tags);
   }
 
   protected cell(column: number): unknown {

@@ -12,7 +12,7 @@ export class LineRows extends TextRows {
     columns: ColumnVectors,
     private readonly style: CellStyle,
   ) {
-    super(text, columns);
+    super(text, columns, columns.kernelColumns(style));
     this.type = columns.columns[0]![1];
   }
 
@@ -25,9 +25,8 @@ export class LineRows extends TextRows {
     return this.cell();
   }
 
-  protected fillWindow({ readings: [reading], vectors: [vector] }: ColumnVectors): void {
-    this.text.heap.kernels.readTextColumn(0, 0, reading!.emptyTag, vector!.cells, vector!.tags);
-    this.parseNumbers(reading!, vector!, this.style);
+  protected fillWindow(): void {
+    this.readColumns(0);
   }
 
   protected cell(): unknown {

@@ -28,7 +28,9 @@ export interface TableOptions {
 
 export class TableRows extends TextRows {
   private readonly table: TableLayout;
-  private readonly header: Buffer;
+  /** In bytes, and its last two. */
+  private readonly headerLength: number;
+  private readonly headerTail: number;
   private readonly types: AnyType[];
   private readonly bases: AnyType[];
 
@@ -37,9 +39,11 @@ export class TableRows extends TextRows {
     columns: ColumnVectors,
     private readonly options: TableOptions,
   ) {
-    super(text, columns);
+    super(text, columns, columns.kernelColumns(options.style, options.table.positions));
     this.table = options.table;
-    this.header = Buffer.from(this.table.header ?? '');
+    const header = Buffer.from(`\0\0${this.table.header ?? ''}`);
+    this.headerLength = header.length - 2 || NO_HEADER;
+    this.headerTail = header.readUInt16LE(header.length - 2);
     this.types = columns.columns.map(([, type]) => type);
     this.bases = this.types.map((type) => type.base);
   }
@@ -62,23 +66,16 @@ export class TableRows extends TextRows {
     }
   }
 
-  protected fillWindow({ readings, vectors }: ColumnVectors): void {
-    const { table, header } = this;
-    const { kernels } = this.text.heap;
-    const tail = header.length < 2 ? 0 : header.readUInt16LE(header.length - 2);
-    kernels.checkTableRows(
-      table.fields,
-      table.names.length,
-      table.delimiter.charCodeAt(0),
-      header.length || NO_HEADER,
-      tail,
+  protected fillWindow(): void {
+    const { fields, names, delimiter, quote, padded } = this.table;
+    this.text.heap.kernels.checkTableRows(
+      fields,
+      names.length,
+      delimiter.charCodeAt(0),
+      this.headerLength,
+      this.headerTail,
     );
-    const wrapping = IN_TABLE | (table.quote ? MAY_BE_QUOTED : 0) | (table.padded ? IS_PADDED : 0);
-    for (const [column, reading] of readings.entries()) {
-      const vector = vectors[column]!;
-      kernels.readTextColumn(table.positions[column]!, wrapping, reading.emptyTag, vector.cells, vector.tags);
-      this.parseNumbers(reading, vector, this.options.style);
-    }
+    this.readColumns(IN_TABLE | (quote ? MAY_BE_QUOTED : 0) | (padded ? IS_PADDED : 0));
   }
 
   protected cell(column: number): unknown {

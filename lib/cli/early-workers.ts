@@ -1,0 +1,42 @@
+// Starts workers while the command itself is still loading, where the arguments show that there will be work for them.
+
+import { statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import type { Worker } from 'node:worker_threads';
+import { startWorker } from '../engine/workers/start-worker.js';
+import { ownFile } from '../loader/own-files.js';
+
+const LARGE_FILE = 8 << 20;
+/** No more than any run on the default budget would use. */
+const MOST_EARLY = 4;
+/** With these, a run may use fewer workers or none. */
+const OTHER_PLANS = /^(?:--workers|--memory|-m|--spark|--help|-h$|check$)/;
+
+const waiting: Worker[] = [];
+
+function isLargeFile(path: string): boolean {
+  try {
+    return statSync(path).size >= LARGE_FILE;
+  } catch {
+    return false;
+  }
+}
+
+function start(): Worker {
+  return startWorker(ownFile('cli-worker.js'));
+}
+
+export function startEarlyWorkers(args: readonly string[]): void {
+  const count = Math.min(availableParallelism(), MOST_EARLY);
+  if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument)) || !args.some(isLargeFile)) return;
+  while (waiting.length < count) {
+    const worker = start();
+    // One that fails before it is needed is replaced by one whose failure the run hears of.
+    worker.once('error', () => waiting.includes(worker) && waiting.splice(waiting.indexOf(worker), 1)).unref();
+    waiting.push(worker);
+  }
+}
+
+export function takeWorker(): Worker {
+  return waiting.shift() ?? start();
+}

@@ -1,0 +1,10 @@
+// Where the command starts. It imports little, so that workers can load beside the rest.
+
+import { startEarlyWorkers } from './early-workers.js';
+import { logToStderr } from './stderr-console.js';
+
+export async function launch(args: string[]): Promise<void> {
+  logToStderr();
+  startEarlyWorkers(args);
+  (await import('./main.js')).main(args);
+}

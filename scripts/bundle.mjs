@@ -32,6 +32,8 @@ export async function bundle() {
     input: ENTRIES,
     platform: 'node',
     external: LEFT_TO_NODE,
+    // The command needs only the parser of yargs. This keeps the rest out of its way.
+    treeshake: { moduleSideEffects: (path) => !path.includes('node_modules') },
     preserveEntrySignatures: 'allow-extension',
     resolve: { alias: { 'string-width': resolve('scripts/string-width.mjs') } },
     // A `require` left in an ES module would fail in a user's own bundle.

@@ -9,7 +9,6 @@ import type { Output } from '../formats/output/output-buffer.js';
 import type { OutputSpec } from '../formats/output/output-spec.js';
 import { outputSpec } from '../formats/output/output-spec.js';
 import { outputNames } from '../stages/format.js';
-import { taskHost } from '../stages/host.js';
 import type { Destination } from '../stages/sink.js';
 import { sinkStage } from '../stages/sink.js';
 import type { Source } from '../stages/split.js';
@@ -164,7 +163,7 @@ export class JobRun {
     const sources = state.isMapped ? [] : this.sources;
     const replaced = this.request.extension?.sources?.(sources, plan);
     const options = replaced ? { ...split, encoding: undefined } : split;
-    return [Readable.from(replaced ?? sources), splitStage(taskHost(this.stepContext(0)), options, state.blockSize)];
+    return [Readable.from(replaced ?? sources), splitStage(this.stepContext(0), options, state.blockSize)];
   }
 
   /** The engine, and any stage that an extension puts after it. They give loans of output. */

@@ -1,7 +1,7 @@
 // Turns a window of indexed rows into a vector for each column. Only cells of the plain form are read here. Any other
 // is tagged for the general reader, which holds the cell rules.
 
-import { find, firstLanes } from './bytes';
+import { find } from './bytes';
 import {
   CELL,
   DICTIONARY_SLOTS,
@@ -127,53 +127,59 @@ function digitsAt(at: u32): u64 {
   return load<u64>(at) ^ 0x3030303030303030;
 }
 
-/** As `plainNumber`, for a number that is too long for two steps of eight digits. */
-function longNumber(start: u32, point: u32, end: u32): f64 {
-  let units: f64 = 0;
-  let divisor: f64 = 1;
+/** NaN for anything but digits with a mark. Bit n of `points` or `commas` allows that mark before n decimals. */
+function plainNumber(start: u32, end: u32, points: u32, commas: u32): f64 {
+  if (end - start - 1 >= MOST_DIGITS) return NaN;
+  let units: i64 = 0;
+  let divisor: i64 = 0;
   for (let at = start; at < end; at++) {
-    if (at !== point) units = units * 10 + f64(load<u8>(at) - 0x30);
-    if (at > point) divisor *= 10;
+    const byte = u32(load<u8>(at));
+    const allowed = byte === 0x2e ? points : byte === 0x2c ? commas : 0;
+    if (byte - 0x30 < 10) {
+      units = units * 10 + (byte - 0x30);
+      divisor *= 10;
+    } else if (divisor === 0 && at > start && (allowed >> (end - at - 1)) & 1) divisor = 1;
+    else return NaN;
   }
-  return units / divisor;
+  const value = f64(units) / f64(max<i64>(divisor, 1));
+  return value;
 }
 
-/** NaN for anything but digits with a sign and a mark. Bit n of `points` or `commas` allows that mark before n decimals. */
-function plainNumber(from: u32, end: u32, points: u32, commas: u32): f64 {
-  const isNegative = load<u8>(from) === MINUS;
-  const start = from + u32(isNegative);
-  const length = end - start;
-  if (length - 1 >= MOST_DIGITS) return NaN;
-  const isDigit = i8x16.lt_u(i8x16.sub(v128.load(start), i8x16.splat(0x30)), i8x16.splat(10));
-  const others = ~i8x16.bitmask(isDigit) & ((1 << length) - 1);
-  const whole = u32(ctz(others | (1 << length)));
-  let value: f64;
-  if (others === 0) {
-    value =
-      length > 8
-        ? longNumber(start, end, end)
-        : f64(i32(inline.always(eightDigits(inline.always(digitsAt(start)) << u64(64 - 8 * length)))));
-  } else {
-    const decimals = length - whole - 1;
-    const mark = load<u8>(start + whole);
-    const allowed = mark === 0x2e ? points : mark === 0x2c ? commas : 0;
-    if (others & (others - 1) || whole === 0 || !((allowed >> decimals) & 1)) return NaN;
-    if (whole > 7 || decimals > 8) value = longNumber(start, start + whole, end);
-    else {
-      const high = inline.always(eightDigits(inline.always(digitsAt(start)) << u64(64 - 8 * whole)));
-      const low = inline.always(
-        eightDigits(inline.always(digitsAt(start + whole + 1)) & (u64.MAX_VALUE >> u64(64 - 8 * decimals))),
-      );
-      value = f64(i64(high * 100000000 + low)) / 1e8;
-    }
-  }
-  // Minus zero is a zero to some types and not to others.
-  return isNegative ? (value === 0 ? NaN : -value) : value;
+function nonDigits(digits: u64): u64 {
+  return ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
+}
+
+/** The commonest of the plain numbers, with no sign and at most eight digits on either side of a point. Otherwise -1. */
+function commonNumber(start: u32, length: u32, points: u32): f64 {
+  const digits = inline.always(digitsAt(start));
+  const whole = min(u32(ctz(inline.always(nonDigits(digits)))) >> 3, length);
+  if (whole === 0) return -1;
+  const high = inline.always(eightDigits(digits << u64(64 - 8 * whole)));
+  if (whole === length) return f64(i32(high));
+  const decimals = length - whole - 1;
+  if (
+    whole > 7 ||
+    decimals > 8 ||
+    length > MOST_DIGITS ||
+    load<u8>(start + whole) !== 0x2e ||
+    !((points >> decimals) & 1)
+  )
+    return -1;
+  const fraction = inline.always(digitsAt(start + whole + 1)) & (u64.MAX_VALUE >> u64(64 - 8 * decimals));
+  return inline.always(nonDigits(fraction)) === 0
+    ? f64(i64(high * 100000000 + inline.always(eightDigits(fraction)))) / 1e8
+    : -1;
 }
 
 function parseCell(row: u32, points: u32, commas: u32, cells: usize, tags: usize): void {
   const cell = cells + row * CELL;
-  const value = inline.always(plainNumber(load<u32>(cell), load<u32>(cell, 4), points, commas));
+  const start = load<u32>(cell);
+  const end = load<u32>(cell, 4);
+  const isNegative = load<u8>(start) === MINUS;
+  let value = inline.always(commonNumber(start + u32(isNegative), end - start - u32(isNegative), points));
+  if (value < 0) value = plainNumber(start + u32(isNegative), end, points, commas);
+  // Minus zero is a zero to some types and not to others.
+  if (isNegative) value = value === 0 ? NaN : -value;
   const isPlain = !isNaN(value);
   store<f64>(cell, value);
   store<u8>(tags + row, isPlain ? NUMBER_CELL : OTHER_CELL);
@@ -220,11 +226,9 @@ function fillColumn(
     const start = position === 0 ? load<u32>(rowStarts + (row << 2)) : load<u32>(before) + 1;
     const end = load<u32>(before + 4);
     if (isNumber) {
-      const digits = inline.always(digitsAt(start)) << u64((start - end) << 3);
-      if (end - start - 1 < 8 && (((digits + 0x7676767676767676) | digits) & 0x8080808080808080) === 0) {
-        store<f64>(cells + row * CELL, f64(i32(inline.always(eightDigits(digits)))));
-        continue;
-      }
+      const value = inline.always(commonNumber(start, end - start, points));
+      store<f64>(cells + row * CELL, value);
+      if (value >= 0) continue;
     }
     if (start !== end && u32(load<u8>(start)) > bare) {
       store<u32>(cells + row * CELL, start);
@@ -298,15 +302,16 @@ export function numberTexts(dictionary: usize, cells: usize, tags: usize, number
     const length = load<u32>(cells + row * CELL, 4) - start;
     let number = -1;
     if (load<u8>(tags + row) === TEXT_CELL && length < 16) {
-      const key = i8x16.replace_lane(v128.and(v128.load(start), inline.always(firstLanes(length))), 15, i8(length + 1));
-      const hash =
-        (u64(i64x2.extract_lane(key, 0)) * 0x9e3779b97f4a7 + u64(i64x2.extract_lane(key, 1))) * 0x1d6e8feb86659f;
+      const head = load<u64>(start) & (length < 8 ? (u64(1) << u64(8 * length)) - 1 : u64.MAX_VALUE);
+      const tail = (length > 8 ? load<u64>(start + length - 8) >> 8 : 0) | (u64(length + 1) << 56);
+      const home = i32(((head ^ (head >> 29) ^ rotl<u64>(tail, 17)) * 0x1e3779b97f4a7d) >> 50);
       for (let probe = 0; probe < MOST_PROBES; probe++) {
-        const index = (i32(((hash ^ (hash >> 29)) * 0x9e3779b97f4a7) >> 44) + probe) & (DICTIONARY_SLOTS - 1);
+        const index = (home + probe) & (DICTIONARY_SLOTS - 1);
         const slot = dictionary + (index << 4);
-        if (v128.any_true(v128.xor(v128.load(slot), key))) {
-          if (load<u8>(slot, 15) !== 0) continue;
-          v128.store(slot, key);
+        if (((load<u64>(slot) ^ head) | (load<u64>(slot, 8) ^ tail)) !== 0) {
+          if (load<u64>(slot, 8) !== 0) continue;
+          store<u64>(slot, head);
+          store<u64>(slot, tail, 8);
         }
         number = index;
         break;

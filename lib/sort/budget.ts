@@ -40,7 +40,7 @@ export function divideMemory(memory: number, threads: number): Budget {
   return {
     block: powerOfTwo(within(share / 64, 2 * KB, MB)),
     rangeBlock: powerOfTwo(within(share / 32, 2 * KB, 4 * MB)),
-    batch: powerOfTwo(within(share / 128, 2 * KB, 512 * KB)),
+    batch: powerOfTwo(within(share / 128, 2 * KB, MB)),
     table: within(share / 8, 8 * KB, 64 * MB),
     tableLoan: within((0.9 * runs) / threads, 0, 64 * MB),
     sort: within(share / 4, 16 * KB, 256 * MB),

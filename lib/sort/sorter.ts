@@ -6,7 +6,7 @@ import type { Run } from './run-store.js';
 import type { HeapRange } from './run-writer.js';
 
 /** Runs of this size sort within the cache. They double as they get many, to spare merge passes. */
-const FIRST_RUN_SIZE = 8 * MB;
+const FIRST_RUN_SIZE = 16 * MB;
 const RUNS_PER_DOUBLING = 32;
 
 /** An external sort in one thread: records in; runs out, or the records again in order. */

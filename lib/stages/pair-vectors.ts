@@ -12,7 +12,7 @@ import { claimVector, describeFields, fieldsOf } from '../types/fields.js';
 import { Batch } from './batch.js';
 
 /** The vectors hold this many batches' worth before they are handed on, because each hand-over costs as much as thousands of pairs. */
-const BATCHES = 2;
+const BATCHES = 1;
 const SCRATCH = 256 * KB;
 /** A stored field is no longer than twice its span, with its escapes, and a few bytes more. */
 const LONGEST_FIELD = 2 * LONGEST_SPAN + 32;

@@ -4,7 +4,7 @@
 import { addAbortSignal, Transform, type TransformCallback } from 'node:stream';
 import { weigh } from '../bytes/size.js';
 import { show, UsageError } from '../support/errors.js';
-import { Gate, yieldToEventLoop } from '../support/gate.js';
+import { Gate, isBusyTooLong, yieldToEventLoop } from '../support/gate.js';
 import { Scope } from '../support/scope.js';
 
 /** It may yield undefined, which only gives other work a turn. An input is valid until the next is asked for. */
@@ -123,13 +123,16 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
 
   private async *input(): AsyncGenerator<In> {
     while (true) {
-      await this.gate.until(() => this.isInboxReady || this.isInputOver || this.destroyed);
+      while (!this.isInboxReady && !this.isInputOver && !this.destroyed) await this.gate.next();
       this.scope.check();
       if (!this.isInboxReady) return;
       const { inbox, accept } = this;
-      [this.inbox, this.inboxWeight, this.isInboxReady, this.accept] = [[], 0, false, undefined];
+      this.inbox = [];
+      this.inboxWeight = 0;
+      this.isInboxReady = false;
+      this.accept = undefined;
       yield (this.shape.takes === 'objects' ? inbox : inbox[0]) as In;
-      await yieldToEventLoop();
+      if (isBusyTooLong()) await yieldToEventLoop();
       accept?.();
     }
   }
@@ -140,8 +143,8 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
         this.outbox = result === undefined ? [] : this.shape.gives === 'records' ? (result as unknown[]) : [result];
         this.pushed = 0;
         this.pushWanted();
-        await this.gate.until(() => this.isOutputWanted || this.destroyed);
-        await yieldToEventLoop();
+        while (!this.isOutputWanted && !this.destroyed) await this.gate.next();
+        if (isBusyTooLong()) await yieldToEventLoop();
         if (this.destroyed) return;
       }
       await this.scope.close();

@@ -5,7 +5,12 @@ export class Gate {
   private waiting: (() => void)[] = [];
 
   async until(isMet: () => boolean): Promise<void> {
-    while (!isMet()) await new Promise<void>((resolve) => this.waiting.push(resolve));
+    while (!isMet()) await this.next();
+  }
+
+  /** Resolves at the next `open`. */
+  next(): Promise<void> {
+    return new Promise((resolve) => this.waiting.push(resolve));
   }
 
   open(): void {
@@ -20,9 +25,13 @@ const LONGEST_BUSY_MS = 20;
 
 let lastYield = 0;
 
+export function isBusyTooLong(): boolean {
+  return performance.now() - lastYield >= LONGEST_BUSY_MS;
+}
+
 /** Lets timers, signals and other streams have a turn, if they have waited long. Promises alone would starve them. */
 export async function yieldToEventLoop(): Promise<void> {
-  if (performance.now() - lastYield < LONGEST_BUSY_MS) return;
+  if (!isBusyTooLong()) return;
   await setImmediate();
   lastYield = performance.now();
 }

@@ -6,7 +6,6 @@ import { pipeline } from 'node:stream/promises';
 import { chain } from 'stream-chain';
 import { combineStage } from '../../stages/combine/combine.js';
 import { groupStage } from '../../stages/group.js';
-import { taskHost } from '../../stages/host.js';
 import type { MapListener } from '../../stages/map/map.js';
 import { mapStage } from '../../stages/map/map.js';
 import { partitionStage } from '../../stages/partition.js';
@@ -20,18 +19,16 @@ const ONE_AT_A_TIME = { highWaterMark: 1 };
 
 /** Blocks in. It ends in sorted runs, or in sorted batches. A map-only step ends with its map stage. */
 export function mapPipeline(step: StepContext, listener: MapListener, ending: 'runs' | 'batches'): Duplex {
-  const host = taskHost(step);
-  const map = mapStage(host, { ...listener, lendsVectors: true });
+  const map = mapStage(step, { ...listener, lendsVectors: true });
   if (step.step.reducers === 0) return chain([map], ONE_AT_A_TIME);
-  const sort = ending === 'runs' ? spillStage(host) : sortStage(host);
-  return chain([map, combineStage(host), partitionStage(host), sort], ONE_AT_A_TIME);
+  const sort = ending === 'runs' ? spillStage(step) : sortStage(step);
+  return chain([map, combineStage(step), partitionStage(step), sort], ONE_AT_A_TIME);
 }
 
 /** Output out. With `onMerged`, it takes ranges of sorted runs. Without, it takes batches and sorts them first. */
 export function reducePipeline(step: StepContext, options: ReduceOptions, onMerged?: (bytes: number) => void): Duplex {
-  const host = taskHost(step);
-  const sort = onMerged ? mergeStage(host, onMerged) : sortStage(host);
-  return chain([sort, groupStage(host), reduceStage(host, options)], ONE_AT_A_TIME);
+  const sort = onMerged ? mergeStage(step, onMerged) : sortStage(step);
+  return chain([sort, groupStage(step), reduceStage(step, options)], ONE_AT_A_TIME);
 }
 
 /** Runs a pipeline on some input, and gives what comes out. */

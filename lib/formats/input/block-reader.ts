@@ -64,6 +64,8 @@ export class BlockReader {
     private readonly options: FormatOptions,
     private readonly warn: (message: string) => void,
     private readonly room?: ReadingRoom,
+    /** Where no columns are declared, the only ones of a table that need to be read. */
+    private readonly namesRead?: ReadonlySet<string>,
   ) {
     this.columns = format.columns && typedColumns(format.columns);
   }
@@ -111,11 +113,14 @@ export class BlockReader {
     size: number,
     only?: Parameters<typeof claimText>[3],
   ): Arrangement {
+    const kept = this.columns
+      ? undefined
+      : table?.positions.filter((position) => this.namesRead?.has(table.names[position]!) ?? true);
     const isJson = format === 'json' || format === 'jsonl';
     const declared =
       format === 'lines'
         ? [['', this.format.lineType ?? t.text] as const]
-        : (this.columns ?? table?.names.map((name) => [name, t.text] as const));
+        : (this.columns ?? kept?.map((position) => [table!.names[position]!, t.text] as const));
     const windowSize = windowSizeFor(declared?.length ?? 0);
     const columns = declared && new ColumnVectors(plan, declared, { windowSize, isScalar: format === 'lines', isJson });
     const fields = isJson ? new JsonFields(declared?.map(([name]) => name) ?? [], windowSize) : undefined;
@@ -133,7 +138,12 @@ export class BlockReader {
         const { table, style } = layout!;
         if (fields) return new JsonRows(text, columns, { fields, places: jsonPlaces!, spare, style });
         if (!table) return new LineRows(text, columns!, style);
-        return new TableRows(text, columns!, { table, style, startsFile: preamble !== undefined, warn: this.warn });
+        return new TableRows(text, columns!, {
+          table: { ...table, positions: kept ?? table.positions },
+          style,
+          startsFile: preamble !== undefined,
+          warn: this.warn,
+        });
       },
     };
   }

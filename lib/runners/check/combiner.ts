@@ -5,7 +5,6 @@ import { reducePipeline, through } from '../../engine/tasks/pipelines.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import type { Batch } from '../../stages/batch.js';
 import { combineStage } from '../../stages/combine/combine.js';
-import { taskHost } from '../../stages/host.js';
 import { PairWriter } from '../../stages/pair-writer.js';
 import type { StepContext } from '../../stages/step-context.js';
 import { messageOf } from '../../support/errors.js';
@@ -36,10 +35,7 @@ async function* combinedInStretches(
   const starts = Array.from({ length: Math.ceil(pairs.length / length) }, (_, index) => index * length);
   if (stepContext.folding(stepContext.step.combine ?? stepContext.step.reduce)?.partials?.anyOrder) starts.reverse();
   for (const start of starts)
-    yield* through<Batch>(
-      batchesOf(stepContext, pairs.slice(start, start + length)),
-      combineStage(taskHost(stepContext)),
-    );
+    yield* through<Batch>(batchesOf(stepContext, pairs.slice(start, start + length)), combineStage(stepContext));
 }
 
 export async function checkCombiner(

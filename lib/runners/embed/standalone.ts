@@ -13,7 +13,7 @@ import { asJob, Job } from '../../job/job.js';
 import { loadJob } from '../../loader/load-job.js';
 import type { Budget } from '../../sort/budget.js';
 import { divideMemory } from '../../sort/budget.js';
-import type { StageHost } from '../../stages/host.js';
+import type { OpeningHost } from '../../stages/host.js';
 import type { Stage } from '../../stages/stage.js';
 import { UsageError } from '../../support/errors.js';
 import type { Scope } from '../../support/scope.js';
@@ -31,11 +31,11 @@ export interface Standalone {
   budget: Budget;
 }
 
-export interface StageKind extends Pick<StageHost, 'shape' | 'adaptInput' | 'adaptOutput'> {
+export interface StageKind extends Pick<OpeningHost, 'shape' | 'adaptInput' | 'adaptOutput'> {
   /** Whether it calls any of the job's functions, which may use side inputs. */
   callsJob: boolean;
   /** `run` may be called once the stage has started. */
-  build(host: StageHost, run: () => JobRun): Stage;
+  build(host: OpeningHost, run: () => JobRun): Stage;
 }
 
 export function jobOf(given: unknown): Job {
@@ -76,7 +76,7 @@ export function standaloneStage(
   { callsJob, build, shape, ...adapters }: StageKind,
 ): StageStream {
   let run: JobRun;
-  const host: StageHost = {
+  const host: OpeningHost = {
     ...adapters,
     shape: { ...shape, gather: standalone.budget.batch / 4, signal },
     async open(scope) {

@@ -5,6 +5,7 @@ import { recycle } from '../../bytes/pool.js';
 import type { RowTarget } from '../../formats/input/block.js';
 import { type Block, NOT_A_ROW, type Rows } from '../../formats/input/block.js';
 import { BlockReader } from '../../formats/input/block-reader.js';
+import { namesRead } from '../../formats/input/names-read.js';
 import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { MapContext } from '../../job/context.js';
@@ -106,7 +107,13 @@ class Mapper {
       },
     };
     this.inputs = stepContext.step.inputs.map((input) => ({
-      reader: new BlockReader(input.format, stepContext.settings.formatOptions, warn, workspace.reading),
+      reader: new BlockReader(
+        input.format,
+        stepContext.settings.formatOptions,
+        warn,
+        workspace.reading,
+        namesRead(input.map),
+      ),
       target: this.targetOf(input),
     }));
   }

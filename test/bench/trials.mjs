@@ -1,5 +1,5 @@
 // What is measured besides the race with the peers. Each trial prints a table.
-import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sparkEnvironment } from '../spark/setup.mjs';
 import { DIRECTORY, input, MRSTREAM, measure, printTable, race, shell } from './measure.mjs';
@@ -92,6 +92,48 @@ async function bounds(rounds) {
   );
 }
 
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** What limits a run on many cores: the main thread's share of the CPU, and what the combiners let through. */
+async function cores(rounds) {
+  const SHARES = join(DIRECTORY, 'shares.json');
+  const cpuOf = async (job, copies) => {
+    const script = `"$NODE" -r "$ROOT/test/bench/cpu-shares.cjs" "$ROOT/bin/mrstream.js" --job ${job} ${'"$IN" '.repeat(copies)} > "$OUT"`;
+    const runs = [];
+    for (let round = 0; round < rounds; round++) {
+      await measure(script, { ...inputOf(job), SHARES });
+      runs.push(JSON.parse(readFileSync(SHARES)));
+    }
+    return ['main', 'all'].map((part) => median(runs.map((run) => run[part])));
+  };
+  const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
+  const rows = [];
+  for (const [job, copies] of [
+    ['salary', 10],
+    ['sort', 3],
+  ]) {
+    const [[main, all], [longMain, longAll]] = [await cpuOf(job, 1), await cpuOf(job, copies)];
+    rows.push([`\`${job}\``, percent(main / all), `${percent(longMain / longAll)} (${copies} ×)`]);
+  }
+  printTable(['Main thread, share of all CPU', 'On its input', 'On a longer one'], rows);
+  await measure(`${MRSTREAM} --job wordcount --workers 16 --stats "$SHARES" "$IN" > "$OUT"`, {
+    ...inputOf('wordcount'),
+    SHARES,
+  });
+  const { reduceInputRecords, mapOutputRecords } = JSON.parse(readFileSync(SHARES)).counters;
+  console.log(`With 16 workers, wordcount passes on ${percent(reduceInputRecords / mapOutputRecords)} of its pairs.\n`);
+}
+
+function objects(rounds) {
+  const cpuOf = (how) => Number(shell(`"$NODE" "$ROOT/test/bench/sort-nested.mjs" ${how} 1000000`));
+  const runs = Array.from({ length: rounds }, () => ['external', 'array'].map(cpuOf));
+  const [ours, theirs] = [0, 1].map((side) => ({ seconds: median(runs.map((run) => run[side])) }));
+  printTable(
+    ['CPU for 1M nested objects', '`externalSort()`', '`Array.sort`', 'Ratio'],
+    [['', time(ours), time(theirs), ratio(ours, theirs)]],
+  );
+}
+
 async function spark() {
   const variables = sparkEnvironment({ installs: false });
   if (!variables) return console.log('Spark is missing; `npm run test:spark` installs it.\n');
@@ -145,4 +187,4 @@ async function huge() {
   printTable(['Sort of 10 GB, 256 MB', 'Time', 'Peak RSS', 'Peak scratch', '`cksum`'], rows);
 }
 
-export const TRIALS = { workers, overheads, keys, bounds, spark, huge };
+export const TRIALS = { workers, cores, objects, overheads, keys, bounds, spark, huge };

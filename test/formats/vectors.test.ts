@@ -1,0 +1,190 @@
+// The kernels that read a column at a time are held to the general readers, which have the cell rules.
+
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { detach } from '../../lib/bytes/slice.js';
+import { csv, jsonl, lines } from '../../lib/formats/format.js';
+import { NOT_A_ROW } from '../../lib/formats/input/block.js';
+import { BlockReader } from '../../lib/formats/input/block-reader.js';
+import { namesRead } from '../../lib/formats/input/names-read.js';
+import { t } from '../../lib/types/t.js';
+
+const TYPES = [
+  t.int,
+  t.float,
+  t.numeral,
+  t.decimal(0),
+  t.decimal(2),
+  t.decimal(9),
+  t.bigint,
+  t.text,
+  t.bytes,
+  t.any,
+  t.date,
+];
+const types = fc
+  .tuple(fc.constantFrom(...TYPES), fc.nat(3))
+  .map(([type, how]) => [type, type.optional(), type.optional(), type.or(7)][how]);
+const digits = (most) =>
+  fc.string({ unit: fc.constantFrom(...'0123456789'), minLength: 1, maxLength: most, size: 'max' });
+const numbers = fc
+  .tuple(
+    fc.constantFrom('', '', '', '-', '+'),
+    fc.oneof(digits(3), digits(17)),
+    fc.constantFrom('', '.', '.', ','),
+    fc.oneof(digits(3), digits(10)),
+  )
+  .map(([sign, whole, mark, fraction]) => sign + whole + (mark && mark + fraction));
+const oddities = fc.constantFrom(
+  '',
+  '',
+  '-',
+  '.',
+  '1.',
+  '.5',
+  '-0',
+  '-0.0',
+  '1e3',
+  '1.2.3',
+  'NULL',
+  'a',
+  'é',
+  'a b',
+  'abcdefgh',
+  'abcdefghi',
+  'x'.repeat(15),
+  'x'.repeat(16),
+  '2020-01-31',
+  '\u00a01',
+  '/1',
+  ':1',
+);
+const texts = fc.oneof(numbers, numbers, oddities);
+const styles = fc.record({ decimal: fc.constantFrom(undefined, '.', ','), mayGroupWithPoints: fc.boolean() });
+
+/** Each row or the reason that it is bad. With `usesVectors`, also how many rows came from the vectors. */
+function read(format, layout, text, usesVectors) {
+  const { rows, close } = new BlockReader(format, {}, () => {}).open({
+    layout: { maxRecordSize: 1e6, ...layout },
+    bytes: Buffer.from(text),
+    offset: 0,
+  });
+  const found = [];
+  let fast = 0;
+  const target = {
+    map: (row) => void found.push([rows.line(), detach(row)]),
+    beginRow: () => fast++,
+    mustPause: () => false,
+  };
+  while (true) {
+    if (usesVectors) rows.mapPlainRows(target);
+    if (!rows.next()) break;
+    try {
+      const row = rows.read();
+      if (row !== NOT_A_ROW) target.map(row);
+    } catch (error) {
+      found.push([rows.line(), error.reason, error.column]);
+    }
+  }
+  close();
+  return { found, fast };
+}
+
+function holds(cases, seed) {
+  let fastRows = 0;
+  const property = fc.property(cases, ([format, layout, lineList, lineEnd]) => {
+    // Repeated, so that there are several windows and the dictionaries come into use.
+    const text = `${lineList.join(lineEnd)}${lineEnd}`.repeat(lineList.length % 10 === 0 ? 300 : 1);
+    const { found, fast } = read(format, layout, text, true);
+    expect(found).toEqual(read(format, layout, text, false).found);
+    fastRows += fast;
+  });
+  fc.assert(property, { seed, numRuns: 150 });
+  expect(fastRows).toBeGreaterThan(1000);
+}
+
+const lineEnds = fc.constantFrom('\n', '\r\n');
+const some = (items) => fc.array(items, { minLength: 10, maxLength: 40 });
+
+test('table cells, bare, quoted or padded', () => {
+  const wrapped = fc
+    .tuple(texts, fc.nat(11))
+    .map(
+      ([text, how]) => [`"${text}"`, ` ${text}`, `${text} `, ` "${text}" `, `"${text}""\n"`, `"${text}"x`][how] ?? text,
+    );
+  const row = fc.oneof(
+    { weight: 20, arbitrary: fc.tuple(wrapped, wrapped) },
+    { weight: 1, arbitrary: fc.array(wrapped, { maxLength: 3 }) },
+    { weight: 1, arbitrary: fc.constant(['a', 'b']) },
+  );
+  const cases = fc
+    .tuple(types, types, styles, fc.boolean(), fc.constantFrom('', '', ';'), some(row), lineEnds)
+    .map(([a, b, style, padded, trailer, rows, lineEnd]) => {
+      const table = {
+        delimiter: ';',
+        quote: true,
+        names: ['a', 'b'],
+        fields: 2 + trailer.length,
+        positions: [1, 0],
+        padded,
+        header: `a;b${trailer}`,
+        isHeaderDistinct: true,
+        missing: [],
+      };
+      return [csv({ b, a }), { format: 'csv', style, table }, rows.map((cells) => cells.join(';') + trailer), lineEnd];
+    });
+  holds(cases, 1);
+});
+
+test('whole lines', () => {
+  holds(
+    fc.tuple(
+      types.map((type) => lines(type)),
+      styles.map((style) => ({ format: 'lines', style })),
+      some(texts),
+      lineEnds,
+    ),
+    2,
+  );
+});
+
+test('JSON fields', () => {
+  const values = fc.oneof(
+    texts,
+    texts.map((text) => JSON.stringify(text)),
+    fc.constantFrom('null', 'true', '[1]', '{}', '"a\\nb"', '0', '1E2'),
+  );
+  const row = fc
+    .tuple(values, values, fc.nat(9))
+    .map(
+      ([a, b, how]) =>
+        [`{"a":${a}}`, ` {"a":${a},"b":{"c":${b}}}`, `{"\\u0061":${a}}`, '', '[1]'][how] ?? `{"b":{"c":${b}},"a":${a}}`,
+    );
+  const formats = fc.tuple(types, types).map(([a, c]) => jsonl({ a, 'b.c': c }));
+  holds(
+    fc.tuple(
+      formats,
+      styles.map((style) => ({ format: 'jsonl', style })),
+      some(row),
+      lineEnds,
+    ),
+    3,
+  );
+});
+
+test.each([
+  ['(row, emit) => emit(row.a, row\n.b + other.c)', ['a', 'b']],
+  ['async function map({ a, b }, emit) { emit(a, b); }', ['a', 'b']],
+  ['r => r.é + rr.b', ['é']],
+  ['(row, emit) => emit(row)', undefined],
+  ['(row, emit) => emit({ ...row }, row.a)', undefined],
+  ['(row, emit) => emit(row[name])', undefined],
+  ['(row, emit) => emit(row.hasOwnProperty("a"))', undefined],
+  ['({ a, ...rest }, emit) => emit(a, rest)', undefined],
+  ['function (row) { f(arguments[0]); }', undefined],
+  ['(row) => eval("ro" + "w")', undefined],
+  ['(...args) => f(args)', undefined],
+  ['((row) => row.a).bind(null)', undefined],
+])('the columns that %s can read', (source, names) => {
+  expect(namesRead(new Function(`return ${source}`)())).toEqual(names && new Set(names));
+});

@@ -26,7 +26,7 @@ export function weigh(value: unknown, depth = 0): number {
   if (typeof value !== 'object' || value === null || depth > DEEPEST_WEIGHED) return 8;
   if (ArrayBuffer.isView(value)) return OBJECT_OVERHEAD + value.byteLength;
   let total = OBJECT_OVERHEAD;
-  if (Array.isArray(value)) for (const item of value) total += weigh(item, depth + 1);
+  if (Array.isArray(value)) for (let index = 0; index < value.length; index++) total += weigh(value[index], depth + 1);
   else for (const name in value) total += weigh((value as Record<string, unknown>)[name], depth + 1);
   return total;
 }

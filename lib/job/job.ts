@@ -52,6 +52,8 @@ export interface Step {
   partitioner?: PartitionerName | undefined;
   reducers?: number | undefined;
   output?: Format | undefined;
+  /** Whether `reduce` gives only values that it has just decoded and that hold no slices, so that they need no copy. */
+  givesDecoded?: boolean;
 }
 
 /** Made by `defineJob` or `steps`. It takes rows and gives records. */

@@ -1,5 +1,6 @@
 import { isGeneratorFunction } from 'node:util/types';
 import { asBuffer, recycle } from '../bytes/pool.js';
+import { detach } from '../bytes/slice.js';
 import { Framing } from '../formats/output/framing.js';
 import { ByteBuffer, ObjectBuffer, type OutputBuffer, type Printer } from '../formats/output/output-buffer.js';
 import type { OutputSpec } from '../formats/output/output-spec.js';
@@ -64,7 +65,11 @@ export function outputBufferOf(stepContext: StepContext, spec: OutputSpec | unde
   // With the record that fills it, it should still fit a pooled buffer of a batch's size.
   const limit = (stepContext.budget.batch * 15) / 16;
   if (!spec)
-    return new ObjectBuffer(limit / 4, isGeneratorFunction(stepContext.step.reduce) ? undefined : yieldedArrays);
+    return new ObjectBuffer(
+      limit / 4,
+      isGeneratorFunction(stepContext.step.reduce) ? undefined : yieldedArrays,
+      stepContext.step.givesDecoded ? (record) => record : detach,
+    );
   if (!printers.has(stepContext)) printers.set(stepContext, printerOf(stepContext));
   return new ByteBuffer(limit, spec, stepContext.step.output?.columns, printers.get(stepContext));
 }

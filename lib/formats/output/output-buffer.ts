@@ -2,7 +2,6 @@
 
 import type { Heap } from '../../bytes/heap.js';
 import { weigh } from '../../bytes/size.js';
-import { detach } from '../../bytes/slice.js';
 import { Writer } from '../../bytes/writer.js';
 import { mismatch } from '../../support/errors.js';
 import type { Columns } from '../../types/t.js';
@@ -176,10 +175,11 @@ export class ObjectBuffer extends OutputBuffer {
   private objects: unknown[] = [];
   private weight = 0;
 
-  /** `yielded` collects the arrays that came from a generator. */
+  /** `yielded` collects the arrays that came from a generator. `keep` makes a record fit to outlive its call. */
   constructor(
     limit: number,
-    private readonly yielded?: WeakSet<object>,
+    private readonly yielded: WeakSet<object> | undefined,
+    private readonly keep: (record: unknown) => unknown,
   ) {
     super(limit);
   }
@@ -190,7 +190,7 @@ export class ObjectBuffer extends OutputBuffer {
 
   write(record: unknown): void {
     if (record === undefined || record === null) throw mismatch('a record', record);
-    const object = detach(record);
+    const object = this.keep(record);
     this.weight += weigh(object);
     this.objects.push(object);
     this.count++;

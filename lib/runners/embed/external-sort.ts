@@ -53,5 +53,5 @@ export function externalSort<T = Untyped>(options: ExternalSortOptions<T> = {}):
     ? { ...step, key: type, compare: (a: unknown, b: unknown) => (descending ? compare(b, a) : compare(a, b)) }
     : step;
   const settings = { ...checkSettings({ memory, tmpDir, compressSpills }, 'externalSort'), warnings };
-  return recordStream(new Job([ordered]), settings, { objectMode: true, signal });
+  return recordStream(new Job([{ ...ordered, givesDecoded: true }]), settings, { objectMode: true, signal });
 }

@@ -5,15 +5,20 @@
 import type { Reader } from '../../bytes/reader.js';
 import type { Writer } from '../../bytes/writer.js';
 import { DynamicType } from '../../types/any.js';
-import { generate, propertyName } from '../../types/generate.js';
+import { readFloat, writeFloat } from '../../types/float.js';
+import { generate, literal, propertyName } from '../../types/generate.js';
 import { readInteger, writeSafeInteger } from '../../types/integer-codec.js';
 import { t } from '../../types/t.js';
+import { readText, writeText } from '../../types/text.js';
 
 /** The first byte is one of these, or else the number of a shape. */
 const OTHER = 255;
 const BOXED = 254;
 const ARRAY = 253;
-const MOST_SHAPES = 253;
+const TEXT = 252;
+const INTEGER = 251;
+const FLOAT = 250;
+const MOST_SHAPES = 250;
 const MOST_FIELDS = 128;
 const DEEPEST = 16;
 
@@ -21,11 +26,18 @@ interface Shape {
   number: number;
   names: string[];
   read(from: Reader): unknown;
+  write(out: Writer, object: object, depth: number): void;
 }
 
 /** `t.any` refuses these, or changes them, unless they are inside something. */
 function needsBox(value: unknown): boolean {
   return typeof value === 'string' ? !value.isWellFormed() : value === undefined || Object.is(value, -0);
+}
+
+function hasNames(object: object, names: readonly string[]): boolean {
+  let count = 0;
+  for (const name in object) if (name !== names[count++]) return false;
+  return count === names.length;
 }
 
 export class ItemType extends DynamicType {
@@ -34,35 +46,57 @@ export class ItemType extends DynamicType {
   private readonly latestAtDepth: (Shape | undefined)[] = [];
 
   override write(out: Writer, value: unknown, _last: boolean, depth = 0): void {
-    const prototype = typeof value === 'object' && value !== null && depth < DEEPEST && Object.getPrototypeOf(value);
-    const shape = prototype === Object.prototype && this.shapeOf(Object.keys(value as object), depth);
-    if (shape) {
-      out.byte(shape.number);
-      for (const name of shape.names) this.write(out, (value as Record<string, unknown>)[name], false, depth + 1);
-    } else if (prototype === Array.prototype) {
-      out.byte(ARRAY);
-      writeSafeInteger(out, (value as unknown[]).length);
-      for (const item of value as unknown[]) this.write(out, item, false, depth + 1);
-    } else {
+    if (typeof value === 'string' && value.isWellFormed()) {
+      out.byte(TEXT);
+      writeText(out, value, false);
+    } else if (typeof value === 'number' && !Object.is(value, -0)) {
+      const isInteger = Number.isSafeInteger(value);
+      out.byte(isInteger ? INTEGER : FLOAT);
+      if (isInteger) writeSafeInteger(out, value);
+      else writeFloat(out, value);
+    } else if (
+      typeof value !== 'object' ||
+      value === null ||
+      depth >= DEEPEST ||
+      !this.writeOpened(out, value, depth)
+    ) {
       const isBoxed = needsBox(value);
       out.byte(isBoxed ? BOXED : OTHER);
       t.any.write(out, isBoxed ? [value] : value, false);
     }
   }
 
+  /** Writes a plain array or object item by item. Gives false, having written nothing, for anything else. */
+  private writeOpened(out: Writer, value: object, depth: number): boolean {
+    if (Array.isArray(value)) {
+      if (value.constructor !== Array) return false;
+      out.byte(ARRAY);
+      writeSafeInteger(out, value.length);
+      for (let index = 0; index < value.length; index++) this.write(out, value[index], false, depth + 1);
+      return true;
+    }
+    const shape = Object.getPrototypeOf(value) === Object.prototype ? this.shapeOf(value, depth) : undefined;
+    shape?.write(out, value, depth + 1);
+    return shape !== undefined;
+  }
+
   override read(from: Reader): unknown {
     const tag = from.bytes[from.at++]!;
+    if (tag === TEXT) return readText(from, false);
+    if (tag === INTEGER) return readInteger(from);
+    if (tag === FLOAT) return readFloat(from);
     if (tag === OTHER) return t.any.read(from, false);
     if (tag === BOXED) return t.any.read(from, false)[0];
     if (tag !== ARRAY) return this.shapes[tag]!.read(from);
-    const items: unknown[] = [];
-    for (let left = readInteger(from) as number; left > 0; left--) items.push(this.read(from));
+    const items = new Array<unknown>(readInteger(from) as number);
+    for (let index = 0; index < items.length; index++) items[index] = this.read(from);
     return items;
   }
 
-  private shapeOf(names: string[], depth: number): Shape | undefined {
+  private shapeOf(object: object, depth: number): Shape | undefined {
     const latest = this.latestAtDepth[depth];
-    if (latest?.names.length === names.length && latest.names.every((name, i) => name === names[i])) return latest;
+    if (latest && hasNames(object, latest.names)) return latest;
+    const names = Object.keys(object);
     if (names.length > MOST_FIELDS) return undefined;
     const id = JSON.stringify(names);
     this.latestAtDepth[depth] = this.shapesByNames.get(id) ?? this.addShape(id, names);
@@ -72,10 +106,15 @@ export class ItemType extends DynamicType {
   private addShape(id: string, names: string[]): Shape | undefined {
     if (this.shapes.length === MOST_SHAPES) return undefined;
     const fields = names.map((name) => `${propertyName(name)}: type.read(from)`);
+    const writes = names.map((name) => `type.write(out, object[${literal(name)}], false, depth);`);
     const shape: Shape = {
       number: this.shapes.length,
       names,
       read: generate({ type: this }, `(from) => ({ ${fields} })`),
+      write: generate(
+        { type: this },
+        `(out, object, depth) => { out.byte(${this.shapes.length}); ${writes.join(' ')} }`,
+      ),
     };
     this.shapes.push(shape);
     this.shapesByNames.set(id, shape);

@@ -15,7 +15,7 @@ const ENTRIES = {
   'spark-task': 'lib/runners/spark/task.ts',
 };
 /** These are large, and only some runs load them. */
-const LEFT_TO_NODE = /^(?:esbuild|stream-json)(?:\/|$)/;
+const LEFT_TO_NODE = /^(?:esbuild|stream-json|@exodus\/bytes)(?:\/|$)/;
 
 function licencesOf(modules) {
   const packages = new Set(modules.flatMap((path) => /^.*node_modules\/[^/]+/.exec(path)?.[0] ?? []));

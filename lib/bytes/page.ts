@@ -50,11 +50,6 @@ export class Page {
     return this.twin;
   }
 
-  /** To be called when bytes that `text` may have seen have changed. */
-  forgetText(): void {
-    this.windowEnd = 0;
-  }
-
   /** The position of the first `byte`, or `end`. */
   find(start: number, end: number, byte: number): number {
     if (this.kernels !== undefined) return this.kernels.find(start, end, byte);

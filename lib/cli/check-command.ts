@@ -1,6 +1,6 @@
+import { inputsAt } from '../engine/bind-inputs.js';
 import { openRun } from '../engine/open-run.js';
 import { check } from '../runners/check/check.js';
-import { listFiles } from '../storage/inputs.js';
 import { JobError, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
 import { jobAndInputs } from './job-inputs.js';
@@ -11,7 +11,7 @@ import { counted, escapeControls } from './wording.js';
 
 export async function checkCommand(invocation: Invocation, scope: Scope): Promise<void> {
   const { loaded, paths, sidePaths } = await jobAndInputs(invocation);
-  const inputs = { files: listFiles(paths), sidePaths };
+  const inputs = inputsAt(paths, sidePaths);
   const { findings, rows } = await check(
     await openRun({ loaded, settings: settingsOf(invocation.flags), inputs, output: 'objects' }, scope),
   );

@@ -1,4 +1,5 @@
 import type { RunExtension } from '../engine/request.js';
+import type { Layout } from '../formats/input/block.js';
 import { ByteBuffer, type Output } from '../formats/output/output-buffer.js';
 import { outputSpec } from '../formats/output/output-spec.js';
 import { loadOwnJob } from '../loader/load-job.js';
@@ -6,12 +7,10 @@ import { show, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
 import { type ColumnKind, type ColumnUse, isJson } from '../table/columns.js';
 import { AGGREGATES, type Aggregate, aggregateName, type GroupRequest } from '../table/group-job.js';
-import { t } from '../types/t.js';
-import type { AnyType } from '../types/type.js';
 import { execute } from './execute.js';
 import type { Invocation } from './parse.js';
 import { commaList } from './run-options.js';
-import { emptyTable, parseColumn, readTableHeads, tableFiles } from './table-head.js';
+import { bindColumns, openTable, parseColumn } from './table-head.js';
 
 const NUMERIC = ['sum', 'mean', 'median'];
 
@@ -28,25 +27,14 @@ function parseAggregate(spelled: string): Aggregate {
   };
 }
 
-function fits(type: AnyType, cell: string): boolean {
-  try {
-    return type.parseString(cell, { decimal: undefined, mayGroupWithPoints: false, dateOrder: undefined }) !== null;
-  } catch (error) {
-    // A cell that could be two numbers, or two dates, is one of them.
-    return /--decimal|--date-order|two-digit year/.test((error as { reason: string }).reason);
-  }
-}
-
-/** Settles what the command line left open. The first rows decide, and a later cell of another kind is a bad record. */
-function settledKind({ name, kind }: ColumnUse, isCompared: boolean, rows: Record<string, string>[]): ColumnKind {
-  if (kind !== 'instant' && !(kind === 'cell' && isCompared)) return kind;
-  const cells = rows.map((row) => row[name]!.trim()).filter((cell) => !/^(?:|NULL|null|\\N)$/.test(cell));
-  if (kind === 'cell') {
-    if (cells.length === 0 || cells.some((cell) => fits(t.numeral, cell))) return 'figure';
-    if (!cells.some((cell) => fits(t.timestamp, cell))) return 'word';
-  }
-  const areDays = cells.some((cell) => fits(t.date, cell)) && !cells.some((cell) => cell.includes(':'));
-  return areDays ? 'date' : 'instant';
+/** How `min` and `max` compare a column with no suffix. The first cells that are not empty decide. */
+function comparedAs(name: string, layouts: readonly Layout[]): ColumnKind {
+  const kinds = layouts
+    .flatMap(({ columns }) => columns.filter((column) => column.name === name))
+    .map(({ kind }) => kind);
+  return ({ number: 'figure', date: 'instant', text: 'word', empty: 'open' } as const)[
+    kinds.find((kind) => kind !== 'empty') ?? 'empty'
+  ];
 }
 
 /** With no --by there is a row even when there is no input to make a group of. */
@@ -70,27 +58,28 @@ export async function groupCommand({ flags, inputs }: Invocation, scope: Scope):
   const repeated = titles.find((title, index) => titles.indexOf(title) !== index);
   if (repeated !== undefined) throw new UsageError(`the result would have two columns named ${show(repeated)}`);
 
-  const files = tableFiles(inputs);
   const names = [...by, ...aggregates.flatMap(({ column }) => column ?? [])].map(({ name }) => name);
-  const heads = await readTableHeads(files, names, flags, scope);
-  const rows = heads.flatMap((head) => head.rows);
+  const table = await openTable(inputs, names, flags, scope);
   // A table's 10 and JSON's 10 are one value only as text.
-  const isMixed = heads.some((head) => isJson(head) !== isJson(heads[0]!));
+  const isMixed = table.layouts.some((layout) => !layout.table !== isJson(table.kind));
   const settle = (use: ColumnUse, isCompared: boolean): void => {
-    const found = settledKind(use, isCompared, rows);
+    const found = isCompared && use.kind === 'cell' ? comparedAs(use.name, table.layouts) : use.kind;
     // Read one way, a column is stored once.
     const isAdded = aggregates.some(({ column }) => column?.name === use.name && column.kind === 'number');
-    const kind = found === 'figure' && isAdded ? 'number' : found;
+    const kind = (found === 'figure' || found === 'open') && isAdded ? 'number' : found;
     use.kind = kind === 'cell' && isMixed ? 'text' : kind;
   };
   for (const use of by) settle(use, false);
   for (const { kind, column } of aggregates) if (column) settle(column, kind === 'min' || kind === 'max');
 
-  const { format, hasHeader } = heads[0] ?? emptyTable(flags);
-  const request: GroupRequest = { format, hasHeader, by, aggregates };
+  const request: GroupRequest = { ...table.kind, by, aggregates };
   const loaded = await loadOwnJob({ group: request });
   await execute(
-    { loaded, inputs: { files, sidePaths: {} }, extension: by.length === 0 ? withRowForNothing(request) : undefined },
+    {
+      loaded,
+      inputs: bindColumns(table, loaded.job),
+      extension: by.length === 0 ? withRowForNothing(request) : undefined,
+    },
     flags,
     scope,
   );

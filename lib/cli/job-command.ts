@@ -1,4 +1,4 @@
-import { listFiles } from '../storage/inputs.js';
+import { inputsAt } from '../engine/bind-inputs.js';
 import { UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
 import { execute } from './execute.js';
@@ -13,9 +13,5 @@ export async function jobCommand(invocation: Invocation, scope: Scope): Promise<
   if (flags['spark-conf'] || flags['dry-run']) throw new UsageError('--spark-conf and --dry-run go with --spark');
   // The compiler is a process of its own, which would sit idle for the rest of the run.
   if (given.loaded.source?.file) await (await import('esbuild')).stop();
-  await execute(
-    { loaded: given.loaded, inputs: { files: listFiles(given.paths), sidePaths: given.sidePaths } },
-    flags,
-    scope,
-  );
+  await execute({ loaded: given.loaded, inputs: inputsAt(given.paths, given.sidePaths) }, flags, scope);
 }

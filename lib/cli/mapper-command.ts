@@ -1,10 +1,10 @@
-import { checkWhole } from '../job/job.js';
+import { inputsAt } from '../engine/bind-inputs.js';
 import type { KeyFieldRequest } from '../jobs/key-fields.js';
 import { parseKeySpec } from '../jobs/key-spec.js';
 import { loadOwnJob } from '../loader/load-job.js';
 import { CommandExtension } from '../runners/streaming/commands.js';
 import { STDIN } from '../storage/file-source.js';
-import { listFiles } from '../storage/inputs.js';
+import { checkWhole } from '../support/checks.js';
 import { UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
 import { execute, openDisplay } from './execute.js';
@@ -53,7 +53,7 @@ export async function mapperCommand({ flags, inputs }: Invocation, scope: Scope)
   };
   const work = {
     loaded: await loadOwnJob({ keyFields: request }),
-    inputs: { files: listFiles([inputs.length > 0 ? inputs : [STDIN]]), sidePaths: {} },
+    inputs: inputsAt([inputs.length > 0 ? inputs : [STDIN]]),
     extension: new CommandExtension(commands, scope),
     // The job does its own hashing.
     options: flags.partitioner === 'hash' ? { partitioner: undefined } : {},

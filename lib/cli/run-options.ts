@@ -1,6 +1,7 @@
 import type { RunOptions } from '../engine/options.js';
 import type { Settings } from '../engine/settings.js';
 import { checkSettings } from '../engine/settings.js';
+import { unquotedName } from '../formats/input/column-names.js';
 import { show, UsageError } from '../support/errors.js';
 import type { OptionNames } from '../support/option-names.js';
 import type { FlagValues } from './flags.js';
@@ -10,6 +11,7 @@ import { FLAGS } from './flags.js';
 // biome-ignore format: a line for each kind
 const SAME_NAMED = [
   'input-format', 'delimiter', 'header', 'quote', 'decimal', 'date-order', 'encoding', 'max-record-size',
+  'null', 'escape', 'comment', 'skip-lines', 'epoch', 'json-path',
   'skip-bad-records', 'rejects', 'max-bad-records',
   'overwrite', 'output-format', 'output-delimiter', 'output-decimal', 'gzip',
   'reducers', 'partitioner', 'partition-file', 'save-partition-file',
@@ -40,8 +42,11 @@ export function assignments(
   });
 }
 
+/** A comma inside double quotes is part of a name. */
 export function commaList(given: readonly string[] | undefined): string[] {
-  return (given ?? []).flatMap((list) => list.split(',')).map((item) => item.trim());
+  return (given ?? []).flatMap((list) =>
+    [...`${list},`.matchAll(/((?:(?<=^|[,:]\s*)"(?:[^"]|"")*"|[^,])*),/g)].map(([, item]) => item!.trim()),
+  );
 }
 
 /** A name may be given several times. */
@@ -57,7 +62,7 @@ export function settingsOf(flags: FlagValues, more: RunOptions = {}): Settings {
     ...Object.fromEntries(SAME_NAMED.map((name) => [optionOf(name), flags[name]])),
     params: Object.fromEntries(assignments(flags.set, '--set', 'NAME=VALUE')),
     combiner: flags.combiner !== false,
-    outputBy: commaList(flags['output-by']),
+    outputBy: commaList(flags['output-by']).map(unquotedName),
   };
   return checkSettings({ ...options, ...more }, 'runJob');
 }

@@ -1,148 +1,97 @@
-// The group and sort commands look at the head of their input before they make their job.
+// The group and sort commands learn what each input holds before they make their job, and the run goes by that.
 
-import { csv, type Format } from '../formats/format.js';
-import { type Layout, NOT_A_ROW } from '../formats/input/block.js';
-import { BlockReader } from '../formats/input/block-reader.js';
-import type { ByteSource } from '../formats/input/byte-source.js';
-import { jsonSample } from '../formats/input/layout.js';
+import { inputsAt } from '../engine/bind-inputs.js';
+import type { RunInputs } from '../engine/request.js';
+import type { Format } from '../formats/format.js';
+import type { Layout } from '../formats/input/block.js';
+import { indexOfName, noSuchColumns, unquotedName } from '../formats/input/column-names.js';
+import type { Head } from '../formats/input/layout.js';
 import { readOptions } from '../formats/input/options.js';
+import { recorded } from '../formats/input/recorded-source.js';
 import { TextInput } from '../formats/input/text-input.js';
+import type { Job } from '../job/job.js';
+import type { SplitOptions } from '../stages/split.js';
 import { openFile, STDIN } from '../storage/file-source.js';
-import { type InputFile, listFiles } from '../storage/inputs.js';
-import { DataError, show, UsageError } from '../support/errors.js';
+import type { InputFile } from '../storage/inputs.js';
+import { show, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
-import { type ColumnKind, type ColumnUse, inOrder, type TableKind } from '../table/columns.js';
+import type { ColumnKind, ColumnUse, TableKind } from '../table/columns.js';
+import { tableFormat } from '../table/columns.js';
 import { t } from '../types/t.js';
 import type { FlagValues } from './flags.js';
 import { settingsOf } from './run-options.js';
 
 const KINDS: Record<string, ColumnKind> = { n: 'number', d: 'instant', t: 'text' };
 
-export interface TableHead extends TableKind {
-  file: string;
-  layout: Layout;
-  /** A table's columns, or the fields of the first JSON rows. */
-  names: string[];
-  /** The first rows, with the wanted columns as text. */
-  rows: Record<string, string>[];
+export interface Table {
+  inputs: RunInputs;
+  /** Of the files that are not empty. */
+  layouts: Layout[];
+  /** That of the first. */
+  kind: TableKind;
 }
 
-/** `NAME`, `NAME:n`, `NAME:dr`, `NAME:r` and so on. */
+/** `NAME`, `NAME:n`, `NAME:dr`, `"NAME":r` and so on. */
 export function parseColumn(spelled: string, flag: string): ColumnUse {
   const [, name = '', suffix = ''] = /^(.*?)(?::([ndt]r?|r[ndt]?))?$/s.exec(spelled)!;
   if (name === '') throw new UsageError(`${flag}: expected the name of a column, got ${show(spelled)}`);
-  return { name, kind: KINDS[suffix.replace('r', '')] ?? 'cell', isReversed: suffix.includes('r') };
+  return { name: unquotedName(name), kind: KINDS[suffix.replace('r', '')] ?? 'cell', isReversed: suffix.includes('r') };
 }
 
-export function tableFiles(inputs: string[]): InputFile[] {
-  return listFiles([inputs.length > 0 ? inputs : [STDIN]]);
+function nameOf({ path }: InputFile): string {
+  return path === STDIN ? 'stdin' : path;
 }
 
-/** What cannot be opened twice is read again from a record of what the first reader saw. */
-function recorded(source: ByteSource): { first: ByteSource; second: ByteSource } {
-  const seen: Buffer[] = [];
-  let reading = Promise.resolve(0);
-  let isFirstDone = false;
-  const readAndKeep = async (into: Buffer): Promise<number> => {
-    const count = isFirstDone ? 0 : await source.read(into);
-    if (count > 0) seen.push(Buffer.from(into.subarray(0, count)));
-    return count;
-  };
-  return {
-    first: {
-      read(into) {
-        reading = readAndKeep(into);
-        return reading;
-      },
-      close: async () => {
-        isFirstDone = true;
-      },
-    },
-    second: {
-      async read(into) {
-        await reading;
-        const next = seen.shift();
-        if (!next) return source.read(into);
-        const count = next.copy(into);
-        if (count < next.length) seen.unshift(next.subarray(count));
-        return count;
-      },
-      close: () => source.close(),
-    },
-  };
-}
-
-function firstRows(bytes: Buffer, layout: Layout, format: Format): Record<string, string>[] {
-  const block = { number: 0, input: 0, file: undefined, fileNumber: 0, offset: 0, layout, bytes };
-  const { rows, close } = new BlockReader(format, {}, () => {}).open(block);
-  const found: unknown[] = [];
-  for (let more = true; more; ) {
-    try {
-      more = rows.next();
-      if (more) found.push(rows.read());
-    } catch (error) {
-      // The run itself reports bad records.
-      more = !(error instanceof DataError);
-    }
-  }
-  close();
-  return found.filter((row) => row !== NOT_A_ROW) as Record<string, string>[];
-}
-
-/** Refuses a file that lacks one of the columns. Undefined for a file with nothing in it. */
-async function readTableHead(
-  file: InputFile,
-  names: readonly string[],
-  flags: FlagValues,
-  scope: Scope,
-): Promise<TableHead | undefined> {
-  const { split } = settingsOf(flags);
-  const format = csv(inOrder([...new Set(names)].map((name) => [name, t.text])), { requireNames: true });
-  const options = readOptions(format.options, split);
+async function readHeadOf(file: InputFile, format: Format, split: SplitOptions, scope: Scope): Promise<Head> {
   let source = await openFile(file.path, file.stats?.size);
   if (file.path === STDIN || !file.stats) {
     const { first, second } = recorded(source);
     scope.defer(() => second.close());
     [source, file.opened] = [first, second];
   }
-  const text = new TextInput(source, file.path === STDIN ? 'stdin' : file.path);
+  const text = new TextInput(source, nameOf(file));
   try {
-    await text.open(format, options, split.inputFormat);
-    const { layout, size } = text.head(format, options);
-    const { table } = layout;
-    if (table?.names.length === 0) return undefined;
-    const tableFormat = table?.delimiter === '\t' ? 'tsv' : 'csv';
-    return {
-      file: text.file!,
-      names: table?.names ?? [...new Set(jsonSample(text.firstLines).flatMap((row) => Object.keys(row)))],
-      format: table ? tableFormat : (layout.format as TableKind['format']),
-      hasHeader: flags.header ?? true,
-      layout,
-      rows: firstRows(text.firstLines.subarray(size), layout, format),
-    };
+    return await text.open(format, readOptions(format.options, split), split.inputFormat);
   } finally {
     await text.close();
   }
 }
 
-/** The heads of the files that have one. Only the first that has rows keeps them. */
-export async function readTableHeads(
-  files: readonly InputFile[],
+/** Refuses a name that no table has. Whether JSON has it is known only at its end. */
+export async function openTable(
+  paths: string[],
   names: readonly string[],
   flags: FlagValues,
   scope: Scope,
-): Promise<TableHead[]> {
-  const heads: TableHead[] = [];
-  let hasRows = false;
-  for (const file of files) {
-    const head = await readTableHead(file, names, flags, scope);
-    if (!head) continue;
-    heads.push(hasRows ? { ...head, rows: [] } : head);
-    hasRows ||= head.rows.length > 0;
-  }
-  return heads;
+): Promise<Table> {
+  const inputs = inputsAt([paths.length > 0 ? paths : [STDIN]]);
+  const { split } = settingsOf(flags);
+  const format = tableFormat([...new Set(names)].map((name) => [name, t.text]));
+  for (const file of inputs.files) file.head = await readHeadOf(file, format, split, scope);
+  const filled = inputs.files.filter(({ head }) => head!.layout.table?.names.length !== 0);
+  const layouts = filled.map(({ head }) => head!.layout);
+  const isLacking = ({ table, columns }: Layout, name: string): boolean =>
+    !!table && columns.some((column) => column.name === name && column.position < 0);
+  const absent = [...new Set(names)].filter((name) => layouts.every((layout) => isLacking(layout, name)));
+  const [first] = layouts;
+  if (first && absent.length > 0)
+    throw new UsageError(`${nameOf(filled[0]!)}: ${noSuchColumns(absent, first.table!).message}`);
+  const name =
+    first && !first.table ? (first.format as TableKind['format']) : first?.table?.delimiter === '\t' ? 'tsv' : 'csv';
+  return { inputs, layouts, kind: { format: name, hasHeader: flags.header ?? true } };
 }
 
-export function emptyTable(flags: FlagValues): TableKind {
-  return { format: 'csv', hasHeader: flags.header ?? true };
+/** Matches the job's columns to each table's by name. One that a table lacks is empty there. */
+export function bindColumns({ inputs }: Table, job: Job): RunInputs {
+  const declared = Object.keys(job.steps[0]!.inputs[0]!.format.columns!);
+  for (const file of inputs.files) {
+    const { table, warnings } = file.head!.layout;
+    if (!table) continue;
+    const names = [...table.names, ...table.spareNames];
+    table.positions = declared.map((name) => indexOfName(names, name));
+    const absent = declared.filter((_, index) => table.positions[index]! < 0);
+    if (absent.length > 0 && names.length > 0)
+      warnings.push(`${nameOf(file)} has no column ${absent.map(show).join(', ')}, so that is empty in its rows`);
+  }
+  return inputs;
 }

@@ -44,6 +44,22 @@ export function bindInputs(
   };
 }
 
+/** The files at the paths of each of a job's inputs. */
+export function inputsAt(
+  paths: readonly (readonly string[] | undefined)[],
+  sidePaths: RunInputs['sidePaths'] = {},
+): RunInputs {
+  const warnings: string[] = [];
+  return {
+    files: listFiles(
+      paths.map((ofInput) => ofInput ?? []),
+      warnings,
+    ),
+    sidePaths,
+    warnings,
+  };
+}
+
 /** The inputs of a job that reads one stream, and any named files. */
 export function withStream(
   job: Job,
@@ -54,5 +70,5 @@ export function withStream(
   const input = paths.indexOf(undefined);
   if (input < 0) throw new UsageError("inputs: leave out the one of the join's inputs that is given directly");
   const stream = { input, file: undefined, open: () => open(job.steps[0]!.inputs[input]!.format) };
-  return { files: listFiles(paths.map((ofInput) => ofInput ?? [])), streams: [stream], sidePaths };
+  return { ...inputsAt(paths, sidePaths), streams: [stream] };
 }

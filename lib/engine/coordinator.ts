@@ -2,6 +2,7 @@
 
 import { recycle } from '../bytes/pool.js';
 import type { Block, Layout } from '../formats/input/block.js';
+import { checkObservations } from '../formats/input/observations.js';
 import type { Output } from '../formats/output/output-buffer.js';
 import type { OutputSpec } from '../formats/output/output-spec.js';
 import { addTaskCounters } from '../job/context.js';
@@ -61,6 +62,7 @@ export class Coordinator {
       const started = await pool.start(state.isMapped ? undefined : blocks, size);
       this.scheduler = started.scheduler;
       if (!state.isMapped) yield* this.work(this.mapAssignments(started.blocks));
+      checkObservations(state.counts.steps[0]!.taskCounters.observations);
       state.isMapped = true;
       this.parts.checkpoint?.();
       while (plan.steps[state.step]?.partitioning.reducers) {
@@ -181,6 +183,7 @@ export class Coordinator {
     const { step, rangesDone: kept } = state;
     const isLast = step === plan.steps.length - 1;
     const points = this.pointsOf(stepContext, isLast)?.map((point) => point.toString('latin1'));
+    const observations = stepContext.step.adopt && state.counts.steps[step]!.taskCounters.observations;
     const isDivided = this.scheduler.threads > 1 || checkpoint !== undefined;
     let count = 0;
     for (const range of rangesOf(stepContext, state.runs, isDivided ? state.rangeSize : Infinity)) {
@@ -194,7 +197,10 @@ export class Coordinator {
         state.rangesDone = number + 1;
         checkpoint?.();
       };
-      yield { task: { kind: 'reduce', step, range, number, points, threshold, spec: specFor(state.layout) }, onDone };
+      yield {
+        task: { kind: 'reduce', step, range, number, points, threshold, observations, spec: specFor(state.layout) },
+        onDone,
+      };
     }
     if (!isLast) yield* this.endMapAssignments(step + 1, nextRuns);
   }

@@ -1,5 +1,6 @@
 // Adds up what a run has done.
 
+import { fieldWarnings } from '../formats/input/observations.js';
 import type { Output } from '../formats/output/output-buffer.js';
 import { addTaskCounters, ENGINE_COUNTERS, emptyTaskCounters, increment, type TaskCounters } from '../job/context.js';
 import { type BadRecordState, emptyBadRecordState } from '../stages/map/bad-record-tracker.js';
@@ -58,7 +59,10 @@ export function statsOf(counts: RunCounters, phases: Stats['phases'], warnings: 
   }
   const all = emptyTaskCounters();
   for (const warning of warnings) all.warnings.set(warning, 1);
-  for (const { taskCounters } of counts.steps) addTaskCounters(all, taskCounters);
+  for (const { taskCounters } of counts.steps) {
+    addTaskCounters(all, taskCounters);
+    for (const warning of fieldWarnings(taskCounters.observations)) all.warnings.set(warning, 1);
+  }
   return {
     version: 1,
     counters: Object.fromEntries(total) as Counters,

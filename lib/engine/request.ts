@@ -16,6 +16,8 @@ export interface RunInputs {
   streams?: Source[];
   /** The paths of side inputs, by name, beside those in the options. */
   sidePaths: Record<string, string[]>;
+  /** About the inputs, for the run's stats. */
+  warnings?: string[];
 }
 
 /** Records are taken from the run as objects or as bytes, or else written to a directory or a stream. */

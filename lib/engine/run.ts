@@ -101,9 +101,9 @@ export class JobRun {
   }
 
   /** Runs another plan on blocks that are split already, in a scope of its own. It uses all of that plan's workers. */
-  replay(plan: Plan, blocks: AsyncIterable<Block>, scope: Scope): AsyncIterable<Output> {
+  replay(plan: Plan, blocks: AsyncIterable<Block>, scope: Scope): { outputs: AsyncIterable<Output>; state: RunState } {
     const run = new JobRun(this.request, plan, scope);
-    return run.outputsOf([Readable.from(blocks), ...run.working(Infinity)]);
+    return { outputs: run.outputsOf([Readable.from(blocks), ...run.working(Infinity)]), state: run.state };
   }
 
   /** For running a step's stages in this thread. */
@@ -153,7 +153,10 @@ export class JobRun {
   }
 
   stats(): Stats {
-    return statsOf(this.state.counts, this.meter.finish(), this.plan.settings.warnings);
+    return statsOf(this.state.counts, this.meter.finish(), [
+      ...this.plan.settings.warnings,
+      ...(this.request.inputs.warnings ?? []),
+    ]);
   }
 
   /** The source and the split stage. */

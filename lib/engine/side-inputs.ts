@@ -24,10 +24,13 @@ async function readRows(
   { memory, tmpDir, split }: Settings,
   open: OpenRun,
 ): Promise<unknown[]> {
-  const { encoding, decimal, dateOrder, maxRecordSize } = split;
+  const { encoding, decimal, dateOrder, epoch, maxRecordSize } = split;
   // A record cannot be null, and a row can.
   const job = defineJob({ input: format, reducers: 0, map: (row, emit) => emit([row]) });
-  const settings = checkSettings({ memory, tmpDir, encoding, decimal, dateOrder, maxRecordSize }, 'mapReduce');
+  const settings = checkSettings(
+    { memory, tmpDir, encoding, decimal, dateOrder, epoch, null: split.null, maxRecordSize },
+    'mapReduce',
+  );
   const rows: unknown[] = [];
   try {
     const run = await open({ loaded: await loadJob(job), settings, inputs, output: 'objects', streamName: name });

@@ -1,5 +1,5 @@
 import { show, UsageError } from '../support/errors.js';
-import type { DateOrder } from '../types/cell-style.js';
+import type { DateOrder, EpochUnit } from '../types/cell-style.js';
 import { type Columns, checkedType, type Row, t, typedColumns, type Untyped } from '../types/t.js';
 import type { AnyType, Infer } from '../types/type.js';
 
@@ -17,6 +17,18 @@ export interface FormatOptions {
   quote?: boolean | undefined;
   decimal?: '.' | ',' | undefined;
   dateOrder?: DateOrder | undefined;
+  /** Texts that stand for an empty cell, such as `'NA'`. */
+  null?: string | readonly string[] | undefined;
+  /** In a table, the character that makes the next one plain text, such as a backslash. */
+  escape?: string | undefined;
+  /** Lines that start with this character are dropped. */
+  comment?: string | undefined;
+  /** How many lines to drop from the start of each input. */
+  skipLines?: number | undefined;
+  /** The unit of times that are bare numbers. Milliseconds by default. */
+  epoch?: EpochUnit | undefined;
+  /** The dotted path, within a JSON document, of the array that holds the rows. */
+  jsonPath?: string | undefined;
   /** Any label that TextDecoder knows. UTF-8 by default. */
   encoding?: string | undefined;
   /** 64M by default. */
@@ -30,6 +42,12 @@ export const FORMAT_OPTIONS = [
   'quote',
   'decimal',
   'dateOrder',
+  'null',
+  'escape',
+  'comment',
+  'skipLines',
+  'epoch',
+  'jsonPath',
   'encoding',
   'maxRecordSize',
 ] as const satisfies (keyof FormatOptions)[];
@@ -46,6 +64,8 @@ export interface Format<R = unknown> {
   readonly lineType?: AnyType;
   /** @internal */
   readonly options: FormatOptions;
+  /** @internal For the table commands: JSON is known by its first bytes, and a file may lack some of the columns. */
+  readonly isLenient?: boolean;
 }
 
 /** A row for each line, empty ones too. */

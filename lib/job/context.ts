@@ -1,4 +1,6 @@
 import type { Slice } from '../bytes/slice.js';
+import type { Observation, Observations } from '../formats/input/observations.js';
+import { addObservation } from '../formats/input/observations.js';
 import { show } from '../support/errors.js';
 
 export const ENGINE_COUNTERS = [
@@ -39,19 +41,22 @@ export interface MapContext<Side = unknown> extends Context<Side> {
   readonly rawBytes: Slice;
   /** Makes the row a bad record, and undoes what it emits. */
   reject(reason: string): void;
+  /** @internal For mrstream's own jobs. */
+  observe(observation: Observation): void;
 }
 
 /** What a task has counted. Plain data, because it travels from workers. */
 export interface TaskCounters {
   counters: Map<string, number>;
   warnings: Map<string, number>;
+  observations: Observations;
 }
 
 const MAX_WARNINGS = 100;
 const RESERVED: ReadonlySet<string> = new Set(ENGINE_COUNTERS);
 
 export function emptyTaskCounters(): TaskCounters {
-  return { counters: new Map(), warnings: new Map() };
+  return { counters: new Map(), warnings: new Map(), observations: new Map() };
 }
 
 export function increment<Name>(counts: Map<Name, number>, name: Name, n: number): void {
@@ -65,6 +70,7 @@ function warn({ warnings }: TaskCounters, message: string, times: number): void 
 export function addTaskCounters(to: TaskCounters, more: TaskCounters): void {
   for (const [name, n] of more.counters) increment(to.counters, name, n);
   for (const [message, times] of more.warnings) warn(to, message, times);
+  for (const observation of more.observations.values()) addObservation(to.observations, observation);
 }
 
 /** The context of one step in one thread. Its functions work unbound, so that jobs can destructure it. */
@@ -83,6 +89,10 @@ export class TaskContext implements Context {
   };
 
   readonly warn = (message: string): void => warn(this.taskCounters, String(message), 1);
+
+  observe(observation: Observation): void {
+    addObservation(this.taskCounters.observations, observation);
+  }
 
   record(name: EngineCounter, n: number): void {
     increment(this.taskCounters.counters, name, n);

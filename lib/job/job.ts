@@ -1,6 +1,7 @@
 import { isGeneratorFunction } from 'node:util/types';
 import { type Format, lines } from '../formats/format.js';
-import { checkChoice } from '../formats/input/options.js';
+import type { Observations } from '../formats/input/observations.js';
+import { checkChoice, checkWhole } from '../support/checks.js';
 import { show, UsageError } from '../support/errors.js';
 import { CompositeType } from '../types/composite.js';
 import { checkedType, t, type Untyped } from '../types/t.js';
@@ -54,6 +55,8 @@ export interface Step {
   output?: Format | undefined;
   /** Whether `reduce` gives only values that it has just decoded and that hold no slices, so that they need no copy. */
   givesDecoded?: boolean;
+  /** Hears what the whole input has shown, before each reduce task. */
+  adopt?: ((observations: Observations) => void) | undefined;
 }
 
 /** Made by `defineJob` or `steps`. It takes rows and gives records. */
@@ -74,14 +77,6 @@ const FIELDS = [
   ...['input', 'key', 'value', 'map', 'inputs', 'sideInputs', 'reduce', 'combine'],
   ...['groupBy', ...FUNCTIONS, 'partitioner', 'reducers', 'output'],
 ];
-
-export function checkWhole(value: unknown, least: number, most: number, option: string): number | undefined {
-  if (value === undefined || (Number.isInteger(value) && Number(value) >= least && Number(value) <= most)) {
-    return value as number | undefined;
-  }
-  const range = `from ${least} to ${most.toLocaleString('en-US')}`;
-  throw new UsageError(`${option}: expected a whole number ${range}, got ${show(value)}`);
-}
 
 function checkFormat(format: unknown, field: string): Format {
   if (typeof format === 'object' && format !== null && 'options' in format) return format as Format;

@@ -37,7 +37,7 @@ function composed(first: Mapping, second: Mapping, check: (record: unknown) => u
 /** A map-only step needs no phase of its own: it becomes part of the next step's map. */
 function fuse(mapOnly: Step, next: Step): Step {
   const { format, map } = next.inputs[0]!;
-  const check = objectCheck(format, PLAIN_STYLE);
+  const check = objectCheck(format, () => PLAIN_STYLE);
   for (const [name, side] of Object.entries(mapOnly.sideInputs)) {
     if (Object.hasOwn(next.sideInputs, name) && !isDeepStrictEqual(side, next.sideInputs[name])) {
       throw new UsageError(

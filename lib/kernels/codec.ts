@@ -3,10 +3,10 @@
 import { copy } from './bytes';
 import {
   ANY_INTEGER,
-  ANY_KEY_FIELD,
   ANY_NULL,
   ANY_NUMBER,
   ANY_STRING,
+  ANY_VALUE_FIELD,
   BOOL_FIELD,
   CELL,
   EXACT_FIELD,
@@ -19,6 +19,7 @@ import {
   IS_DESCENDING,
   IS_LAST,
   IS_OPTIONAL,
+  JSON_KEY_FIELD,
   LAST_SMALL_INTEGER,
   NULL_CELL,
   NUMBER_CELL,
@@ -118,12 +119,13 @@ function writeFloat(at: usize, value: f64): usize {
   return at + 8;
 }
 
-function writeAny(at: usize, tag: i32, cell: usize, isKey: bool, isLast: bool): usize {
+function writeAny(at: usize, tag: i32, cell: usize, kind: i32, isLast: bool): usize {
   const value = load<f64>(cell);
-  const isInteger = !isKey && trunc(value) === value;
+  const isInteger = kind === ANY_VALUE_FIELD && trunc(value) === value;
   store<u8>(at, tag === NULL_CELL ? ANY_NULL : tag === TEXT_CELL ? ANY_STRING : isInteger ? ANY_INTEGER : ANY_NUMBER);
   if (tag === NULL_CELL) return at + 1;
   if (tag === TEXT_CELL) return inline.always(writeText(at + 1, load<u32>(cell), load<u32>(cell, 4), isLast));
+  if (kind === JSON_KEY_FIELD) return writeNumeral(at + 1, value);
   return isInteger ? writeInteger(at + 1, i64(value)) : writeFloat(at + 1, value);
 }
 
@@ -152,7 +154,7 @@ function appendCells(kind: i32, field: usize, first: u32, count: u32, spans: usi
     else if (kind === NUMERAL_FIELD) end = inline.always(writeNumeral(start, load<f64>(cell)));
     else if (kind === FLOAT_FIELD) end = writeFloat(start, load<f64>(cell));
     else if (kind === BOOL_FIELD) store<u8>(start, i32(load<f64>(cell)));
-    else end = inline.always(writeAny(start, tag, cell, kind === ANY_KEY_FIELD, isLast));
+    else end = inline.always(writeAny(start, tag, cell, kind, isLast));
     if (flags & IS_DESCENDING) for (let at = start; at < end; at++) store<u8>(at, ~load<u8>(at));
     store<u32>(span, end, 4);
   }
@@ -216,9 +218,14 @@ function readStoredFloat(at: usize): usize {
   return abs(readFloat) <= SAFE ? at + 8 : 0;
 }
 
-function readAny(at: usize, end: usize, isLast: bool): usize {
+function readAny(at: usize, end: usize, kind: i32, isLast: bool): usize {
   const tag = i32(load<u8>(at));
   if (tag === ANY_STRING) return readText(at + 1, end, isLast);
+  if (tag === ANY_NUMBER && kind === JSON_KEY_FIELD) {
+    const after = readNumeral(at + 1);
+    readFloat = f64(readWhole);
+    return readFraction === 0 && abs(readFloat) <= SAFE ? after : 0;
+  }
   if (tag === ANY_NUMBER) return readStoredFloat(at + 1);
   if (tag === ANY_NULL) readTag = NULL_CELL;
   if (tag !== ANY_INTEGER) return tag === ANY_NULL ? at + 1 : 0;
@@ -240,7 +247,7 @@ export function readField(from: usize, end: usize, field: usize): usize {
   if (kind === EXACT_FIELD) return inline.always(readInteger(at));
   if (kind === NUMERAL_FIELD) return inline.always(readNumeral(at));
   if (kind === FLOAT_FIELD) return readStoredFloat(at);
-  if (kind !== BOOL_FIELD) return readAny(at, end, (flags & IS_LAST) !== 0);
+  if (kind !== BOOL_FIELD) return readAny(at, end, kind, (flags & IS_LAST) !== 0);
   readFloat = f64(load<u8>(at));
   return at + 1;
 }

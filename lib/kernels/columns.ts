@@ -19,7 +19,7 @@ import {
 const SPACE: u32 = 0x20;
 const QUOTE: u32 = 0x22;
 const MINUS: u32 = 0x2d;
-const BYTE_ORDER_MARK: u32 = 3;
+
 const MOST_DIGITS: u32 = 15;
 
 // The window in hand: the index of the scanTable kernel, and for each row its start and its flags.
@@ -89,7 +89,7 @@ export function checkTableRows(width: i32, named: i32, delimiter: u32, headerLen
     const first = u32(load<u8>(start));
     if (
       last - before !== width ||
-      ((u32(load<u16>(end - 2)) & tailMask) === headerTail && end - start - headerLength <= BYTE_ORDER_MARK) ||
+      ((u32(load<u16>(end - 2)) & tailMask) === headerTail && end - start === headerLength) ||
       ((first <= QUOTE || first === delimiter) && inline.always(mayBeBlank(start, end, delimiter))) ||
       (named !== width && (named === 0 || end - fieldEnd(before + named) !== u32(width - named)))
     )
@@ -251,7 +251,10 @@ export function readColumn(
   cells: usize,
   tags: usize,
 ): void {
-  if (points === 0) inline.always(fillColumn(false, position, wrapping, emptyTag, 0, 0, cells, tags));
+  if (position < 0) {
+    memory.fill(tags, u8(OTHER_CELL), rowCount);
+    for (let row: u32 = 0; row < rowCount; row++) flag(row, NEEDS_MAP);
+  } else if (points === 0) inline.always(fillColumn(false, position, wrapping, emptyTag, 0, 0, cells, tags));
   else inline.always(fillColumn(true, position, wrapping, emptyTag, points, commas, cells, tags));
 }
 

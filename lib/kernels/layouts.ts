@@ -113,6 +113,8 @@ export const FLOAT_FIELD = 3;
 export const BOOL_FIELD = 4;
 export const ANY_KEY_FIELD = 5;
 export const ANY_VALUE_FIELD = 6;
+/** As ANY_KEY_FIELD, but its numbers are stored as numerals. In a cell they are integers. */
+export const JSON_KEY_FIELD = 8;
 /** Only its type's own code can store or read it. */
 export const OPAQUE_FIELD = 7;
 

@@ -4,6 +4,7 @@ import type { Format, FormatOptions, InputFormatName } from '../formats/format.j
 import type { Block } from '../formats/input/block.js';
 import type { ByteSource } from '../formats/input/byte-source.js';
 import type { FileRange } from '../formats/input/file-range.js';
+import type { Head } from '../formats/input/layout.js';
 import { readOptions } from '../formats/input/options.js';
 import { TextInput } from '../formats/input/text-input.js';
 import type { Step } from '../job/job.js';
@@ -22,6 +23,8 @@ export interface Source {
   input: number;
   file: string | undefined;
   open(): Promise<ByteSource | AsyncIterable<unknown[]>>;
+  /** What it holds, where that has been worked out already. */
+  head?: Head | undefined;
   /** Set for a regular file. */
   seekable?: Pick<FileRange, 'path' | 'inode' | 'end'> | undefined;
   /** Set where a plain file may be split into ranges of this size. `onRange` hears how far they have got. */
@@ -46,13 +49,12 @@ export async function* textPieces(
   format: Format,
   run: SplitOptions,
   size: number,
-  { seekable, ranges }: Pick<Source, 'seekable' | 'ranges'> = {},
+  { seekable, ranges, head: known }: Pick<Source, 'seekable' | 'ranges' | 'head'> = {},
 ): AsyncGenerator<Piece> {
   try {
     const options = readOptions(format.options, run);
-    await text.open(format, options, run.inputFormat);
-    const head = text.head(format, options);
-    if (!seekable || !ranges || !text.isPlain || seekable.end < head.size + FEWEST_RANGES * size)
+    const head = await text.open(format, options, run.inputFormat, known);
+    if (!seekable || !ranges || !text.isPlain || seekable.end < text.offset + FEWEST_RANGES * size)
       return yield* text.cuts(head, size);
     for (const piece of text.ranges(head, { ...seekable, blockSize: ranges.blockSize })) {
       yield piece;

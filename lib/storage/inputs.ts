@@ -2,6 +2,7 @@ import { accessSync, constants, fstatSync, readdirSync, type Stats, statSync } f
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ByteSource } from '../formats/input/byte-source.js';
+import type { Head } from '../formats/input/layout.js';
 import type { Source } from '../stages/split.js';
 import { fileFailure, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
@@ -11,6 +12,9 @@ import { openFile, STDIN } from './file-source.js';
 /** Files and directories. */
 export type Paths = string | URL | readonly (string | URL)[];
 
+/** As in Hadoop, but for a folder such as `_id=7`, which holds data. */
+const HIDDEN = /^\.|^_[^=]*$/;
+
 export interface InputFile {
   /** Which of the job's inputs it belongs to. */
   input: number;
@@ -19,6 +23,7 @@ export interface InputFile {
   stats: Stats | undefined;
   /** Set where the file has been opened already, to look at its head. */
   opened?: ByteSource;
+  head?: Head;
 }
 
 export function pathOf(path: string | URL): string {
@@ -36,7 +41,7 @@ function filesAt(path: string, input: number): InputFile[] {
     if (!isStdin) accessSync(path, constants.R_OK);
     if (isStdin || !stats.isDirectory())
       return [{ input, path: isStdin ? STDIN : path, stats: stats.isFile() ? stats : undefined }];
-    const names = readdirSync(path).filter((name) => !/^[_.]/.test(name));
+    const names = readdirSync(path).filter((name) => !HIDDEN.test(name));
     return names.sort(compareText).flatMap((name) => filesAt(join(path, name), input));
   } catch (error) {
     throw fileFailure(`read ${path}`, error);
@@ -44,8 +49,14 @@ function filesAt(path: string, input: number): InputFile[] {
 }
 
 /** `paths` has those of each of the job's inputs. Directories are listed in the order of their names. */
-export function listFiles(paths: readonly (readonly string[])[]): InputFile[] {
-  const files = paths.flatMap((ofInput, input) => ofInput.flatMap((path) => filesAt(path, input)));
+export function listFiles(paths: readonly (readonly string[])[], warnings: string[] = []): InputFile[] {
+  const listed = (path: string, input: number): InputFile[] => {
+    const found = filesAt(path, input);
+    if (found.length === 0)
+      warnings.push(`${path} holds no file to read; names that start with . or _ are passed over`);
+    return found;
+  };
+  const files = paths.flatMap((ofInput, input) => ofInput.flatMap((path) => listed(path, input)));
   if (files.filter(({ path }) => path === STDIN).length > 1)
     throw new UsageError('standard input can be read only once');
   return files;
@@ -59,8 +70,9 @@ export function totalSize(files: readonly InputFile[]): number | undefined {
 export function fileSources(files: readonly InputFile[], scope: Scope): Source[] {
   let current: ByteSource | undefined;
   scope.defer(() => current?.close());
-  return files.map(({ input, path, stats, opened }) => ({
+  return files.map(({ input, path, stats, opened, head }) => ({
     input,
+    head,
     file: path === STDIN ? undefined : path,
     seekable: stats && path !== STDIN ? { path, inode: stats.ino, end: stats.size } : undefined,
     async open() {

@@ -63,6 +63,12 @@ export class BadValue {
   ) {}
 }
 
+/** A bad value whose reason names an option that would read it, so that skipping it is no good advice. */
+export class MisreadValue extends BadValue {}
+
+/** A cell that could be either of two numbers, or of two dates. */
+export class AmbiguousValue extends MisreadValue {}
+
 const MAX_SHOWN = 80;
 
 /** A value as a message shows it: quoted, on one line, and cut short. */

@@ -22,7 +22,8 @@ export function optionName(name: string): string {
 /** An option within a sentence, with any values to choose from. */
 export function option(name: string, ...values: string[]): string {
   const other = otherNames?.[name];
-  if (other) return `${other} ${values.join(' or ')}`.trim();
+  const typed = values.map((value) => (/^[\w.,/:@%+=-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`));
+  if (other) return `${other} ${typed.join(typed.length > 3 ? '|' : ' or ')}`.trim();
   const choices = values.map((value) => `\`${name}: '${value.replace('\\', '\\\\')}'\``);
   return choices.join(' or ') || `\`${name}\``;
 }
@@ -30,4 +31,9 @@ export function option(name: string, ...values: string[]): string {
 /** How to give the path of an input that has a name. */
 export function namedInput(name: string, within: 'inputs' | 'sideInputs'): string {
   return otherNames ? option(within, `${name}=PATH`) : `\`${within}: { ${name}: PATH }\``;
+}
+
+/** A switch that is turned off. */
+export function optionOff(name: string): string {
+  return otherNames?.[name]?.replace(/^-*/, '$&no-') ?? `\`${name}: false\``;
 }

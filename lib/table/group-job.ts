@@ -6,7 +6,6 @@ import {
   type Fold,
   first,
   folds,
-  type Job,
   jsonArray,
   jsonl,
   last,
@@ -18,18 +17,10 @@ import {
   t,
   tsv,
 } from '../job/api.js';
+import { Job } from '../job/job.js';
+import { inOrder } from '../support/ordered-object.js';
 import type { AnyType } from '../types/type.js';
-import {
-  type ColumnUse,
-  checked,
-  inOrder,
-  keyTypeOf,
-  mapFunction,
-  passingOn,
-  readingAll,
-  type TableKind,
-  typeOf,
-} from './columns.js';
+import { ColumnTypes, type ColumnUse, mapFunction, passedColumns, readingAll, type TableKind } from './columns.js';
 
 export const AGGREGATES = { count, sum, mean, min, max, first, last, median, distinct };
 
@@ -63,26 +54,23 @@ function resultType({ kind, column }: Aggregate, type: AnyType): AnyType {
 /** The job behind `mrstream group`. */
 export function groupJob(request: GroupRequest): Job {
   const { by, aggregates, format, hasHeader } = request;
-  const optionals = new Map<AnyType, AnyType>();
-  const optional = (use: ColumnUse): AnyType => {
-    const type = typeOf(use, request);
-    return optionals.get(type) ?? optionals.set(type, type.optional()).get(type)!;
-  };
+  const types = new ColumnTypes(request);
+  const optional = (use: ColumnUse): AnyType => types.optional(use);
   const isSame = (a: ColumnUse, b: ColumnUse): boolean => a.name === b.name && a.kind === b.kind;
   const uses = aggregates
     .flatMap(({ column }) => column ?? [])
     .filter((use, index, all) => all.findIndex((other) => isSame(use, other)) === index);
-  const keyCell = (use: ColumnUse): AnyType => (typeOf(use, request) === t.bytes ? t.bytes : optional(use));
+  const keyCell = (use: ColumnUse): AnyType => types.keyCell(use);
   const { input, cells } = readingAll([
     ...by.map((use) => [use.name, keyCell(use)]),
     ...uses.map((use) => [use.name, optional(use)]),
   ] as [string, AnyType][]);
 
-  const keys = by.map((use, i) => checked(cells[i]!, use, request, true));
+  const keys = by.map((use, i) => types.ordered(cells[i]!, use));
   const values = uses.map((use, i) => {
     const isCounted = aggregates.some(({ kind, column }) => kind === 'distinct' && isSame(column!, use));
-    const cell = checked(cells[by.length + i]!, use, request, isCounted);
-    return typeOf(use, request) === t.any ? `valueOrNull(${cell})` : cell;
+    const cell = isCounted ? types.ordered(cells[by.length + i]!, use) : cells[by.length + i]!;
+    return types.isJsonValue(use) ? `valueOrNull(${cell})` : cell;
   });
   const foldOf = ({ kind, column }: Aggregate): Fold => {
     const fold = (kind === 'distinct' ? distinctOrNone : AGGREGATES[kind]) as Fold;
@@ -97,12 +85,14 @@ export function groupJob(request: GroupRequest): Job {
   ]);
   const job = defineJob({
     input,
-    key: t.tuple(...by.map((use) => keyTypeOf(use, request))),
+    key: t.tuple(...by.map((use) => types.key(use))),
     value: t.tuple(...uses.map(optional)),
     map: mapFunction(`[${keys}]`, `[${values}]`, { valueOrNull }),
     reduce: folds(Object.fromEntries(aggregates.map((each) => [aggregateName(each), foldOf(each)]))) as Fold<unknown>,
     partitioner: 'total-order',
     output: { csv, tsv, jsonl, json: jsonArray }[format](columns, { header: hasHeader }),
   });
-  return uses.some((use) => typeOf(use, request) === t.any) ? job : passingOn(job, [...by, ...uses]);
+  const step = job.steps[0]!;
+  const passed = uses.some((use) => types.isJsonValue(use)) ? undefined : passedColumns(step, [...by, ...uses]);
+  return new Job([{ ...step, inputs: [{ ...step.inputs[0]!, passedColumns: passed }], adopt: types.adopt }]);
 }

@@ -17,7 +17,9 @@ import {
 import { BadValue, messageOf, mismatch } from '../support/errors.js';
 import { floatHalves, readFloat, writeFloat } from './float.js';
 import { hashInteger, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
-import { TOO_DEEP } from './json.js';
+import { parseJsonAsTyped, TOO_DEEP, toJson } from './json.js';
+import { NumeralType } from './numeral-type.js';
+import { Digits } from './numerals.js';
 import { hashText, readText, writeText } from './text.js';
 import { Type } from './type.js';
 
@@ -171,5 +173,39 @@ export class DynamicType extends Type<unknown> {
 
   override forKey(): Type<unknown> {
     return new DynamicType(true);
+  }
+}
+
+/** A JSON value whose numbers keep every digit: as a key by their exact values, and otherwise as they were typed. */
+export class JsonValueType extends DynamicType {
+  private readonly numeral = new NumeralType();
+
+  override write(out: Writer, value: unknown, last: boolean, depth = 0): void {
+    const isNumber = typeof value === 'number' || value instanceof Digits;
+    if (this.isKey && isNumber) {
+      out.byte(ANY_NUMBER);
+      this.numeral.write(out, value);
+    } else if (this.isKey || typeof value !== 'object' || value === null || value instanceof Slice)
+      super.write(out, value, last, depth);
+    else {
+      out.byte(JSON_TEXT);
+      writeText(out, toJson(value), last);
+    }
+  }
+
+  override read(from: Reader, last: boolean): unknown {
+    const tag = from.bytes[from.at];
+    if (tag !== (this.isKey ? ANY_NUMBER : JSON_TEXT)) return super.read(from, last);
+    from.at++;
+    return this.isKey ? this.numeral.read(from) : parseJsonAsTyped(readText(from, last));
+  }
+
+  /** Its text may reach the job as a `Slice`. */
+  override get holdsSlices(): boolean {
+    return true;
+  }
+
+  override forKey(): Type<unknown> {
+    return new JsonValueType(true);
   }
 }

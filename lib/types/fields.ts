@@ -18,11 +18,12 @@ import {
   IS_DESCENDING,
   IS_LAST,
   IS_OPTIONAL,
+  JSON_KEY_FIELD,
   NUMERAL_FIELD,
   OPAQUE_FIELD,
   TEXT_FIELD,
 } from '../kernels/layouts.js';
-import { DynamicType } from './any.js';
+import { DynamicType, JsonValueType } from './any.js';
 import { BoolType } from './bool.js';
 import { CompositeType } from './composite.js';
 import { BigIntType, DecimalType, IntType } from './exact.js';
@@ -96,6 +97,8 @@ function storageOf(base: AnyType): Pick<Field, 'kind' | 'asNumber'> & { factor?:
     return { kind: FLOAT_FIELD, asNumber: (value) => (typeof value === 'number' ? value : Number.NaN) };
   if (base instanceof BoolType)
     return { kind: BOOL_FIELD, asNumber: (value) => (typeof value === 'boolean' ? Number(value) : Number.NaN) };
+  if (base instanceof JsonValueType)
+    return { kind: base.isKey ? JSON_KEY_FIELD : ANY_VALUE_FIELD, asNumber: safeInteger };
   if (base instanceof DynamicType && base.write === DynamicType.prototype.write)
     return { kind: base.isKey ? ANY_KEY_FIELD : ANY_VALUE_FIELD, asNumber: safeNumber };
   return { kind: base instanceof TextualType ? TEXT_FIELD : OPAQUE_FIELD, asNumber: () => Number.NaN };
@@ -122,7 +125,7 @@ export function fieldsOf(type: AnyType): Field[] {
 }
 
 export function isDynamic({ kind }: Field): boolean {
-  return kind === ANY_KEY_FIELD || kind === ANY_VALUE_FIELD;
+  return kind === ANY_KEY_FIELD || kind === ANY_VALUE_FIELD || kind === JSON_KEY_FIELD;
 }
 
 /** Whether null is stored as null, and so travels as a cell of that tag. */

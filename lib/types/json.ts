@@ -1,6 +1,7 @@
 import { Slice } from '../bytes/slice.js';
 import { MAX_NESTING } from '../kernels/layouts.js';
 import { BadValue, messageOf } from '../support/errors.js';
+import { isIndex } from '../support/ordered-object.js';
 import { Digits } from './numerals.js';
 
 export const TOO_DEEP = 'values are nested more than 1,000 deep';
@@ -11,22 +12,74 @@ export class JsonText extends Digits {}
 const LONG_DIGITS = /\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
-/** Parses JSON in which an integer too large for a number becomes a bigint, and so keeps its digits. */
-export function parseJson(text: string): unknown {
+const SURROGATE_ESCAPE = /\\ud[89a-f]/i;
+
+/** UTF-8 cannot hold half of a pair, so two different ones would become the same text. */
+export function checkSurrogates(json: string): void {
+  if (!SURROGATE_ESCAPE.test(json)) return;
+  const broken = json.match(STRING_OR_NUMBER)?.find((token) => token[0] === '"' && !JSON.parse(token).isWellFormed());
+  if (broken) throw new BadValue(`${broken.slice(0, 80)} holds half of a surrogate pair, which is no character`);
+}
+
+/** Undefined if the text is no JSON. */
+export function tryJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Parses JSON, and makes each number that `isKept` picks from its text instead. */
+function parseKeeping(
+  text: string,
+  mayKeep: RegExp,
+  isKept: (number: string) => boolean,
+  make: (number: string) => unknown,
+): unknown {
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch (error) {
     throw new BadValue(`invalid JSON: ${messageOf(error)}`);
   }
-  if (!LONG_DIGITS.test(text)) return value;
-  const mark = `bigint ${Math.random()} `;
+  if (!mayKeep.test(text)) return value;
+  const mark = `number ${Math.random()} `;
   const marked = text.replace(STRING_OR_NUMBER, (token) =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${mark}${token}"` : token,
+    token[0] !== '"' && isKept(token) ? `"${mark}${token}"` : token,
   );
   if (marked.length === text.length) return value;
   return JSON.parse(marked, (_, item) =>
-    typeof item === 'string' && item.startsWith(mark) ? BigInt(item.slice(mark.length)) : item,
+    typeof item === 'string' && item.startsWith(mark) ? make(item.slice(mark.length)) : item,
+  );
+}
+
+/** Parses JSON in which an integer too large for a number becomes a bigint, and so keeps its digits. */
+export function parseJson(text: string): unknown {
+  return parseKeeping(
+    text,
+    LONG_DIGITS,
+    (number) => /^-?\d+$/.test(number) && !Number.isSafeInteger(Number(number)),
+    BigInt,
+  );
+}
+
+/** Parses JSON in which any number that would not print as it was typed stays its text. */
+export function parseJsonAsTyped(text: string): unknown {
+  return parseKeeping(
+    text,
+    /\d{16}|\d[.eE]|-0/,
+    (number) => String(Number(number)) !== number,
+    (number) => new JsonText(number),
+  );
+}
+
+/** The names of a JSON object in the order that they were typed. Parsing it would put those that are numbers first. */
+export function namesAsTyped(json: string, object: object): string[] {
+  const names = Object.keys(object);
+  if (!names.some(isIndex)) return names;
+  return Object.keys(JSON.parse(json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"/g, (string) => `" ${string.slice(1)}`))).map(
+    (name) => name.slice(1),
   );
 }
 

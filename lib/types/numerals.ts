@@ -1,6 +1,6 @@
 // Decimal numbers as people write them, read and printed without rounding.
 
-import { BadValue, show } from '../support/errors.js';
+import { AmbiguousValue, BadValue, show } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 import type { CellStyle } from './cell-style.js';
 
@@ -32,24 +32,57 @@ function decimalMarkOf(digits: string, cell: string, style: CellStyle): string {
   const last = digits.lastIndexOf(',') > digits.lastIndexOf('.') ? ',' : '.';
   if (digits.indexOf(last) !== digits.lastIndexOf(last)) return last === ',' ? '.' : ',';
   if (ONE_GROUP.test(digits) && (last === ',' || style.mayGroupWithPoints)) {
-    throw new BadValue(
+    throw new AmbiguousValue(
       `${show(cell)} could be a decimal or have a thousands separator; name the decimal mark with ${option('decimal', '.')} or ${option('decimal', ',')}`,
     );
   }
   return last;
 }
 
-/** The cell as JavaScript would spell it, or undefined if it is no number. Throws where it could be two. */
-export function plainNumber(cell: string, style: CellStyle): string | undefined {
-  if (cell.length > MAX_LENGTH) return undefined;
-  const isPointSafe = style.decimal === undefined ? !style.mayGroupWithPoints : style.decimal === '.';
-  if (isPointSafe && SPELLED_PLAINLY.test(cell)) return cell;
-  const match = SPELLED.exec(cell);
-  if (!match) return undefined;
-  const [, sign, digits = '', exponent = ''] = match;
-  const [whole = '', fraction = '', extra] = digits.split(decimalMarkOf(digits, cell, style));
+/** A sign such as `$`, `€` or `US$`. */
+const CURRENCY = /^([+\-−]?)\s?([A-Z]{0,3}\p{Sc})\s?(.*)$|^(.*?)\s?([A-Z]{0,3}\p{Sc})$/u;
+
+/** Takes off one currency sign, and turns an accountant's brackets into a minus. */
+export function withoutMoney(cell: string): { number: string; currency: string | undefined } {
+  const negated = (text: string): string => text.replace(/^\(\s*(.*?)\s*\)$/, '-$1');
+  const [, sign = '', before, rest, amount, after] = CURRENCY.exec(negated(cell)) ?? [];
+  const currency = before ?? after;
+  return { number: currency ? sign + negated(rest ?? amount!) : negated(cell), currency };
+}
+
+/** The number as JavaScript would spell it, if `mark` is its decimal mark and the other one groups thousands. */
+function withMark([, sign, digits = '', exponent = '']: RegExpExecArray, mark: string): string | undefined {
+  const [whole = '', fraction = '', extra] = digits.split(mark);
   if (extra !== undefined || /\D/.test(fraction) || (/\D/.test(whole) && !GROUPED.test(whole))) return undefined;
   return `${sign && sign !== '+' ? '-' : ''}${whole.replace(/\D/g, '') || 0}${fraction && `.${fraction}`}${exponent}`;
+}
+
+/** The decimal marks under which the text is a number: none, one, or both. */
+export function possibleMarks(number: string): ('.' | ',')[] {
+  const match = number.length > MAX_LENGTH ? null : SPELLED.exec(number);
+  return match ? (['.', ','] as const).filter((mark) => withMark(match, mark) !== undefined) : [];
+}
+
+/** The cell as JavaScript would spell it, or undefined if it is no number. Throws where it could be two, or is unlike its column. */
+export function plainNumber(cell: string, style: CellStyle): string | undefined {
+  if (cell.length > MAX_LENGTH) return undefined;
+  if (style.decimal === '.' && SPELLED_PLAINLY.test(cell)) return cell;
+  const { number, currency } = withoutMoney(cell);
+  const match = SPELLED.exec(number);
+  if (!match) return undefined;
+  const digits = match[2]!;
+  const mark = decimalMarkOf(digits, cell, style);
+  const plain = withMark(match, mark);
+  if (plain === undefined && style.isInferred && possibleMarks(number).length > 0)
+    throw new BadValue(
+      `expected a number with ${show(mark)} as its decimal mark, like others in this column, got ${show(cell)}`,
+    );
+  if (plain === undefined) return undefined;
+  if (currency && currency !== (style.currency ?? currency))
+    throw new BadValue(`expected an amount in ${style.currency}, like others in this column, got ${show(cell)}`);
+  if (currency) style.observer?.see('currency', currency, cell);
+  if (style.decimal === undefined && /[.,]/.test(digits)) style.observer?.see('mark', mark, cell);
+  return plain;
 }
 
 /** Reads a finite number as JavaScript spells it. */

@@ -59,7 +59,7 @@ function zoneAt(bytes: Buffer, at: number, end: number): number {
   return (bytes[at] === PLUS ? 1 : -1) * clockAt(bytes, at + 1);
 }
 
-/** `2020-01-31T12:00:00`, with any fraction and zone, as epoch milliseconds. Otherwise NaN. */
+/** `2020-01-31T12:00:00`, with any zone and no part of a millisecond, as epoch milliseconds. Otherwise NaN. */
 export function parseShortInstant(bytes: Buffer, start: number, end: number): number {
   if (end - start < ISO_SECOND) return Number.NaN;
   const day = parseShortDay(bytes, start, start + ISO_DAY);
@@ -71,7 +71,7 @@ export function parseShortInstant(bytes: Buffer, start: number, end: number): nu
   if (at < end && bytes[at] === DOT) {
     const first = ++at;
     for (let unit = 100; at < end && digitsAt(bytes, at, at + 1) !== INVALID; at++, unit = (unit / 10) | 0)
-      time += unit * (bytes[at]! - ZERO);
+      time += unit === 0 && bytes[at] !== ZERO ? Number.NaN : unit * (bytes[at]! - ZERO);
     if (at === first || at - first > MOST_FRACTION_DIGITS) return Number.NaN;
   }
   return epochMilliseconds({ day, time, zone: zoneAt(bytes, at, end) });

@@ -8,6 +8,7 @@ export const POWERS_OF_TEN: readonly number[] = Array.from({ length: 23 }, (_, p
 
 /** Before three digits, a mark that nothing has settled may separate thousands. */
 export function isDecimalMark(byte: number, decimals: number, style: CellStyle): boolean {
+  if (style.decimal === undefined && style.observer?.hasSeenMark(byte === DOT ? '.' : ',') === false) return false;
   if (byte === DOT) return style.decimal !== ',' && !(decimals === 3 && style.mayGroupWithPoints);
   return byte === COMMA && (style.decimal === ',' || (style.decimal === undefined && decimals !== 3));
 }

@@ -4,6 +4,11 @@ import type { Writer } from '../bytes/writer.js';
 import { BadValue, mismatch } from '../support/errors.js';
 import { type CellStyle, PLAIN_STYLE } from './cell-style.js';
 
+/** What is empty in a column of any type but text. */
+export function isEmptyText(text: string): boolean {
+  return text === '' || text === 'NULL' || text === 'null' || text === '\\N';
+}
+
 /**
  * How a value is read from a cell, stored, ordered and hashed. Your code receives `Out` and may give `In`.
  * The stored bytes sort as the values do.
@@ -55,7 +60,7 @@ export abstract class Type<Out = unknown, In = Out> {
   /** @internal As `parse`, for decoded text. */
   parseString(cell: string, style: CellStyle): Out | null {
     const text = cell.trim();
-    return text === '' || text === 'NULL' || text === 'null' || text === '\\N' ? null : this.parseText(text, style);
+    return isEmptyText(text) ? null : this.parseText(text, style);
   }
 
   /** @internal What an empty cell reads as. */

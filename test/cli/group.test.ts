@@ -85,7 +85,7 @@ test.each([
   ['--agg sum', EMP, 2, 'sum needs a column'],
   ['--agg count,count', EMP, 2, 'two columns named "count"'],
   ['--agg sum:ename', EMP, 1, 'stdin:2: column "ename": expected a number, got "SMITH"'],
-  ['--agg min:v', 'v\n1\nx\n', 1, 'stdin:3: column "v": expected a number (add :t'],
+  ['--agg min:v', 'v\n1\nx\n', 1, 'stdin:3: column "v": expected a number, like the first'],
   ['--no-header --by 2', 'Title\na,b\nc,d\n', 1, 'stdin:1: expected 2 fields, got 1'],
   ['--by comm', gzipSync(EMP).subarray(0, 10), 1, 'cut short'],
 ])('group %s is refused', async (flags, input, code, message) => {

@@ -71,29 +71,20 @@ test.each([
   ['--by pay:n', EMP, 2, 'there is no column "pay"; the columns are empno,'],
   ['--by d:d', 'd\n03/04/2020\n', 1, '--date-order'],
   ['--input-format jsonl --by a', '{"a":{"b":1}}', 1, 'stdin:1: column "a": expected a number, text'],
-  [
-    '--input-format jsonl --by k --output-format csv',
-    `${'{"k":1}\n'.repeat(9000)}{"k":1,"late":2}`,
-    1,
-    'stdin:9001: column "late"',
-  ],
 ])('sort %s is refused', async (flags, input, code, message) => {
   expect(await sort(flags, { input })).toMatchObject({ code, stdout: '', stderr: expect.stringContaining(message) });
 });
 
-test('several files share one header, and must be laid out alike unless rows are written afresh', async () => {
+test('several files share one header, and are written afresh if they are laid out differently', async () => {
   const cwd = folder({ 'a.csv': 'k,v\nb,1\n', 'b.csv': 'K,V\na,2\n', 'c.csv': 'v;k\n3;c\n' });
   expect((await sort('--by k a.csv b.csv', { cwd })).stdout).toBe('k,v\na,2\nb,1\n');
-  expect(await sort('--by k a.csv c.csv', { cwd })).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(/c\.csv: .*--output-delimiter/),
-  });
-  expect((await sort('--by k a.csv c.csv --output-delimiter ,', { cwd })).stdout).toBe('k,v\nb,1\nc,3\n');
+  expect((await sort('--by k a.csv c.csv', { cwd })).stdout).toBe('k,v\nb,1\nc,3\n');
+  expect((await sort('--by k a.csv c.csv --output-delimiter ;', { cwd })).stdout).toBe('k;v\nb;1\nc;3\n');
 });
 
 test.each([
   ['a.csv', 'k,v\nx,2\nx,1\n', 'k,v\nx,1\nx,2\n'],
-  ['a.jsonl', '{"k":"x","v":2.50}\n{"k":"x","v":1}\n', '{"k":"x","v":1}\n{"k":"x","v":2.5}\n'],
+  ['a.jsonl', '{"k":"x","v":2.50}\n{"k":"x","v":1}\n', '{"k":"x","v":1}\n{"k":"x","v":2.50}\n'],
 ])('the rows of %s go into folders', async (name, text, part) => {
   const cwd = folder({ [name]: text });
   await sort(`--by v:n ${name} --output-by k -o out`, { cwd });

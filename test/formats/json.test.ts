@@ -42,7 +42,9 @@ test('a line is a bad record exactly when JSON.parse refuses it', async () => {
   ];
   const lines = fc
     .sample(fc.string({ unit: fc.constantFrom(...pieces), maxLength: 5 }), { seed: 4, numRuns: 20_000 })
-    .map((text) => `{"x":${text}}`);
+    .map((text) => `{"x":${text}}`)
+    // Two whole values on one line are two rows.
+    .filter((line) => !/\} *\{ *\}$/.test(line));
   const refused = [];
   await rowsOf(jsonl({ k: t.any }), lines.join('\n'), { onBadRecord: ({ text }) => refused.push(text) });
   const isInvalid = (line) => {
@@ -65,10 +67,9 @@ test('an array that is cut anywhere is an error, even when skipping', async () =
 
 test.each([
   ['[{"a":1},{"a":2},{"a":oops}]', /^line 3: invalid JSON/],
-  ['// note\n[{"a":1}]', /^line 1: invalid JSON/],
+  ['// note\n[{"a":1}]', /^line 1: expected a JSON value/],
   ['[{"a":1},]', /^line 2: invalid JSON/],
-  ['[{"a":1}] [{"a":2}]', /invalid JSON/],
-  ['{\n"rows": [{"a":1}]\n}', /^line 1: expected a JSON array, or JSON Lines/],
+  ['{\n"rows": [{"a":1}]\n}', /^line 1: column "a": .*`jsonPath: 'rows'`/],
   ['[{"a":1},\n\n{"a":"x"}]', /^line 2: column "a": expected an integer, got "x"/],
   ['[{"a":1},7]', /^line 2: expected a JSON object, got 7/],
 ])('%j is refused, with the number of the item', async (text, message) => {

@@ -117,7 +117,7 @@ test.each([
   ['UTF-16 with none', Buffer.from(EMP, 'utf16le'), /input:1: .*encoding/],
   ['a short row', EMP.replace('KING,', ''), /input:10: expected 8 fields, got 7$/],
   ['a long row', EMP.replace('KING', 'KING,JR'), /input:10: expected 8 fields, got 9$/],
-  ['a misspelt header', EMP.replace('sal,', 'pay,'), /input:1: column "sal": .*no header names "sal"/],
+  ['a misspelt header', EMP.replace('sal,', 'pay,'), /input:1: the header has no column "sal"/],
   ['a header below records', BARE + EMP, /input:15: .*look like data.*header/],
   ['a name twice', EMP.replace('comm', 'sal'), /input:1: the header has "sal" more than once/],
 ])('%s is refused with the cause', async (_, contents, message) => {

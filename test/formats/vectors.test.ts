@@ -64,10 +64,11 @@ const styles = fc.record({ decimal: fc.constantFrom(undefined, '.', ','), mayGro
 
 /** Each row or the reason that it is bad. With `usesVectors`, also how many rows came from the vectors. */
 function read(format, layout, text, usesVectors) {
-  const { rows, close } = new BlockReader(format, {}, () => {}).open({
-    layout: { maxRecordSize: 1e6, ...layout },
+  const { rows, close } = new BlockReader(format, {}, { warn() {}, observe() {} }).open({
+    layout: { maxRecordSize: 1e6, names: [], columns: [], warnings: [], ...layout },
     bytes: Buffer.from(text),
     offset: 0,
+    fileNumber: 0,
   });
   const found = [];
   let fast = 0;
@@ -125,6 +126,7 @@ test('table cells, bare, quoted or padded', () => {
         quote: true,
         names: ['a', 'b'],
         fields: 2 + trailer.length,
+        spareNames: [],
         positions: [1, 0],
         padded,
         header: `a;b${trailer}`,

@@ -6,10 +6,10 @@ import { onTestFinished } from 'vitest';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-/** A directory with these files in it, which is removed when the test ends. */
-export function folder(files = {}) {
+/** A directory with these files in it, which is removed when the test ends. A concurrent test passes its own hook. */
+export function folder(files = {}, atEnd = onTestFinished) {
   const path = realpathSync(mkdtempSync(join(tmpdir(), 'test-')));
-  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
+  atEnd(() => rmSync(path, { recursive: true, force: true }));
   for (const [name, contents] of Object.entries(files)) {
     mkdirSync(dirname(join(path, name)), { recursive: true });
     writeFileSync(join(path, name), contents);

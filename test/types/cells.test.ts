@@ -86,11 +86,17 @@ test.each([
 
 test.each([
   ['semicolons', 'k;v\na;1.250\n'],
-  ['a decimal comma elsewhere', 'k\tv\na\t1.250\nb\t1,5\n'],
+  ['a decimal comma in another column', 'k\tv\na\t1.250\n1,5\t7\n'],
   ['hundreds that have no point', 'k\tv\na\t1.600\nb\t800\n'],
-  ['a number with two points', 'k|v\na|1.234\nb|1.234.567\n'],
 ])('1.250 is not guessed at in a file with %s', async (_, text) => {
   await expect(rowsOf(csv({ v: t.float }), text)).rejects.toThrow(/^line 2: column "v": .*decimal/);
+});
+
+test.each([
+  ['1,5', 1.5],
+  ['1.234.567', 1234567],
+])('%s in its own column settles that 1.250 is over a thousand', async (other, value) => {
+  expect(await rowsOf(csv({ v: t.float }), `k\tv\na\t1.250\nb\t${other}\n`)).toEqual([{ v: 1250 }, { v: value }]);
 });
 
 test('1.250 is a decimal where nothing suggests otherwise', async () => {

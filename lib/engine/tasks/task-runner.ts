@@ -121,6 +121,7 @@ export class TaskRunner {
   private async reduce(task: ReduceTask): Promise<void> {
     const { step, range, number, threshold, spec } = task;
     const isLast = step === this.stepContexts.length - 1;
+    if (task.observations) this.stepContexts[step]!.step.adopt!(task.observations);
     let merged = 0;
     const report = (): void => {
       this.post({ kind: 'advance', bytes: merged });

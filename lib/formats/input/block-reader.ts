@@ -1,10 +1,11 @@
 import { Heap, HeapPlan } from '../../bytes/heap.js';
 import type { Page } from '../../bytes/page.js';
 import { MB } from '../../bytes/size.js';
-import { PLAIN_STYLE } from '../../types/cell-style.js';
 import { t, typedColumns } from '../../types/t.js';
 import type { Format, FormatOptions } from '../format.js';
 import type { Block, Layout, Rows } from './block.js';
+import type { Listener } from './column-styles.js';
+import { ColumnStyles } from './column-styles.js';
 import type { TypedColumns } from './column-vectors.js';
 import { ColumnVectors, windowSizeFor } from './column-vectors.js';
 import { readRange } from './file-range.js';
@@ -12,10 +13,12 @@ import type { TextPlaces } from './indexed-text.js';
 import { claimText, IndexedText, LINES_ONLY } from './indexed-text.js';
 import type { JsonPlaces } from './json/json-fields.js';
 import { JsonFields } from './json/json-fields.js';
+import { adviceOnAbsent, valueAt } from './json/json-paths.js';
 import { JsonRows } from './json/json-rows.js';
 import { LineRows } from './lines/line-rows.js';
 import type { ObjectCheck } from './object-rows.js';
 import { ObjectRows, objectCheck } from './object-rows.js';
+import { readOptions, styleOf } from './options.js';
 import { TableRows } from './table/table-rows.js';
 
 export interface OpenBlock {
@@ -58,16 +61,20 @@ export class BlockReader {
   private readonly columns: TypedColumns | undefined;
   private usual: { signature: string; arrangement: Arrangement } | undefined;
   private check: ObjectCheck | undefined;
+  private file: { number: number; styles: ColumnStyles } | undefined;
+  /** The declared fields that no record has had yet. */
+  private readonly unseen: Set<string>;
 
   constructor(
     private readonly format: Format,
     private readonly options: FormatOptions,
-    private readonly warn: (message: string) => void,
+    private readonly listener: Listener,
     private readonly room?: ReadingRoom,
     /** Where no columns are declared, the only ones of a table that need to be read. */
     private readonly namesRead?: ReadonlySet<string>,
   ) {
     this.columns = format.columns && typedColumns(format.columns);
+    this.unseen = new Set(this.columns?.map(([name]) => name));
   }
 
   /** The block's bytes are copied, and may be recycled at once. */
@@ -86,6 +93,7 @@ export class BlockReader {
     if (fits) room!.user = arrangement;
     if (bytes.buffer !== heap.bytes.buffer) heap.bytes.set(bytes, arrangement.places.text);
     const text = new IndexedText(heap, arrangement.places, bytes.length, separators, layout.maxRecordSize);
+    if (block.preamble) this.reportHead(layout);
     const close = (): void => {
       text.page.live = false;
       if (!fits) heap.release();
@@ -94,9 +102,38 @@ export class BlockReader {
   }
 
   private openObjects({ objects = [], offset, fault }: Block): OpenBlock {
-    const { decimal, dateOrder } = this.options;
-    this.check ??= objectCheck(this.format, { ...PLAIN_STYLE, decimal, dateOrder });
+    const { format, options, listener } = this;
+    this.check ??= objectCheck(
+      format,
+      new ColumnStyles({ style: styleOf(readOptions(format.options, options)), columns: [] }, undefined, listener).of,
+    );
+    for (const name of objects.length > 0 ? this.unseen : []) {
+      if (objects.some((object) => Array.isArray(object) || valueAt(object, name) !== undefined)) this.see(name);
+      else
+        listener.observe({ trait: 'absent', column: name, detail: adviceOnAbsent(name, objects.slice(0, 1), false) });
+    }
     return { rows: new ObjectRows(objects, this.check), offset, fault, page: undefined, close() {} };
+  }
+
+  private readonly see = (column: string): void => {
+    if (this.unseen.delete(column)) this.listener.observe({ trait: 'present', column });
+  };
+
+  /** Only a JSON field that the first rows lack can turn out to be in no record. */
+  private reportHead({ warnings, columns, names, table }: Layout): void {
+    const isRequired = this.options.requireNames ?? this.format.options.requireNames;
+    for (const warning of warnings) this.listener.warn(warning);
+    for (const { name, position, advice } of columns) {
+      if (table ? position >= 0 : advice === undefined) this.see(name);
+      else if (!table && names.length > 0)
+        this.listener.observe({ trait: 'absent', column: name, detail: advice!, isRequired });
+    }
+  }
+
+  private stylesOf({ layout, file, fileNumber }: Block): ColumnStyles {
+    if (this.file?.number !== fileNumber)
+      this.file = { number: fileNumber, styles: new ColumnStyles(layout!, file, this.listener) };
+    return this.file.styles;
   }
 
   /** Blocks with the same columns share one, and with it the code that was generated for it. */
@@ -115,7 +152,7 @@ export class BlockReader {
   ): Arrangement {
     const kept = this.columns
       ? undefined
-      : table?.positions.filter((position) => this.namesRead?.has(table.names[position]!) ?? true);
+      : table && [...table.names.keys()].filter((position) => this.namesRead?.has(table.names[position]!) ?? true);
     const isJson = format === 'json' || format === 'jsonl';
     const declared =
       format === 'lines'
@@ -134,16 +171,26 @@ export class BlockReader {
         columns?.reset(heap);
         jsonPlaces = fields?.layOut(heap, fieldsStart);
       },
-      rowsOf: (text, { layout, preamble }) => {
-        const { table, style } = layout!;
-        if (fields) return new JsonRows(text, columns, { fields, places: jsonPlaces!, spare, style });
-        if (!table) return new LineRows(text, columns!, style);
-        return new TableRows(text, columns!, {
+      rowsOf: (text, block) => {
+        const { table, comment } = block.layout!;
+        const styles = declared?.map(([name]) => this.stylesOf(block).of(name)) ?? [];
+        if (fields)
+          return new JsonRows(text, columns, styles, {
+            fields,
+            places: jsonPlaces!,
+            spare,
+            unseen: this.unseen,
+            see: this.see,
+            described: block.layout!.columns,
+          });
+        if (!table) return new LineRows(text, columns!, styles, comment);
+        const options = {
           table: { ...table, positions: kept ?? table.positions },
-          style,
-          startsFile: preamble !== undefined,
-          warn: this.warn,
-        });
+          addsSpares: !this.columns,
+          startsFile: block.preamble !== undefined,
+          warn: this.listener.warn,
+        };
+        return new TableRows(text, columns!, styles, options);
       },
     };
   }

@@ -15,7 +15,9 @@ export interface TableLayout extends Separators {
   names: string[];
   /** How many fields a row has. Those past `names` come from trailing separators, and are empty. */
   fields: number;
-  /** For each column that is read, its field's index. */
+  /** The header's last fields, which have no name and are empty in the first rows. A later row may fill them. */
+  spareNames: string[];
+  /** For each column that is read, its field's index, or -1 if this file lacks it. */
   positions: number[];
   /** Whether the separators are padded, as in `a, b, c`, so that text is trimmed too. */
   padded: boolean;
@@ -27,12 +29,31 @@ export interface TableLayout extends Separators {
   missing: string[];
 }
 
+/** What a column's first cells show. */
+export interface ColumnDescription {
+  name: string;
+  /** Its field's index in a table. It is -1 in JSON, and where the first rows do not have it. */
+  position: number;
+  kind: 'empty' | 'number' | 'date' | 'text';
+  decimal: '.' | ',' | undefined;
+  currency: string | undefined;
+  /** For a JSON field that the first rows lack: what to say if no record has it. */
+  advice?: string;
+}
+
 /** What the head of an input says about all of it. Plain data, because it travels with blocks to workers. */
 export interface Layout {
   format: InputFormatName;
   style: CellStyle;
   maxRecordSize: number;
   table?: TableLayout | undefined;
+  /** A table's columns, or the top-level fields of the first JSON rows. */
+  names: string[];
+  /** The declared columns. */
+  columns: ColumnDescription[];
+  /** For a format of lines, the first character of those to drop. */
+  comment?: string | undefined;
+  warnings: string[];
   /** The decimal mark that the input seems to use. */
   decimal?: '.' | ',' | undefined;
 }

@@ -1,6 +1,6 @@
 // Finds where the last whole record of a buffer ends, by the rules of the scanTable kernel but without reading it all.
 
-import { CR, LF, QUOTE, SPACE } from '../../bytes/ascii.js';
+import { CR, LF, QUOTE, SPACE, startsWithMark } from '../../bytes/ascii.js';
 import type { Separators } from './block.js';
 
 function afterLastBreak(bytes: Buffer, start: number, end: number): number {
@@ -17,7 +17,7 @@ function isSeparator(byte: number | undefined, delimiter: number): boolean {
 function opensField(bytes: Buffer, quote: number, delimiter: number): boolean {
   let at = quote - 1;
   while (bytes[at] === SPACE && delimiter !== SPACE) at--;
-  return isSeparator(bytes[at], delimiter);
+  return isSeparator(bytes[at], delimiter) || (startsWithMark(bytes, at - 2) && isSeparator(bytes[at - 3], LF));
 }
 
 /**

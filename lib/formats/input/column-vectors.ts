@@ -14,8 +14,9 @@ import {
   TEXT_CELL,
 } from '../../kernels/layouts.js';
 import { BadValue } from '../../support/errors.js';
-import { DynamicType } from '../../types/any.js';
+import { DynamicType, JsonValueType } from '../../types/any.js';
 import type { CellStyle } from '../../types/cell-style.js';
+import { PLAIN_STYLE } from '../../types/cell-style.js';
 import { DecimalType, IntType } from '../../types/exact.js';
 import type { Vector } from '../../types/fields.js';
 import { claimVector } from '../../types/fields.js';
@@ -65,7 +66,7 @@ function readingOf(type: AnyType): ColumnReading {
       ? base.scale
       : base instanceof FloatType
         ? EXACT_DIGITS
-        : base instanceof NumeralType
+        : base instanceof NumeralType && base.parse === NumeralType.prototype.parse
           ? FRACTION_DIGITS
           : undefined,
     emptyTag: isNull ? NULL_CELL : type instanceof TextualType ? TEXT_CELL : OTHER_CELL,
@@ -138,6 +139,8 @@ type RowLoop = (text: IndexedText, reader: CellReader, end: number) => unknown;
 export class ColumnVectors {
   private readonly readings: ColumnReading[];
   readonly vectors: Vector[];
+  /** Whether the kernels read every column's type, so that a row with no flag is whole in the vectors. */
+  readonly holdValues: boolean;
   private readonly dictionaries = new Map<number, Dictionary>();
   private loop: { target: RowTarget; heap: Heap; run: RowLoop } | undefined;
 
@@ -149,8 +152,11 @@ export class ColumnVectors {
   ) {
     this.readings = columns.map(([, type]) => {
       const reading = readingOf(type);
-      return shape.isJson && type.base instanceof DynamicType ? { ...reading, decimals: EXACT_DIGITS } : reading;
+      return shape.isJson && type.base instanceof DynamicType
+        ? { ...reading, decimals: type.base instanceof JsonValueType ? 0 : EXACT_DIGITS }
+        : reading;
     });
+    this.holdValues = this.readings.every(({ text, decimals }) => text !== undefined || decimals !== undefined);
     this.vectors = columns.map(() => claimVector(plan, shape.windowSize));
     for (const [index, { text }] of this.readings.entries()) {
       if (text === 'string' && this.dictionaries.size < MOST_DICTIONARIES)
@@ -163,10 +169,12 @@ export class ColumnVectors {
     for (const dictionary of this.dictionaries.values()) dictionary.reset(heap, WINDOWS_BEFORE_DICTIONARIES);
   }
 
-  kernelColumns(style: CellStyle, positions: readonly number[] = []): KernelColumn[] {
+  kernelColumns(styles: readonly CellStyle[], positions: readonly number[] = []): KernelColumn[] {
     return this.readings.map(({ text, decimals, emptyTag }, column) => {
       const [points = 0, commas = 0] =
-        decimals === undefined ? [] : [DOT, COMMA].map((mark) => allowedDecimals(mark, decimals, style));
+        decimals === undefined
+          ? []
+          : [DOT, COMMA].map((mark) => allowedDecimals(mark, decimals, styles[column] ?? PLAIN_STYLE));
       return {
         ...this.vectors[column]!,
         position: positions[column] ?? column,

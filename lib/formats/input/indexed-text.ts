@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { CR, LF, QUOTE, SPACE, TAB } from '../../bytes/ascii.js';
+import { BYTE_ORDER_MARK, CR, LF, QUOTE, SPACE, startsWithMark, TAB } from '../../bytes/ascii.js';
 import { Heap, HeapPlan } from '../../bytes/heap.js';
 import { Page, WORDS_ROOM } from '../../bytes/page.js';
 import { formatSize, KB, MB } from '../../bytes/size.js';
 import { IRREGULAR_ROW } from '../../kernels/layouts.js';
-import { BadValue, DataError } from '../../support/errors.js';
+import { BadValue, DataError, MisreadValue } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import type { Separators } from './block.js';
 
@@ -167,6 +167,11 @@ export class IndexedText {
     return this.nextStart < this.textEnd;
   }
 
+  /** The start of what is left over. */
+  rest(): string {
+    return this.page.text(this.nextStart, Math.min(this.nextStart + SLICE, this.textEnd));
+  }
+
   get fieldCount(): number {
     return this.lastFieldOf(this.index) - this.lastFieldOf(this.index - 1);
   }
@@ -182,7 +187,7 @@ export class IndexedText {
   /** Throws if the row is not UTF-8, or has text after a closing quote. */
   check(): void {
     const fault = this.faultOf(this.index);
-    if (fault) throw new BadValue(fault);
+    if (fault) throw fault;
   }
 
   /** Whether the row holds only separators, padding and empty quoted fields. A lone `""` is a value. */
@@ -231,13 +236,23 @@ export class IndexedText {
     return this.words[this.lastFieldOf(row)]!;
   }
 
-  private faultOf(row: number): string | undefined {
+  private faultOf(row: number): BadValue | undefined {
     const { words } = this;
     const [start, end] = [this.startOf(row), this.endOf(row)];
-    if (!this.isAllUtf8 && !isUtf8(this.bytes.subarray(start, end))) return notUtf8();
+    if (!this.isAllUtf8 && !isUtf8(this.bytes.subarray(start, end))) return new MisreadValue(notUtf8());
     while (words[this.nextFault]! < start) this.nextFault++;
     if (words[this.nextFault]! >= end) return undefined;
-    return 'text follows a closing quote; a quote may be left open, or one inside a field not doubled';
+    return new BadValue('text follows a closing quote; a quote may be left open, or one inside a field not doubled');
+  }
+
+  /** Files that are joined by `cat` keep their marks. */
+  private dropByteOrderMarks(): void {
+    const { bytes, words, places } = this;
+    for (let row = 0; row < this.windowLength; row++) {
+      const start = this.startOf(row);
+      if (bytes[start] === 0xef && startsWithMark(bytes, start))
+        words[(places.rowStarts >> 2) + row] = start + BYTE_ORDER_MARK.length;
+    }
   }
 
   private openWindow(): boolean {
@@ -258,6 +273,7 @@ export class IndexedText {
     this.windowLength = length;
     this.windowNumber++;
     this.nextStart = this.startOf(length);
+    if (!this.page.isAscii) this.dropByteOrderMarks();
     const { nextFault } = this;
     if (this.isAllUtf8 && this.words[nextFault]! >= this.nextStart) return true;
     for (let row = 0; row < length; row++) if (this.faultOf(row)) this.flagIrregular(row);

@@ -1,12 +1,17 @@
-// Decides from an input's name and first bytes how all of it is to be read.
+// The one step that decides, from an input's name and first bytes, what it holds. Its result is plain data.
 
-import { DataError, show, UsageError } from '../../support/errors.js';
+import { DataError, UsageError } from '../../support/errors.js';
 import { option, optionName } from '../../support/option-names.js';
+import type { CellStyle } from '../../types/cell-style.js';
+import { namesAsTyped, tryJson } from '../../types/json.js';
 import { typedColumns } from '../../types/t.js';
 import type { Format, InputFormatName } from '../format.js';
+import { isPlainObject } from '../output/record-shape.js';
 import type { Layout } from './block.js';
-import { valueAt } from './object-rows.js';
+import { describeColumn } from './describe-column.js';
+import { adviceOnAbsent, valueAt, valueEnds } from './json/json-paths.js';
 import type { ReadOptions } from './options.js';
+import { styleOf } from './options.js';
 import type { HeadRow } from './table/head-rows.js';
 import { readTableHead } from './table/table-layout.js';
 
@@ -21,7 +26,9 @@ const BY_EXTENSION = new Map<string, InputFormatName>([
 const SEP_LINE = /^"?sep=([^\r\n"])"?[,;\t|]*(?:\r\n?|\n|$)/i;
 const DECIMAL_COMMA = /^[+-]?\d[\d. ]*,(?:\d{1,2}|\d{4,})$/;
 const POINT_GROUPED = /^[+-]?[1-9]\d{0,2}(?:\.\d{3})*$|^0?$/;
-const LONGEST_LISTED_PATH = 200;
+const STARTS_AS_JSON = /^\s*(?:\[\s*)?\{\s*"[^"\r\n]*"\s*:/;
+const EMPTY_JSON = /^\s*(?:\[\s*\]|\{\s*\})\s*(?:$|[[{])/;
+const SAMPLED_JSON_ROWS = 100;
 
 export interface Head {
   layout: Layout;
@@ -31,56 +38,91 @@ export interface Head {
   titles: number;
 }
 
-function tryJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-/** A job that reads lines reads any file as lines. One that reads records takes them in any format. */
-export function chooseFormat(format: Format, file: string, head: Buffer, flag?: InputFormatName): InputFormatName {
-  if (format.name === 'lines' || format.name === 'verbatim') return 'lines';
-  const extension = /\.(\w+)(?:\.gz)?$/.exec(file.toLowerCase())?.[1] ?? '';
-  const name = flag ?? BY_EXTENSION.get(extension) ?? format.name;
-  if (name === 'lines')
-    throw new UsageError(`${optionName('inputFormat')}: expected csv, tsv, jsonl or json, got "lines"`);
-  if (name !== 'json' && name !== 'jsonl') return name;
-  const [first = '', second] = head
-    .toString()
+/** JSON Lines, unless the first lines show values that span lines, share one, or lie in an array. */
+function jsonLayoutOf(text: string, named: InputFormatName): InputFormatName {
+  const [first = '', second] = text
     .trimStart()
     .split(/[\r\n]\s*/, 2)
     .map((line) => line.trimEnd());
-  if (name === 'jsonl') return first === '[' ? 'json' : name;
+  const isWhole = tryJson(first) !== undefined;
   // Files named .json hold JSON Lines as often as arrays.
-  if (first[0] === '[') return second && tryJson(first) !== undefined ? 'jsonl' : 'json';
-  return first === '' || /^\{./.test(first) || tryJson(first) !== undefined ? 'jsonl' : 'json';
+  if (first[0] === '[') return first === '[' || (named === 'json' && !(second && isWhole)) ? 'json' : 'jsonl';
+  if (isWhole || first[0] !== '{') return 'jsonl';
+  // One damaged line among whole ones is a bad record.
+  const spansLines =
+    first === '{' ||
+    (!!second &&
+      (/[,:[{]$/.test(first) || second[0] !== '{') &&
+      !(second[0] === '{' && tryJson(second) && !first.endsWith('[')));
+  return spansLines || (!second && valueEnds(first).length > 1) ? 'json' : 'jsonl';
 }
 
-function pathsOf(value: unknown, prefix = ''): string[] {
-  const isLeaf = typeof value !== 'object' || value === null || Array.isArray(value);
-  if (isLeaf || prefix.length > LONGEST_LISTED_PATH) return prefix ? [prefix.slice(0, -1)] : [];
-  return Object.entries(value).flatMap(([name, item]) => pathsOf(item, `${prefix}${name}.`));
+/** A job that reads records takes them in any format. */
+export function chooseFormat(
+  format: Format,
+  file: string,
+  head: Buffer,
+  options: ReadOptions & { flag: InputFormatName | undefined },
+): InputFormatName {
+  const { flag, comment, jsonPath } = options;
+  const text = withoutComments(head.toString(), comment);
+  const extension = /\.(\w+)(?:\.gz)?$/.exec(file.toLowerCase())?.[1] ?? '';
+  const looksLikeJson = format.isLenient && (STARTS_AS_JSON.test(text) || EMPTY_JSON.test(text));
+  const name =
+    flag ?? BY_EXTENSION.get(extension) ?? (looksLikeJson || jsonPath ? 'json' : (format.name as InputFormatName));
+  if (name === 'lines')
+    throw new UsageError(`${optionName('inputFormat')}: expected csv, tsv, jsonl or json, got "lines"`);
+  if (name !== 'json' && name !== 'jsonl') return name;
+  return jsonPath ? 'json' : jsonLayoutOf(text, name);
 }
 
-/** The JSON rows that the head holds whole. */
-export function jsonSample(head: Buffer): object[] {
-  return head
+function withoutComments(text: string, comment: string | undefined): string {
+  return comment === undefined ? text : text.replace(/^.+/gm, (line) => (line[0] === comment ? '' : line));
+}
+
+/** The delimiter of a table whose comments and escapes have not been undone yet. */
+export function delimiterOf(head: Buffer, name: InputFormatName, format: Format, options: ReadOptions): string {
+  const text = withoutComments(head.toString('latin1'), options.comment);
+  const plain =
+    options.escape === undefined
+      ? text
+      : text.replace(new RegExp(`\\x${options.escape.charCodeAt(0).toString(16)}.`, 'gs'), (pair) =>
+          /\w/.test(pair[1]!) ? pair : '_',
+        );
+  return readHead(Buffer.from(plain, 'latin1'), name, { ...format, isLenient: true }, options).layout.table!.delimiter;
+}
+
+function declaredNames({ columns }: Format): string[] {
+  return typedColumns(columns ?? {}).map(([name]) => name);
+}
+
+function describeJson(
+  head: Buffer,
+  format: Format,
+  options: ReadOptions,
+  style: CellStyle,
+): Pick<Layout, 'names' | 'columns'> {
+  const lines = head
     .toString()
-    .split(/[\r\n]+/)
-    .map(tryJson)
-    .filter((row) => typeof row === 'object' && row !== null);
-}
-
-function checkJsonNames(head: Buffer, format: Format): void {
-  const rows = jsonSample(head);
-  const absent = typedColumns(format.columns ?? {}).find(([path]) =>
-    rows.every((row) => valueAt(row, path) === undefined),
-  );
-  if (!absent || rows.length === 0) return;
-  const paths = [...new Set(rows.flatMap((row) => pathsOf(row)))];
-  throw new UsageError(`there is no column ${show(absent[0])}; the columns are ${paths.join(', ')}`);
+    .split(/[\r\n]+/, SAMPLED_JSON_ROWS)
+    .filter((line) => isPlainObject(tryJson(line)));
+  const rows = lines.map(tryJson);
+  const columns = declaredNames(format).map((name) => {
+    const values = rows.map((row) => valueAt(row, name));
+    const cells = values.flatMap((value) =>
+      typeof value === 'string' || typeof value === 'boolean' ? String(value).trim() : [],
+    );
+    const described = describeColumn(name, -1, cells, style);
+    const advice = values.every((value) => value === undefined) && {
+      advice: adviceOnAbsent(name, rows, !!options.requireNames),
+    };
+    return {
+      ...described,
+      ...(values.some((value) => typeof value === 'number') && { kind: 'number' as const }),
+      ...advice,
+    };
+  });
+  return { names: [...new Set(lines.flatMap((line, index) => namesAsTyped(line, rows[index] as object)))], columns };
 }
 
 /** `800` beside `1.600` is how thousands are grouped. Decimals would be `800.000` or `1.6`. */
@@ -95,44 +137,67 @@ function hasGroupingPoints(sample: HeadRow[]): boolean {
 }
 
 /** `head` is whole lines of UTF-8 with no byte order mark. */
-export function readHead(head: Buffer, name: InputFormatName, format: Format, options: ReadOptions): Head {
-  const { decimal, dateOrder, maxRecordSize } = options;
+export function readHead(
+  head: Buffer,
+  name: InputFormatName,
+  format: Format,
+  options: ReadOptions,
+  file?: string,
+): Head {
+  const { decimal, maxRecordSize, comment } = options;
   const layout: Layout = {
     format: name,
-    style: { decimal, dateOrder, mayGroupWithPoints: false },
+    style: styleOf(options),
     maxRecordSize,
     decimal,
+    names: [],
+    columns: [],
+    warnings: [],
   };
   if (name !== 'csv' && name !== 'tsv') {
-    if (name !== 'lines' && options.requireNames) checkJsonNames(head, format);
-    return { layout, size: 0, lines: 0, titles: 0 };
+    const described = name === 'lines' ? { comment } : describeJson(head, format, options, layout.style);
+    return { layout: { ...layout, ...described }, size: 0, lines: 0, titles: 0 };
   }
-  if (/^\s*(?:\[\s*)?\{\s*"[^"\r\n]*"\s*:/.test(head.toString('utf8', 0, 1024))) {
+  if (STARTS_AS_JSON.test(head.toString('utf8', 0, 1024)))
     throw new DataError(`this looks like JSON, not a table; say so with ${option('inputFormat', 'jsonl', 'json')}`, {
       line: 1,
     });
-  }
-
   const [sepLine = '', announced] = SEP_LINE.exec(head.toString('latin1', 0, 1024)) ?? [];
   const isAnnounced = announced !== undefined && announced < '\x80';
   const skipped = isAnnounced ? sepLine.length : 0;
   const delimiter = options.delimiter ?? (isAnnounced ? announced : undefined);
   const usual = name === 'tsv' ? '\t' : ',';
-  const { table, header, titles, sample } = readTableHead(
+  const { table, header, titles, sample, warnings } = readTableHead(
     head.subarray(skipped),
-    format.columns,
+    format,
     { ...options, delimiter },
     usual,
   );
   const hasDecimalCommas = sample.some((row) => row.cells.some((cell) => DECIMAL_COMMA.test(cell)));
   const seemsGrouped = table.delimiter === ';' || (table.delimiter !== ',' && hasGroupingPoints(sample));
   const mayGroupWithPoints = decimal === undefined && (seemsGrouped || hasDecimalCommas);
+  const columns = declaredNames(format).map((column, index) => {
+    const position = table.positions[index]!;
+    return describeColumn(
+      column,
+      position,
+      sample.map((row) => row.cells[position] ?? ''),
+      layout.style,
+      table.delimiter,
+    );
+  });
+  // A column's own mark outweighs a stray comma.
+  const marks = columns.flatMap((column) => column.decimal ?? []);
+  const usesCommas = marks.length > 0 ? marks.includes(',') : hasDecimalCommas;
   return {
     layout: {
       ...layout,
       table,
+      names: table.names,
+      columns,
+      warnings: warnings.map((warning) => (file ? `${file}: ${warning}` : warning)),
       style: { ...layout.style, mayGroupWithPoints },
-      decimal: decimal ?? (hasDecimalCommas ? ',' : undefined),
+      decimal: decimal ?? (usesCommas ? ',' : undefined),
     },
     size: skipped + (header?.nextOffset ?? 0),
     lines: Number(isAnnounced) + (header?.nextLine ?? 0),

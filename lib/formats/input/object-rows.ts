@@ -4,48 +4,51 @@ import type { CellStyle } from '../../types/cell-style.js';
 import { generate, literal, numbered, propertyName } from '../../types/generate.js';
 import { toJson } from '../../types/json.js';
 import { t, typedColumns } from '../../types/t.js';
+import type { AnyType } from '../../types/type.js';
 import type { Format } from '../format.js';
 import type { Rows } from './block.js';
 import { inColumn } from './column-vectors.js';
+import { valueAt } from './json/json-paths.js';
 
 export type ObjectCheck = (object: unknown) => unknown;
 
-/** The value at a dotted path, or under a name that has the dots in it. */
-export function valueAt(object: unknown, path: string): unknown {
-  const child = (parent: unknown, name: string): unknown => {
-    if (typeof parent !== 'object' || parent === null) return undefined;
-    return name in Object.prototype && !Object.hasOwn(parent, name) ? undefined : Reflect.get(parent, name);
-  };
-  const direct = child(object, path);
-  return direct !== undefined || !path.includes('.') ? direct : path.split('.').reduce(child, object);
+function accept(type: AnyType, value: unknown, style: CellStyle): unknown {
+  return style.nulls && value !== undefined && style.nulls.includes(String(value))
+    ? type.empty()
+    : type.accept(value, style);
 }
 
 /** Checks an object against the declared columns, and gives the row that a file with those values would give. Arrays bind by position. */
-export function objectCheck(format: Format, style: CellStyle): ObjectCheck {
+export function objectCheck(format: Format, styleOf: (column: string) => CellStyle): ObjectCheck {
   const { columns, lineType } = format;
   if (lineType === t.text) return (object) => object;
-  if (lineType) return (object) => lineType.accept(object instanceof Slice ? object.toString() : object, style);
+  if (lineType) {
+    const style = styleOf('');
+    return (object) => lineType.accept(object instanceof Slice ? object.toString() : object, style);
+  }
   if (!columns) return (object) => object;
   const typed = typedColumns(columns);
   const members = typed.map(
-    ([name], i) => `${propertyName(name)}: (name = ${literal(name)}, type${i}.accept(at(object, name), style))`,
+    ([name], i) => `${propertyName(name)}: (name = ${literal(name)}, accept(type${i}, at(object, name), styles[${i}]))`,
   );
-  const build = generate<(object: unknown, at: typeof valueAt, style: CellStyle) => unknown>(
+  const build = generate<(object: unknown, at: typeof valueAt) => unknown>(
     {
       ...numbered(
         'type',
         typed.map(([, type]) => type),
       ),
       inColumn,
+      accept,
+      styles: typed.map(([name]) => styleOf(name)),
     },
-    `(object, at, style) => { let name; try { return { ${members} }; } catch (error) { throw inColumn(error, name); } }`,
+    `(object, at) => { let name; try { return { ${members} }; } catch (error) { throw inColumn(error, name); } }`,
   );
   const names = Object.keys(columns);
   const itemAt: typeof valueAt = (array, name) =>
     /^\d/.test(name) ? valueAt(array, name) : (array as unknown[])[names.indexOf(name)];
   return (object) => {
     if (typeof object !== 'object' || object === null) throw mismatch('an object', object);
-    return build(object, Array.isArray(object) ? itemAt : valueAt, style);
+    return build(object, Array.isArray(object) ? itemAt : valueAt);
   };
 }
 

@@ -1,6 +1,9 @@
 import { MB, parseSize } from '../../bytes/size.js';
+import { checkChoice, checkWhole } from '../../support/checks.js';
 import { show, UsageError } from '../../support/errors.js';
 import { optionName } from '../../support/option-names.js';
+import type { CellStyle } from '../../types/cell-style.js';
+import { EPOCH_UNITS } from '../../types/cell-style.js';
 import type { FormatOptions } from '../format.js';
 
 const DEFAULT_MAX_RECORD = 64 * MB;
@@ -17,11 +20,7 @@ const DELIMITER_NAMES = new Map([
 
 export interface ReadOptions extends FormatOptions {
   maxRecordSize: number;
-}
-
-export function checkChoice<T>(value: T | undefined, choices: readonly T[], option: string): T | undefined {
-  if (value === undefined || choices.includes(value)) return value;
-  throw new UsageError(`${option}: expected one of ${choices.map(show).join(', ')}, got ${show(value)}`);
+  null: readonly string[] | undefined;
 }
 
 export function checkDelimiter(spelled: string | undefined, option: string): string | undefined {
@@ -45,6 +44,18 @@ function checkEncoding(label: string | undefined): string | undefined {
   }
 }
 
+function checkCharacter(character: string | undefined, name: string): string | undefined {
+  if (character === undefined || (typeof character === 'string' && /^[!#-~]$/.test(character))) return character;
+  throw new UsageError(
+    `${optionName(name)}: expected one ASCII character other than a quote or a space, got ${show(character)}`,
+  );
+}
+
+function checkText<T>(given: T, name: string): T {
+  if (given === undefined || [given].flat().every((text) => typeof text === 'string' && text !== '')) return given;
+  throw new UsageError(`${optionName(name)}: expected some text, got ${show(given)}`);
+}
+
 /** A format's own options, overruled by those of the run. */
 export function readOptions(own: FormatOptions, run: FormatOptions): ReadOptions {
   const maxRecordSize = parseSize(
@@ -54,6 +65,7 @@ export function readOptions(own: FormatOptions, run: FormatOptions): ReadOptions
   if (maxRecordSize < 1 || maxRecordSize > LARGEST_MAX_RECORD) {
     throw new UsageError(`${optionName('maxRecordSize')}: expected 1 byte to 511M, got ${maxRecordSize} bytes`);
   }
+  const nulls = checkText(run.null ?? own.null, 'null');
   return {
     delimiter: checkDelimiter(run.delimiter ?? own.delimiter, optionName('delimiter')),
     header: run.header ?? own.header,
@@ -61,7 +73,18 @@ export function readOptions(own: FormatOptions, run: FormatOptions): ReadOptions
     quote: run.quote ?? own.quote,
     decimal: checkChoice(run.decimal ?? own.decimal, ['.', ','] as const, optionName('decimal')),
     dateOrder: checkChoice(run.dateOrder ?? own.dateOrder, ['dmy', 'mdy', 'ymd'] as const, optionName('dateOrder')),
+    null: nulls === undefined ? undefined : [nulls].flat(),
+    escape: checkCharacter(run.escape ?? own.escape, 'escape'),
+    comment: checkCharacter(run.comment ?? own.comment, 'comment'),
+    skipLines: checkWhole(run.skipLines ?? own.skipLines, 0, 1e9, optionName('skipLines')),
+    epoch: checkChoice(run.epoch ?? own.epoch, EPOCH_UNITS, optionName('epoch')),
+    jsonPath: checkText(run.jsonPath ?? own.jsonPath, 'jsonPath'),
     encoding: checkEncoding(run.encoding ?? own.encoding),
     maxRecordSize,
   };
+}
+
+/** What the options say about cells. */
+export function styleOf({ decimal, dateOrder, epoch, null: nulls }: ReadOptions): CellStyle {
+  return { decimal, dateOrder, epoch, nulls, mayGroupWithPoints: false };
 }

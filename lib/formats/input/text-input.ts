@@ -1,22 +1,24 @@
 // One input, from its raw bytes to blocks of whole records.
 
+import { BYTE_ORDER_MARK, CR, LF } from '../../bytes/ascii.js';
 import { recycle, takeBuffer } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
 import { DataError, UsageError } from '../../support/errors.js';
 import type { Format, InputFormatName } from '../format.js';
+import { binaryKind, SIGNATURE_SIZE } from './binary-files.js';
 import type { Block } from './block.js';
 import { lastRecordEnd } from './boundary.js';
 import { type ByteSource, fromChunks, InputFault, PeekableSource } from './byte-source.js';
 import { decoded, gunzipped, isGzip } from './decode.js';
+import { rewritten } from './dialect.js';
 import type { FileRange } from './file-range.js';
 import { rangesOfFile } from './file-range.js';
 import { LINES_ONLY, notUtf8, tooLong } from './indexed-text.js';
-import { arrayItemLines } from './json/json-array.js';
-import { chooseFormat, type Head, readHead } from './layout.js';
+import { jsonLines } from './json/json-lines.js';
+import { chooseFormat, delimiterOf, type Head, readHead } from './layout.js';
 import type { ReadOptions } from './options.js';
 
 const HEAD_SIZE = 64 * KB;
-const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 /** A block's own parts. The reader of all inputs adds the rest. */
 export type Cut = Pick<Block, 'offset' | 'preamble' | 'layout' | 'bytes' | 'range' | 'fault'>;
@@ -24,10 +26,8 @@ export type Cut = Pick<Block, 'offset' | 'preamble' | 'layout' | 'bytes' | 'rang
 export class TextInput {
   private source: PeekableSource;
   private readonly layers: ByteSource[];
-  private offset = 0;
-  /** What `open` found. */
-  format: InputFormatName = 'lines';
-  firstLines: Buffer = Buffer.alloc(0);
+  /** How far the text has been read. */
+  offset = 0;
 
   constructor(
     source: ByteSource,
@@ -37,25 +37,22 @@ export class TextInput {
     this.layers = [source];
   }
 
-  /** Undoes gzip, the encoding and a JSON array's framing, and looks at the first lines. */
-  async open(format: Format, options: ReadOptions, flag: InputFormatName | undefined): Promise<void> {
-    if (isGzip(await this.source.peek(2), this.file)) this.addLayer(gunzipped(this.source));
-    if (options.encoding) this.addLayer(decoded(this.source, options.encoding));
-    const mark = await this.source.peek(BYTE_ORDER_MARK.length);
-    if (mark[0]! >= 0xfe && mark[1]! >= 0xfe) throw new DataError(notUtf8(), { file: this.file, line: 1 });
-    if (mark.equals(BYTE_ORDER_MARK)) this.skip(mark.length);
-    if (format.name === 'lines') return;
-    this.format = chooseFormat(format, this.file ?? '', await this.source.peek(HEAD_SIZE), flag);
-    if (this.format === 'json') {
-      this.addLayer(arrayItemLines(this.source, options.maxRecordSize));
-    }
-    this.firstLines = await this.peekLines(options.maxRecordSize);
-  }
-
-  /** After `open`. */
-  head(format: Format, options: ReadOptions): Head {
+  /** Gets from the bytes to plain lines, and says what they hold. `known` is an earlier answer for the same input. */
+  async open(format: Format, options: ReadOptions, flag: InputFormatName | undefined, known?: Head): Promise<Head> {
     try {
-      return readHead(this.firstLines, this.format, format, options);
+      await this.decode(options);
+      const skipped = await this.skipLines(options.skipLines ?? 0);
+      const name =
+        format.name === 'lines'
+          ? 'lines'
+          : chooseFormat(format, this.file ?? '', await this.source.peek(HEAD_SIZE), { ...options, flag });
+      const delimiter = name === 'lines' ? undefined : await this.rewrite(name, format, options);
+      const firstLines = name === 'lines' ? Buffer.alloc(0) : await this.peekLines(options.maxRecordSize);
+      const head =
+        known ??
+        this.belowSkipped(skipped, () => readHead(firstLines, name, format, { ...options, delimiter }, this.file));
+      this.skip(head.size);
+      return head;
     } catch (error) {
       if (error instanceof DataError) throw new DataError(error.reason, { file: this.file, line: error.line });
       throw error instanceof UsageError && this.file ? new UsageError(`${this.file}: ${error.message}`) : error;
@@ -69,18 +66,17 @@ export class TextInput {
 
   /** In place of `cuts`, for a plain file that the threads are to read themselves. */
   *ranges(
-    { layout, size, lines, titles }: Head,
+    { layout, lines, titles }: Head,
     file: Pick<FileRange, 'path' | 'inode' | 'end' | 'blockSize'>,
   ): Generator<Cut> {
-    for (const range of rangesOfFile({ ...file, start: this.offset + size })) {
+    for (const range of rangesOfFile({ ...file, start: this.offset })) {
       const offset = range.start + range.index * range.blockSize;
       yield { offset, layout, range, preamble: range.index === 0 ? { lines, titles } : undefined };
     }
   }
 
   /** Where the cuts fall depends only on the bytes and `size`. The first cut comes even if it is empty. */
-  async *cuts({ layout, size: headSize, lines, titles }: Head, size: number): AsyncGenerator<Cut> {
-    this.skip(headSize);
+  async *cuts({ layout, lines, titles }: Head, size: number): AsyncGenerator<Cut> {
     const separators = layout.table ?? LINES_ONLY;
     let preamble: Cut['preamble'] = { lines, titles };
     let buffer = takeBuffer(size).subarray(0, size);
@@ -118,6 +114,62 @@ export class TextInput {
 
   async close(): Promise<void> {
     for (const layer of this.layers.toReversed()) await layer.close();
+  }
+
+  private async decode({ encoding }: ReadOptions): Promise<void> {
+    if (isGzip(await this.source.peek(2), this.file)) this.addLayer(gunzipped(this.source));
+    const refusal = binaryKind(await this.source.peek(SIGNATURE_SIZE));
+    if (refusal) throw new DataError(refusal);
+    if (encoding) this.addLayer(decoded(this.source, encoding));
+    const mark = await this.source.peek(BYTE_ORDER_MARK.length);
+    if (mark[0]! >= 0xfe && mark[1]! >= 0xfe) throw new DataError(notUtf8(), { line: 1 });
+    if (mark.equals(BYTE_ORDER_MARK)) this.skip(mark.length);
+  }
+
+  /** Gives how many there were. */
+  private async skipLines(count: number): Promise<number> {
+    let skipped = 0;
+    while (skipped < count) {
+      const bytes = await this.source.peek(HEAD_SIZE);
+      // The last byte may be half of a CRLF.
+      const end = bytes.length < HEAD_SIZE ? bytes.length : HEAD_SIZE - 1;
+      let at = 0;
+      for (; at < end && skipped < count; at++)
+        if (bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF)) skipped++;
+      this.skip(at);
+      if (bytes.length < HEAD_SIZE) break;
+    }
+    return skipped;
+  }
+
+  /** Undoes comments, escapes and the framing of JSON. Gives a table's delimiter, if that is settled by now. */
+  private async rewrite(name: InputFormatName, format: Format, options: ReadOptions): Promise<string | undefined> {
+    const { comment, maxRecordSize } = options;
+    const isTable = name === 'csv' || name === 'tsv';
+    const dialect = {
+      comment,
+      escape: isTable ? options.escape : undefined,
+      quote: isTable && options.quote !== false,
+    };
+    const needsRewriting = dialect.comment !== undefined || dialect.escape !== undefined;
+    const delimiter =
+      needsRewriting && isTable
+        ? delimiterOf(await this.peekLines(maxRecordSize), name, format, options)
+        : options.delimiter;
+    if (needsRewriting) this.addLayer(rewritten(this.source, { ...dialect, delimiter }, maxRecordSize));
+    if (name === 'json') this.addLayer(jsonLines(this.source, options));
+    return delimiter;
+  }
+
+  private belowSkipped(skipped: number, read: () => Head): Head {
+    try {
+      const head = read();
+      return { ...head, lines: head.lines + skipped, titles: head.titles + skipped };
+    } catch (error) {
+      throw error instanceof DataError && error.line
+        ? new DataError(error.reason, { line: error.line + skipped })
+        : error;
+    }
   }
 
   private skip(size: number): void {

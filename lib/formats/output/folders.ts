@@ -2,7 +2,7 @@
 
 import { BadValue, show, UsageError } from '../../support/errors.js';
 import { optionName } from '../../support/option-names.js';
-import { valueAt } from '../input/object-rows.js';
+import { valueAt } from '../input/json/json-paths.js';
 import { isPlainObject } from './record-shape.js';
 import { itemText } from './record-writers.js';
 

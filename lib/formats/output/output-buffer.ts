@@ -4,10 +4,11 @@ import type { Heap } from '../../bytes/heap.js';
 import { weigh } from '../../bytes/size.js';
 import { Writer } from '../../bytes/writer.js';
 import { mismatch } from '../../support/errors.js';
+import { reordered } from '../../support/ordered-object.js';
 import type { Columns } from '../../types/t.js';
 import { folderOf } from './folders.js';
 import type { OutputSpec } from './output-spec.js';
-import { RecordShape } from './record-shape.js';
+import { isPlainObject, RecordShape } from './record-shape.js';
 import { type RecordWriter, recordWriter } from './record-writers.js';
 
 /** A stretch of output that goes into one file. It starts where the one before it ends. */
@@ -116,7 +117,7 @@ export class ByteBuffer extends OutputBuffer {
     super(limit);
     this.shape = new RecordShape(columns, spec);
     this.writer = recordWriter(this.out, spec, this.shape.names);
-    this.isPlain = !this.shape.matters && !this.print && spec.by.length === 0;
+    this.isPlain = !this.shape.matters && !this.print && spec.by.length === 0 && !spec.order;
   }
 
   get isFull(): boolean {
@@ -163,8 +164,9 @@ export class ByteBuffer extends OutputBuffer {
     return { bytes, names: this.shape.names, weight: bytes.buffer.byteLength };
   }
 
-  private prepare(printed: unknown): unknown {
+  private prepare(record: unknown): unknown {
     const { shape, spec } = this;
+    const printed = spec.order && isPlainObject(record) ? reordered(record, spec.order) : record;
     const fitted = shape.matters ? shape.fit(printed) : printed;
     if (spec.by.length > 0) this.aimAtFolder(folderOf(fitted, spec.by, shape.names));
     return fitted;

@@ -1,8 +1,10 @@
+import { checkChoice } from '../../support/checks.js';
 import { UsageError } from '../../support/errors.js';
 import { option, optionName } from '../../support/option-names.js';
+import { isIndex } from '../../support/ordered-object.js';
 import type { Format } from '../format.js';
 import type { Layout } from '../input/block.js';
-import { checkChoice, checkDelimiter } from '../input/options.js';
+import { checkDelimiter } from '../input/options.js';
 
 export const OUTPUT_FORMATS = ['text', 'csv', 'tsv', 'jsonl', 'json', 'excel-csv'] as const;
 export type OutputFormatName = (typeof OUTPUT_FORMATS)[number];
@@ -24,6 +26,8 @@ export interface OutputSpec {
   decimal: '.' | ',';
   header: boolean;
   by: readonly string[];
+  /** The input's names, where some are numbers, which an object would not keep in their places. */
+  order?: readonly string[] | undefined;
 }
 
 export function checkOutputOptions(options: OutputOptions): OutputOptions {
@@ -60,5 +64,6 @@ export function outputSpec(output: Format | undefined, options: OutputOptions, i
     decimal: options.outputDecimal ?? (isTable ? (own.decimal ?? input?.decimal) : undefined) ?? '.',
     header: isTable && own.header !== false,
     by,
+    order: input?.names.some(isIndex) && !output?.columns ? input.names : undefined,
   };
 }

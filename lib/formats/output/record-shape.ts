@@ -9,7 +9,7 @@ import { toJson } from '../../types/json.js';
 import { type Columns, typedColumns } from '../../types/t.js';
 import { TextualType } from '../../types/text.js';
 import type { AnyType } from '../../types/type.js';
-import { valueAt } from '../input/object-rows.js';
+import { valueAt } from '../input/json/json-paths.js';
 import type { OutputSpec } from './output-spec.js';
 
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
@@ -110,7 +110,7 @@ export class RecordShape {
     if (names.length !== this.names.length || names.some((name, index) => name !== this.names![index])) {
       throw new BadValue(differentColumns(this.names, names));
     }
-    return Object.values(record).map(asOneCell);
+    return names.map((name) => asOneCell(record[name]));
   }
 }
 

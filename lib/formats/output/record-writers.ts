@@ -116,8 +116,8 @@ class TableWriter extends ItemWriter {
   private needsQuotes(start: number): boolean {
     const { bytes, at: end } = this.out;
     if (start === end) return false;
-    const startsWithMark = bytes[start] === 0xef && bytes[start + 1] === 0xbb;
-    if (bytes[start] === SPACE || bytes[end - 1] === SPACE || startsWithMark) return true;
+    const mayBeMark = bytes[start] === 0xef && bytes[start + 1] === 0xbb;
+    if (bytes[start] === SPACE || bytes[end - 1] === SPACE || mayBeMark) return true;
     for (let at = start; at < end; at++) if (bytes[at] === this.delimiter || bytes[at] === QUOTE) return true;
     return false;
   }

@@ -1,7 +1,7 @@
 // Folds that keep some of the values. Among equals they keep the earliest.
 
 import { detach } from '../../bytes/slice.js';
-import { valueAt } from '../../formats/input/object-rows.js';
+import { valueAt } from '../../formats/input/json/json-paths.js';
 import { FROM_GREATEST, FROM_LEAST, MEASURE_GREATEST, MEASURE_LEAST } from '../../kernels/layouts.js';
 import { show, UsageError } from '../../support/errors.js';
 import { formatDay } from '../../types/calendar.js';

@@ -1,6 +1,6 @@
 import type { Reader } from '../../bytes/reader.js';
 import { detach } from '../../bytes/slice.js';
-import { valueAt } from '../../formats/input/object-rows.js';
+import { valueAt } from '../../formats/input/json/json-paths.js';
 import { show, UsageError } from '../../support/errors.js';
 import { DynamicType } from '../../types/any.js';
 import { CompositeType } from '../../types/composite.js';

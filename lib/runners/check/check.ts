@@ -65,13 +65,19 @@ export async function check(run: JobRun): Promise<CheckReport> {
   const sample = await takeSample(run);
   const calls = plan.job.steps.map((): MapCall[] => []);
   const job = new Job(plan.job.steps.map((step, index) => recording(step, calls[index]!)));
+  const findings: Finding[] = [];
+  const onUnknownField = (message: string): unknown =>
+    findings.push({ kind: 'field', message: `in the sample, ${message}` });
   // A comparator that is no order may well fail the run, and the calls up to then can still show why.
-  const outcome = await runOnSample(run, { ...variant(plan, 0, false, plan.settings.memory), job }, sample).catch(
-    (error: Error) => error,
-  );
+  const outcome = await runOnSample(
+    run,
+    { ...variant(plan, 0, false, plan.settings.memory), job },
+    sample,
+    onUnknownField,
+  ).catch((error: Error) => error);
   if (outcome instanceof Error && !(outcome instanceof JobError && outcome.message.startsWith('compare failed')))
     throw outcome;
-  const findings: Finding[] = [];
+
   for (const [index, ofStep] of calls.entries()) findings.push(...(await checkStep(run, index, ofStep)));
   if (findings.length === 0) {
     if (outcome instanceof Error) throw outcome;

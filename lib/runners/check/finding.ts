@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { show } from '../../support/errors.js';
 
 export interface Finding {
-  kind: 'combiner' | 'comparator' | 'grouping' | 'partitioner' | 'state';
+  kind: 'combiner' | 'comparator' | 'field' | 'grouping' | 'partitioner' | 'state';
   /** What is wrong, with an example from the sample, and what to do. */
   message: string;
 }

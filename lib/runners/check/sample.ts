@@ -4,6 +4,7 @@ import { takeCopy } from '../../bytes/pool.js';
 import type { Plan } from '../../engine/plan.js';
 import type { JobRun } from '../../engine/run.js';
 import type { Block } from '../../formats/input/block.js';
+import { fieldWarnings } from '../../formats/input/observations.js';
 import { splitting } from '../../stages/split.js';
 import { scoped } from '../../support/scope.js';
 
@@ -36,10 +37,17 @@ async function* copiesOf(sample: readonly Block[]): AsyncGenerator<Block> {
 }
 
 /** The job's records. However small the sample is, the plan's workers are started. */
-export function runOnSample(run: JobRun, plan: Plan, sample: readonly Block[]): Promise<unknown[]> {
+export function runOnSample(
+  run: JobRun,
+  plan: Plan,
+  sample: readonly Block[],
+  onUnknownField?: (warning: string) => void,
+): Promise<unknown[]> {
   return scoped(undefined, async (scope) => {
     const records: unknown[][] = [];
-    for await (const { objects } of run.replay(plan, copiesOf(sample), scope)) records.push(objects!);
+    const { outputs, state } = run.replay(plan, copiesOf(sample), scope);
+    for await (const { objects } of outputs) records.push(objects!);
+    for (const warning of fieldWarnings(state.counts.steps[0]!.taskCounters.observations)) onUnknownField?.(warning);
     return records.flat();
   });
 }

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { bindInputs } from '../../engine/bind-inputs.js';
+import { bindInputs, inputsAt } from '../../engine/bind-inputs.js';
 import { openRun } from '../../engine/open-run.js';
 import type { RunJobOptions } from '../../engine/options.js';
 import type { RunOutput } from '../../engine/request.js';
@@ -7,7 +7,7 @@ import { checkSettings } from '../../engine/settings.js';
 import type { Stats } from '../../engine/stats.js';
 import { type JobReference, loadJob } from '../../loader/load-job.js';
 import type { Paths } from '../../storage/inputs.js';
-import { listFiles, pathList, pathOf } from '../../storage/inputs.js';
+import { pathList, pathOf } from '../../storage/inputs.js';
 import { streamWriter } from '../../storage/stream-output.js';
 import { show, UsageError } from '../../support/errors.js';
 import { type Scope, scoped } from '../../support/scope.js';
@@ -46,8 +46,8 @@ export async function runJob(job: JobReference, options: RunJobOptions): Promise
       ? bindInputs(loaded.job, pathList(inputs), {})
       : bindInputs(loaded.job, undefined, inputs ?? {});
     if (paths.includes(undefined)) throw new UsageError("inputs: expected the paths of each of the job's inputs");
-    const files = listFiles(paths as string[][]);
-    const run = await openRun({ loaded, settings, inputs: { files, sidePaths }, output }, scope);
+
+    const run = await openRun({ loaded, settings, inputs: inputsAt(paths, sidePaths), output }, scope);
     return run.execute();
   });
 }

@@ -9,6 +9,7 @@ import type { JobRun } from '../../engine/run.js';
 import type { Settings } from '../../engine/settings.js';
 import { checkSettings } from '../../engine/settings.js';
 import type { Counters } from '../../engine/stats.js';
+import { checkObservations } from '../../formats/input/observations.js';
 import { asJob, Job } from '../../job/job.js';
 import { loadJob } from '../../loader/load-job.js';
 import type { Budget } from '../../sort/budget.js';
@@ -85,6 +86,7 @@ export function standaloneStage(
     },
     onEnd({ context }) {
       run.state.counts.steps[0]!.taskCounters = context.takeCounters();
+      checkObservations(run.state.counts.steps[0]!.taskCounters.observations);
       ({ counters: stream.counters, warnings: stream.warnings } = run.stats());
     },
   };

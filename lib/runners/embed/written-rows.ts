@@ -1,5 +1,5 @@
 import type { Format } from '../../formats/format.js';
-import { valueAt } from '../../formats/input/object-rows.js';
+import { valueAt } from '../../formats/input/json/json-paths.js';
 import { isPlainObject } from '../../formats/output/record-shape.js';
 import { UsageError } from '../../support/errors.js';
 import { typedColumns } from '../../types/t.js';

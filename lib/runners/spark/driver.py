@@ -187,7 +187,7 @@ def list_inputs(context, plan):
             yield {"name": name, "path": status.getPath().toString(), "size": status.getLen(), "isLocal": False}
             return
         children = {child.getPath().getName(): child for child in system.listStatus(status.getPath())}
-        for child in sorted(name for name in children if name[0] not in "_."):
+        for child in sorted(name for name in children if name[0] != "." and (name[0] != "_" or "=" in name)):
             yield from under(system, children[child], name.rstrip("/") + "/" + child)
 
     files = []

@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { deserialize } from 'node:v8';
 import { countGroups, emptyRunCounters, type RunCounters } from '../../engine/counters.js';
+import { checkObservations } from '../../formats/input/observations.js';
 import { addTaskCounters } from '../../job/context.js';
 import { messageOf, RunError } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
@@ -55,5 +56,6 @@ export function readResult(
   }
   const counts = emptyRunCounters(steps, result.parts);
   for (const report of result.reports) addReport(counts, deserialize(Buffer.from(report, 'base64')));
+  checkObservations(counts.steps[0]!.taskCounters.observations);
   return { counts, points: result.points?.map((point) => Buffer.from(point, 'latin1')) ?? [] };
 }

@@ -5,8 +5,7 @@ import { MB } from '../../bytes/size.js';
 import type { Format } from '../../formats/format.js';
 import type { Block } from '../../formats/input/block.js';
 import { lastRecordEnd } from '../../formats/input/boundary.js';
-import { type ByteSource, PeekableSource } from '../../formats/input/byte-source.js';
-import { isGzip } from '../../formats/input/decode.js';
+import type { ByteSource } from '../../formats/input/byte-source.js';
 import type { Head } from '../../formats/input/layout.js';
 import { readOptions } from '../../formats/input/options.js';
 import { TextInput } from '../../formats/input/text-input.js';
@@ -23,17 +22,10 @@ export interface Split {
 }
 
 export async function probe({ file, source, format, options }: Split): Promise<{ head: Head; isSplittable: boolean }> {
-  const raw = new PeekableSource(source);
-  const isZipped = isGzip(await raw.peek(2));
-  const text = new TextInput(raw, file.name);
+  const text = new TextInput(source, file.name);
   const read = readOptions(format.options, options);
-  await text.open(format, read, options.inputFormat);
-  const head = text.head(format, read);
-  const first = await text.cuts(head, 1024).next();
-  return {
-    head: { ...head, size: first.value.offset },
-    isSplittable: !isZipped && !read.encoding && text.format !== 'json',
-  };
+  const head = await text.open(format, read, options.inputFormat);
+  return { head: { ...head, size: text.offset }, isSplittable: text.isPlain };
 }
 
 function cutsOf({ file, source, start }: Split, size: number): ReturnType<TextInput['cuts']> {

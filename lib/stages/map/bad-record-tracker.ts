@@ -39,7 +39,7 @@ export class BadRecordTracker {
       new DataError(reason, { file, line: state.linesAbove + line + 1, column, text });
 
     for (const row of report.badRows) {
-      if (!policy.skips) throw Object.assign(located(row), { skippable: true });
+      if (!policy.skips) throw Object.assign(located(row), { skippable: !row.hasRemedy });
       if (policy.onBadRecord) await policy.onBadRecord(located(row));
       if (++state.badRecords <= policy.most) continue;
       throw located({

@@ -5,6 +5,7 @@ import { recycle } from '../../bytes/pool.js';
 import type { RowTarget } from '../../formats/input/block.js';
 import { type Block, NOT_A_ROW, type Rows } from '../../formats/input/block.js';
 import { BlockReader } from '../../formats/input/block-reader.js';
+import type { Listener } from '../../formats/input/column-styles.js';
 import { namesRead } from '../../formats/input/names-read.js';
 import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
@@ -12,7 +13,7 @@ import type { MapContext } from '../../job/context.js';
 import { YIELDING_MAP } from '../../job/emit-rules.js';
 import type { Mapping, StepInput } from '../../job/job.js';
 import { isThenable } from '../../job/steps.js';
-import { BadValue, DataError } from '../../support/errors.js';
+import { BadValue, DataError, MisreadValue } from '../../support/errors.js';
 import type { Loan } from '../../support/loan.js';
 import { lending } from '../../support/loan.js';
 import type { Batch } from '../batch.js';
@@ -35,6 +36,8 @@ export interface BadRow {
   reason: string;
   column?: string | undefined;
   text?: string | undefined;
+  /** Whether the reason names an option that would read the row. */
+  hasRemedy?: boolean;
 }
 
 /** What mapping a block, or the next stretch of one, has found. Plain data, but for `thrown`. */
@@ -85,7 +88,12 @@ class Mapper {
     const { params, side, count, warn } = stepContext.context;
     this.emitter = buffer ? new RecordEmitter(stepContext, workspace, buffer) : new PairEmitter(stepContext, workspace);
     const mapper = this;
+    const observerOf =
+      (input: number): Listener['observe'] =>
+      (observation) =>
+        stepContext.context.observe({ ...observation, input });
     this.context = {
+      observe: observerOf(0),
       params,
       side,
       count,
@@ -106,11 +114,11 @@ class Mapper {
         mapper.rejection ??= { reason: String(reason) };
       },
     };
-    this.inputs = stepContext.step.inputs.map((input) => ({
+    this.inputs = stepContext.step.inputs.map((input, index) => ({
       reader: new BlockReader(
         input.format,
         stepContext.settings.formatOptions,
-        warn,
+        { warn, observe: observerOf(index) },
         workspace.reading,
         namesRead(input.map),
       ),
@@ -242,10 +250,17 @@ class Mapper {
       this.ending = { failure: { line: this.rows.line(), reason: '', text: this.rows.raw(), thrown } };
   }
 
-  private dropRow({ reason, column }: Omit<BadRow, 'line'>): void {
+  private dropRow(rejection: Omit<BadRow, 'line'>): void {
+    const { reason, column } = rejection;
     this.rejection = undefined;
     this.emitter.undoRow();
-    this.badRows.push({ line: this.rows.line(), reason, column, text: this.rows.raw() });
+    this.badRows.push({
+      line: this.rows.line(),
+      reason,
+      column,
+      text: this.rows.raw(),
+      hasRemedy: rejection instanceof MisreadValue,
+    });
     if (!this.stepContext.settings.skipsBadRecords) this.ending = {};
   }
 }

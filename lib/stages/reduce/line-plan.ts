@@ -66,6 +66,8 @@ function shownType({ source }: LineItem, field: Field | undefined): AnyType | un
   if (source === FROM_COUNT) return t.int;
   if (source === FROM_MEAN) return t.float;
   const { base } = field!.type;
+  // A type that prints in a way of its own is no number to the kernels.
+  if (base instanceof NumeralType && base.printer !== NumeralType.prototype.printer) return undefined;
   const isPlain = [TextualType, ExactType, NumeralType, FloatType, DynamicType].some((kind) => base instanceof kind);
   return isPlain && field!.kind !== OPAQUE_FIELD && !(field!.flags & IS_DESCENDING) ? base : undefined;
 }

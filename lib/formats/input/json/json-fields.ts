@@ -10,6 +10,7 @@ import {
   NODE_SIBLING,
   NODE_SLOT,
 } from '../../../kernels/layouts.js';
+import { routesOf } from './json-paths.js';
 
 /** Addresses in a heap. */
 export interface JsonPlaces {
@@ -46,11 +47,10 @@ export class JsonFields {
     this.stride = aligned(JSON_SLOT * (paths.length + 1));
     let size = SLACK + LABELS_ROOM + (windowSize + 1) * this.stride + NODE;
     paths.forEach((path, slot) => {
-      const names = path.split('.');
-      names.reduce(descend, this.root).slot = slot;
-      // A name may also have dots in it.
-      descend(this.root, path).slot = slot;
-      size += (names.length + 1) * (NODE + 16) + 2 * Buffer.byteLength(JSON.stringify(path));
+      for (const names of routesOf(path)) {
+        names.reduce(descend, this.root).slot = slot;
+        size += names.length * (NODE + 16) + Buffer.byteLength(JSON.stringify(path));
+      }
     });
     this.size = aligned(size);
   }

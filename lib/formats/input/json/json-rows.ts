@@ -1,47 +1,73 @@
 import { LF, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
+import { Page } from '../../../bytes/page.js';
+import { Slice } from '../../../bytes/slice.js';
 import { ESCAPED_NAME, JSON_SLOT, NESTED_TOO_DEEP } from '../../../kernels/layouts.js';
-import { BadValue, mismatch } from '../../../support/errors.js';
-import { DynamicType } from '../../../types/any.js';
-import { type CellStyle, PLAIN_STYLE } from '../../../types/cell-style.js';
-import { parseJson, TOO_DEEP } from '../../../types/json.js';
+import { BadValue, MisreadValue, mismatch } from '../../../support/errors.js';
+import { DynamicType, JsonValueType } from '../../../types/any.js';
+import type { CellStyle } from '../../../types/cell-style.js';
+import { checkSurrogates, parseJson, parseJsonAsTyped, TOO_DEEP, tryJson } from '../../../types/json.js';
 import { MultiType } from '../../../types/multi-type.js';
-import { EXACT_DIGITS, parseShortNumber } from '../../../types/short-number.js';
 import { TextualType } from '../../../types/text.js';
 import type { AnyType } from '../../../types/type.js';
+import type { ColumnDescription, RowTarget } from '../block.js';
 import type { ColumnVectors } from '../column-vectors.js';
 import { rowOf } from '../column-vectors.js';
 import type { IndexedText } from '../indexed-text.js';
 import { TextRows } from '../text-rows.js';
 import type { JsonFields, JsonPlaces } from './json-fields.js';
+import { valueEnds } from './json-paths.js';
 
 const NINE = 0x39;
 const LITERALS = new Map([null, true, false].map((value) => [String(value).charCodeAt(0), value]));
 const STRINGS = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+
+/** The values of a line that holds several, as `cat` leaves them when a file has no last line break. Otherwise none. */
+function splitValues(line: string): string[] {
+  const ends = valueEnds(line);
+  const values = ends.map((end, index) => line.slice(ends[index - 1] ?? 0, end).trim());
+  const isWhole = line.slice(ends.at(-1)).trim() === '' && values.every((value) => tryJson(value) !== undefined);
+  return ends.length > 1 && isWhole ? values : [];
+}
 
 export interface JsonOptions {
   fields: JsonFields;
   places: JsonPlaces;
   /** Room for a copy of any line. */
   spare: number;
-  style: CellStyle;
+  /** The declared fields that no record has had yet, and what hears of the first that has one. */
+  unseen: ReadonlySet<string>;
+  see(field: string): void;
+  /** What the first rows showed of each declared field. */
+  described: readonly ColumnDescription[];
 }
 
 export class JsonRows extends TextRows {
-  private readonly style: CellStyle;
-  /** Whether the current row's slots are those of the general reader. */
-  private isRereading = false;
+  /** For numbers that are not in quotes. */
+  private readonly numberStyles: CellStyle[];
+  /** While the general reader has a row in its own slots, the page that those point into. */
+  private rereading: Page | undefined;
+  /** On a line that holds several values: the current one, and those after it. */
+  private values: string[] = [];
 
   constructor(
     text: IndexedText,
     columns: ColumnVectors | undefined,
+    styles: readonly CellStyle[],
     private readonly options: JsonOptions,
   ) {
-    super(text, columns, columns?.kernelColumns(PLAIN_STYLE) ?? []);
-    this.style = options.style;
+    super(text, columns, styles, columns?.kernelColumns([]) ?? []);
+    this.numberStyles = styles.map((style) => ({ ...style, decimal: '.' }));
+  }
+
+  override mapPlainRows(target: RowTarget): unknown {
+    if (this.values.length > 1) return undefined;
+    this.values.length = 0;
+    return super.mapPlainRows(target);
   }
 
   next(): boolean {
-    const { text } = this;
+    const { text, values } = this;
+    if (values.shift() && values.length > 0) return true;
     while (text.next()) if (!text.isBlank()) return true;
     return false;
   }
@@ -49,15 +75,29 @@ export class JsonRows extends TextRows {
   read(): unknown {
     const { text, columns } = this;
     text.check();
-    if (!this.scanOne(text.start)) this.recover();
-    if (columns === undefined) return parseJson(text.raw());
-    if (text.bytes[text.start] !== OPEN_BRACE) this.checkIsObject();
-    this.isRereading = true;
-    try {
-      return rowOf(columns.columns, (column) => this.cell(column));
-    } finally {
-      this.isRereading = false;
+    const page = this.values.length === 0 && this.scanOne(text.start) ? text.page : this.recover();
+    if (columns === undefined) {
+      checkSurrogates(this.raw());
+      return parseJson(this.raw());
     }
+    if (this.values.length > 0 || text.bytes[text.start] !== OPEN_BRACE) this.checkIsObject();
+    this.rereading = page;
+    try {
+      this.noteFields(this.options.places.generalSlots);
+      return rowOf(columns.columns, (column) => this.cell(column));
+    } catch (error) {
+      throw this.withAdvice(error);
+    } finally {
+      this.rereading = undefined;
+    }
+  }
+
+  override raw(): string {
+    return this.values[0] ?? super.raw();
+  }
+
+  override rawBytes(): Slice {
+    return this.values.length > 0 ? Slice.of(this.raw()) : super.rawBytes();
   }
 
   protected fillWindow(): void {
@@ -75,6 +115,8 @@ export class JsonRows extends TextRows {
         stride,
         1,
       );
+      for (; this.options.unseen.size > 0 && slots + row * stride < stopped; row++)
+        this.noteFields(slots + row * stride);
       row = (stopped - slots) / stride;
       if (row < text.windowLength) text.flagIrregular(row);
     }
@@ -82,37 +124,59 @@ export class JsonRows extends TextRows {
       kernels.readJsonColumn(slots + position * JSON_SLOT, stride, takesText, points, emptyTag, cells, tags);
   }
 
-  protected cell(column: number): unknown {
-    const { text } = this;
+  protected parseCell(column: number, type: AnyType, style: CellStyle): unknown {
+    const { words } = this.text;
+    const slot = this.slotOf(column);
+    const [start, end] = [words[slot]!, words[slot + 1]!];
+    if (start === 0) return type.empty();
+    if (type instanceof MultiType) return type.fields.map((each) => this.parseCell(column, each, style));
+    const page = this.rereading ?? this.text.page;
+    const first = page.bytes[start]!;
+    const { base } = type;
+    if (first === QUOTE && words[slot + 2] === 0 && end - start > 2)
+      return base.parse(page, start + 1, end - 1, style) ?? type.empty();
+    // A number goes to its type as digits, which parsing it as JSON could round.
+    if (first !== QUOTE && first <= NINE && !(base instanceof DynamicType))
+      return base.parse(page, start, end, this.numberStyles[column]!);
+    const json = page.text(start, end);
+    checkSurrogates(json);
+    const value = LITERALS.has(first)
+      ? LITERALS.get(first)
+      : base instanceof JsonValueType
+        ? parseJsonAsTyped(json)
+        : parseJson(json);
+    // JSON can tell empty text from none.
+    return value === '' && base instanceof TextualType ? base.parseText('') : type.accept(value, style);
+  }
+
+  protected cellText(column: number): string {
+    const { words, page } = this.text;
+    const slot = this.slotOf(column);
+    const json = words[slot] === 0 ? '' : (this.rereading ?? page).text(words[slot]!, words[slot + 1]!);
+    return json[0] !== '"' ? json : words[slot + 2] === 0 ? json.slice(1, -1) : JSON.parse(json);
+  }
+
+  /** A field that no record has had may be misspelt, or lie deeper. Skipping every row would be no help. */
+  private withAdvice(error: unknown): unknown {
+    const { unseen, described } = this.options;
+    if (!(error instanceof BadValue) || !unseen.has(error.column!)) return error;
+    const advice = described.find(({ name }) => name === error.column)?.advice;
+    return advice ? new MisreadValue(error.reason + advice, error.column) : error;
+  }
+
+  /** Where in `words` the slot of one of the current row's fields is. */
+  private slotOf(column: number): number {
     const { places, fields } = this.options;
-    const slot =
-      ((this.isRereading ? places.generalSlots : places.slots + text.index * fields.stride) + column * JSON_SLOT) >> 2;
-    return this.valueAt(
-      this.columns!.columns[column]![1],
-      text.words[slot]!,
-      text.words[slot + 1]!,
-      text.words[slot + 2]!,
+    return (
+      ((this.rereading ? places.generalSlots : places.slots + this.text.index * fields.stride) + column * JSON_SLOT) >>
+      2
     );
   }
 
-  private valueAt(type: AnyType, start: number, end: number, escapes: number): unknown {
-    if (start === 0) return type.empty();
-    if (type instanceof MultiType) return type.fields.map((each) => this.valueAt(each, start, end, escapes));
-    const { page } = this.text;
-    const first = page.bytes[start]!;
-    if (first === QUOTE && escapes === 0 && end - start > 2)
-      return type.base.parse(page, start + 1, end - 1, this.style) ?? type.empty();
-    if (first !== QUOTE && first <= NINE) {
-      // A number goes to its type as digits, which parsing it as JSON could round.
-      if (!(type.base instanceof DynamicType)) return type.base.parse(page, start, end, PLAIN_STYLE);
-      const short = parseShortNumber(page.bytes, start, end, EXACT_DIGITS, PLAIN_STYLE);
-      // Zero may have had a sign.
-      if (short) return short;
-    }
-    const value = LITERALS.has(first) ? LITERALS.get(first) : parseJson(page.text(start, end));
-    // JSON can tell empty text from none.
-    if (value === '' && type.base instanceof TextualType) return type.base.parseText('');
-    return type.accept(value, this.style);
+  private noteFields(slots: number): void {
+    const { fields, see } = this.options;
+    for (let column = 0; column < fields.paths.length; column++)
+      if (this.text.words[(slots + column * JSON_SLOT) >> 2] !== 0) see(fields.paths[column]!);
   }
 
   /** Says whether the line is plain JSON. */
@@ -129,18 +193,23 @@ export class JsonRows extends TextRows {
     if (line[0] !== '{' && !(takesArrays && line[0] === '[')) throw mismatch('a JSON object', parseJson(line));
   }
 
-  private recover(): void {
-    const status = this.text.heap.kernels.jsonFailure();
-    if (status === NESTED_TOO_DEEP) throw new BadValue(TOO_DEEP);
-    if (status !== ESCAPED_NAME) throw mismatch('a JSON value on one line', this.raw());
-    // A name such as "caf\u00e9" has many spellings. Scan a copy that uses the one the fields are laid out in.
-    const { bytes } = this.text;
-    const respelled = this.raw().replace(STRINGS, (string) => JSON.stringify(JSON.parse(string)));
-    const start = this.options.spare;
-    const end = start + bytes.write(respelled, start);
-    bytes[end] = LF;
-    this.scanOne(start);
-    this.text.page.isAscii = false;
-    this.text.page.forgetText();
+  /** Scans a copy of the row that the scanner can take, and gives the page of that copy. */
+  private recover(): Page {
+    const { bytes, heap } = this.text;
+    const { spare } = this.options;
+    if (this.values.length === 0) this.values = splitValues(this.raw());
+    const scanCopy = (json: string): boolean => {
+      bytes[spare + bytes.write(json, spare)] = LF;
+      return this.scanOne(spare);
+    };
+    if (!scanCopy(this.raw())) {
+      const failure = heap.kernels.jsonFailure();
+      if (failure === NESTED_TOO_DEEP) throw new BadValue(TOO_DEEP);
+      if (failure !== ESCAPED_NAME) throw mismatch('a JSON value on one line', this.raw());
+      // A name such as "caf\u00e9" has many spellings, and the fields are laid out in one of them.
+      scanCopy(this.raw().replace(STRINGS, (string) => JSON.stringify(JSON.parse(string))));
+    }
+    // A page of its own, so that `emit` copies its slices before the next copy takes its place.
+    return new Page(bytes);
   }
 }

@@ -5,32 +5,38 @@ import type { IndexedText } from '../indexed-text.js';
 import { TextRows } from '../text-rows.js';
 
 export class LineRows extends TextRows {
-  private readonly type: AnyType;
+  private readonly comment: number | undefined;
 
-  constructor(
-    text: IndexedText,
-    columns: ColumnVectors,
-    private readonly style: CellStyle,
-  ) {
-    super(text, columns, columns.kernelColumns(style));
-    this.type = columns.columns[0]![1];
+  /** Lines that start with `comment` are no rows. */
+  constructor(text: IndexedText, columns: ColumnVectors, styles: readonly CellStyle[], comment: string | undefined) {
+    super(text, columns, styles, columns.kernelColumns(styles));
+    this.comment = comment?.charCodeAt(0);
   }
 
   next(): boolean {
-    return this.text.next();
+    const { text } = this;
+    while (text.next()) if (text.bytes[text.start] !== this.comment) return true;
+    return false;
   }
 
   read(): unknown {
     this.text.check();
-    return this.cell();
+    return this.cell(0);
   }
 
   protected fillWindow(): void {
+    const { text, comment } = this;
+    for (let row = 0; comment !== undefined && row < text.windowLength; row++)
+      if (text.bytes[text.startOf(row)] === comment) text.flagIrregular(row);
     this.readColumns(0);
   }
 
-  protected cell(): unknown {
-    const { text, type } = this;
-    return type.base.parse(text.page, text.start, text.end, this.style) ?? type.empty();
+  protected parseCell(_column: number, type: AnyType, style: CellStyle): unknown {
+    const { text } = this;
+    return type.base.parse(text.page, text.start, text.end, style) ?? type.empty();
+  }
+
+  protected cellText(): string {
+    return this.raw().trim();
   }
 }

@@ -1,9 +1,11 @@
 // Reads the head of a table: its delimiter, its titles and header, and which field each column is in.
 
-import { DataError, show, UsageError } from '../../../support/errors.js';
-import { option } from '../../../support/option-names.js';
+import { DataError, show } from '../../../support/errors.js';
+import { option, optionOff } from '../../../support/option-names.js';
 import { type Columns, typedColumns } from '../../../types/t.js';
+import type { Format } from '../../format.js';
 import type { TableLayout } from '../block.js';
+import { folded, indexOfName, isColumnNumber, listedNames, noSuchColumns } from '../column-names.js';
 import { notUtf8 } from '../indexed-text.js';
 import type { ReadOptions } from '../options.js';
 import { type HeadRow, headRows } from './head-rows.js';
@@ -11,6 +13,7 @@ import {
   type CandidateSplit,
   commonestWidth,
   hasDataAbove,
+  hasNumber,
   headerIndex,
   isLikeData,
   namesFigures,
@@ -20,6 +23,8 @@ import {
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const SAMPLED_ROWS = 100;
+/** How many rows are searched for a header that has only some of the names, and for a second header below the first. */
+const [TITLE_ROWS, RIVAL_ROWS] = [12, 3];
 
 export interface TableHead {
   table: TableLayout;
@@ -27,6 +32,7 @@ export interface TableHead {
   header: HeadRow | undefined;
   titles: number;
   sample: HeadRow[];
+  warnings: string[];
 }
 
 interface Found extends CandidateSplit {
@@ -34,28 +40,9 @@ interface Found extends CandidateSplit {
   at: number;
 }
 
-function folded(name: string): string {
-  return name.trim().normalize().toLowerCase();
-}
-
-function isColumnNumber(name: string): boolean {
-  return /^[1-9]\d*$/.test(name);
-}
-
-/** Gives a function that finds a name's field, or -1. An exact match beats one in another case. */
-function positionFinder({ cells, line }: HeadRow): (name: string) => number {
-  const indexes = new Map<string, number[]>();
-  for (const [index, name] of cells.map(folded).entries()) {
-    if (!indexes.has(name)) indexes.set(name, []);
-    indexes.get(name)!.push(index);
-  }
-  return (name) => {
-    const loose = indexes.get(folded(name)) ?? [];
-    const exact = loose.filter((index) => cells[index] === name);
-    const matches = exact.length > 0 ? exact : loose;
-    if (matches.length > 1) throw new DataError(`the header has ${show(name)} more than once`, { line: line + 1 });
-    return matches[0] ?? -1;
-  };
+function holdsAll(row: HeadRow, wanted: readonly string[]): boolean {
+  const cells = new Set(row.cells.map(folded));
+  return wanted.every((name) => cells.has(name));
 }
 
 function distinctNames(cells: string[]): string[] {
@@ -77,20 +64,23 @@ class HeadReader {
   private readonly names: string[];
   private readonly quote: boolean;
   private readonly delimiters: string[];
+  private readonly columns: Columns | undefined;
+  private readonly warnings: string[] = [];
 
   constructor(
     private readonly head: Buffer,
-    private readonly columns: Columns | undefined,
+    private readonly format: Format,
     private readonly options: ReadOptions,
     private readonly usualDelimiter: string,
   ) {
-    this.names = columns ? typedColumns(columns).map(([name]) => name) : [];
+    this.columns = format.columns;
+    this.names = typedColumns(this.columns ?? {}).map(([name]) => name);
     this.quote = options.quote ?? true;
     this.delimiters = options.delimiter ? [options.delimiter] : [...new Set([usualDelimiter, ...DELIMITERS])];
   }
 
   read(): TableHead {
-    const named = this.options.header === false ? undefined : this.findByNames();
+    const named = this.options.header === false ? undefined : (this.findByNames() ?? this.findNearHeader());
     const found = named ?? this.findByShape();
     const header = found.rows[found.at];
     if (header?.raw.includes('\uFFFD') || found.rows[0]?.raw.includes('\0'))
@@ -100,18 +90,21 @@ class HeadReader {
     const names = distinctNames(Array.from({ length: width }, (_, index) => header?.cells[index] ?? ''));
     const trailing = sample.filter((row) => row.cells.length > width && row.filled <= width);
     const first = header ?? sample[0];
+    const fields = trailing.length * 2 > sample.length ? trailing[0]!.cells.length : width;
+    const spareNames = header?.cells.length === fields ? distinctNames(header.cells).slice(width) : [];
     const table: TableLayout = {
       delimiter: found.delimiter,
       quote: this.quote,
       names,
-      fields: trailing.length * 2 > sample.length ? trailing[0]!.cells.length : width,
-      positions: named && header ? this.names.map(positionFinder(header)) : this.bindByPosition(names, header),
+      spareNames,
+      fields,
+      positions: this.bind([...names, ...spareNames], header, !!named),
       padded: first !== undefined && this.isPadded(first, found.delimiter),
       header: header?.raw,
       isHeaderDistinct: header !== undefined && namesFigures(header, sample),
       missing: named || this.options.header !== undefined ? [] : this.missingFrom(found.rows[0]),
     };
-    return { table, header, titles: Math.max(found.at, 0), sample };
+    return { table, header, titles: Math.max(found.at, 0), sample, warnings: this.warnings };
   }
 
   /** Of the delimiters that reveal a header, the one that finds it soonest and then splits it most. */
@@ -119,10 +112,7 @@ class HeadReader {
     const wanted = this.names.map(folded);
     const text = folded(this.head.toString()).replaceAll('""', '"');
     if (wanted.length === 0 || !wanted.every((name) => text.includes(name))) return undefined;
-    const isHeader = (row: HeadRow): boolean => {
-      const cells = new Set(row.cells.map(folded));
-      return wanted.every((name) => cells.has(name));
-    };
+    const isHeader = (row: HeadRow): boolean => holdsAll(row, wanted);
     let best: Found | undefined;
     for (const delimiter of this.delimiters) {
       const bestHeader = best?.rows[best.at];
@@ -135,11 +125,58 @@ class HeadReader {
       if (at < 0 && rows.length > 0 && isHeader(rows.at(-1)!)) at = rows.length - 1;
       if (at >= 0 && (!bestHeader || rows[at]!.line < bestHeader.line)) best = { delimiter, rows, at };
     }
+    if (best) this.preferUncommented(best, isHeader);
     // A name that is typed on the command line may be a mistake, which some cell happens to hold.
     if (!best || (this.options.requireNames && isLikeData(best.rows, best.at))) return undefined;
+    this.warnOfRival(best, isHeader);
     if (this.options.header || !hasDataAbove(best.rows, best.at)) return best;
     const reason = `this is a header, but the rows above it look like data; if they are titles, say so with ${option('header')}`;
     throw new DataError(reason, { line: best.rows[best.at]!.line + 1 });
+  }
+
+  /** A comment that lists the columns is a title, if the next line that is no comment has them too. */
+  private preferUncommented(found: Found, isHeader: (row: HeadRow) => boolean): void {
+    const next = found.rows.findIndex((row, at) => at >= found.at && !row.raw.startsWith('#'));
+    if (next > found.at && isHeader(found.rows[next]!)) found.at = next;
+  }
+
+  private warnOfRival({ rows, at }: Found, isHeader: (row: HeadRow) => boolean): void {
+    const header = rows[at]!;
+    const rival = rows
+      .slice(at + 1, at + 1 + RIVAL_ROWS)
+      .find((row) => isHeader(row) && !hasNumber(row) && !row.raw.endsWith(header.raw));
+    if (!rival || this.options.skipLines !== undefined) return;
+    const choices = `${option('skipLines', String(rival.line))} if it is that one, or ${option('skipLines', String(header.line))}`;
+    this.warnings.push(
+      `line ${header.line + 1} was taken as the header, but line ${rival.line + 1} could be; say ${choices}`,
+    );
+  }
+
+  /** A first row with half of the declared names is a header in which the others are missing. By position, columns could be swapped. */
+  private findNearHeader(): Found | undefined {
+    if (!this.bindsInOrder() || this.options.header) return undefined;
+    for (const delimiter of this.delimiters) {
+      const rows = headRows(this.head, { delimiter, quote: this.quote }, (read) => read.length < TITLE_ROWS);
+      const at = headerIndex(rows);
+      const cells = new Set(rows[at]?.cells.map(folded));
+      const isNear = (names: string[]): boolean =>
+        names.length > 0 && 2 * names.filter((name) => cells.has(folded(name))).length >= names.length;
+      if (!isNear(this.names) && !isNear(Object.keys(this.columns!))) continue;
+      const names = distinctNames(rows[at]!.cells);
+      const absent = this.names.filter((name) => indexOfName(names, name) < 0);
+      if (absent.length === 0)
+        return {
+          delimiter,
+          rows: headRows(this.head, { delimiter, quote: this.quote }, (read) => read.length < SAMPLED_ROWS),
+          at,
+        };
+      const advice = `if this row is data, say so with ${optionOff('header')}`;
+      throw new DataError(
+        `the header has no column ${absent.map(show).join(', ')}; it has ${listedNames(names)}; ${advice}`,
+        { line: rows[at]!.line + 1 },
+      );
+    }
+    return undefined;
   }
 
   private findByShape(): Found {
@@ -168,21 +205,31 @@ class HeadReader {
     return Math.max(header.filled, ...fullRows.map((row) => row.filled));
   }
 
-  private bindByPosition(tableNames: string[], header: HeadRow | undefined): number[] {
+  /** A second `a` in the header is `a_2`. Where the user is shown those names, plain `a` is the first. */
+  private positionOf(name: string, tableNames: string[], header: HeadRow): number {
+    const exact = header.cells.filter((cell) => cell === name).length;
+    if ((exact || header.cells.filter((cell) => folded(cell) === folded(name)).length) > 1) {
+      const reason = `the header has ${show(name)} more than once`;
+      if (!this.format.isLenient) throw new DataError(reason, { line: header.line + 1 });
+      if (!this.names.some((other) => folded(other) === folded(`${name}_2`)))
+        this.warnings.push(`${reason}, and the first was read`);
+    }
+    return indexOfName(tableNames, name);
+  }
+
+  private bind(tableNames: string[], header: HeadRow | undefined, isByName: boolean): number[] {
     if (!this.columns) return tableNames.map((_, index) => index);
     if (tableNames.length === 0) return this.names.map(() => 0);
     const declared = Object.keys(this.columns);
-    const inOrder = this.bindsInOrder() && declared.length === tableNames.length;
-    const positionOf = header && positionFinder(header);
+    const inOrder =
+      !isByName && this.bindsInOrder() && (declared.length === tableNames.length || declared.length === header?.filled);
     return this.names.map((name) => {
-      const named = positionOf?.(name) ?? -1;
+      const named = header ? this.positionOf(name, tableNames, header) : -1;
       if (inOrder && (named < 0 || named === declared.indexOf(name))) return declared.indexOf(name);
       if (!inOrder && named >= 0) return named;
       if (!header && isColumnNumber(name) && Number(name) <= tableNames.length) return Number(name) - 1;
-      const absent = header ? this.missingFrom(header) : [name];
-      throw new UsageError(
-        `there is no column ${absent.map(show).join(', ')}; the columns are ${tableNames.join(', ')}`,
-      );
+      if (this.format.isLenient) return -1;
+      throw noSuchColumns(header ? this.missingFrom(header) : [name], { names: tableNames, header: header?.raw });
     });
   }
 
@@ -206,11 +253,6 @@ class HeadReader {
   }
 }
 
-export function readTableHead(
-  head: Buffer,
-  columns: Columns | undefined,
-  options: ReadOptions,
-  usualDelimiter: string,
-): TableHead {
-  return new HeadReader(head, columns, options, usualDelimiter).read();
+export function readTableHead(head: Buffer, format: Format, options: ReadOptions, usualDelimiter: string): TableHead {
+  return new HeadReader(head, format, options, usualDelimiter).read();
 }

@@ -10,6 +10,11 @@ export interface CandidateSplit {
   rows: HeadRow[];
 }
 
+const NUMBER = /^[+-]?\d[\d.,]*$/;
+/** A number that may well be a column's name. */
+const YEAR = /^(?:19|20)\d\d$/;
+const COMMENT = /^#[#\s]/;
+
 function rowsOfWidth(rows: HeadRow[], width: number): number {
   return rows.filter((row) => row.filled <= width && width <= row.cells.length).length;
 }
@@ -56,19 +61,22 @@ export function headerIndex(rows: HeadRow[]): number {
   const isNarrow = (row: HeadRow): boolean => row.cells.filter(Boolean).length === 1 && row.cells[0] !== '';
   const index = rows.findIndex((row, at) => {
     const isSetApart = rows.slice(at + 1, at + 6).some((later) => later.followsBlank) && row.cells.length < width - 1;
-    return !(width > 1 && (isNarrow(row) || isSetApart));
+    return !(COMMENT.test(row.raw) || (width > 1 && (isNarrow(row) || isSetApart)));
   });
-  return index > 0 && couldBeHeader(rows[index]!, width) ? index : 0;
+  if (index <= 0 || !couldBeHeader(rows[index]!, width)) return 0;
+  // Above data, a row as wide as that is a header with blank names, and no title.
+  const isData = rows[index]!.cells.some((cell) => NUMBER.test(cell) && !YEAR.test(cell));
+  return isData && rows[index - 1]!.cells.length >= width ? index - 1 : index;
 }
 
-function hasNumber(row: HeadRow | undefined): boolean {
-  return !!row?.cells.some((cell) => /^[+-]?\d[\d.,]*$/.test(cell));
+export function hasNumber(row: HeadRow | undefined): boolean {
+  return !!row?.cells.some((cell) => NUMBER.test(cell));
 }
 
 /** The row right above, if it is no narrower, as a title would be. */
 function wideRowAbove(rows: HeadRow[], at: number): HeadRow | undefined {
   const [above, row] = [rows[at - 1], rows[at]!];
-  return above && !row.followsBlank && above.filled >= row.filled ? above : undefined;
+  return above && !above.raw.startsWith('#') && !row.followsBlank && above.filled >= row.filled ? above : undefined;
 }
 
 /** Whether a row that holds the wanted names is only data with those values. */

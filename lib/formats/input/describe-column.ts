@@ -1,0 +1,59 @@
+// What the first cells of a column say about it. Later cells that contradict this are reported.
+
+import { AmbiguousValue } from '../../support/errors.js';
+import { parseMoment } from '../../types/calendar.js';
+import type { CellStyle } from '../../types/cell-style.js';
+import { possibleMarks, withoutMoney } from '../../types/numerals.js';
+import { isEmptyText } from '../../types/type.js';
+import type { ColumnDescription } from './block.js';
+
+function isDate(cell: string): boolean {
+  try {
+    return parseMoment(cell, undefined) !== undefined;
+  } catch (error) {
+    return error instanceof AmbiguousValue;
+  }
+}
+
+/** `cell` is trimmed, and not empty. */
+export function kindOfCell(cell: string): 'number' | 'date' | 'text' {
+  return possibleMarks(withoutMoney(cell).number).length > 0 ? 'number' : isDate(cell) ? 'date' : 'text';
+}
+
+/** The value that most cells have. The earliest wins a tie. */
+function commonest<T>(values: readonly T[]): T | undefined {
+  const counts = new Map<T, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+}
+
+/** Between commas, a lone `"1,2"` may be a slip. It is no reason to read `1.250` as a thousand and more. */
+function settledMark(numbers: readonly string[], delimiter: string | undefined): '.' | ',' | undefined {
+  const marked = numbers.filter((number) => /[.,]/.test(number));
+  const certain = marked.filter((number) => possibleMarks(number).length === 1);
+  const mark = commonest(certain.flatMap(possibleMarks));
+  const isDoubtful =
+    mark === ',' && delimiter === ',' && marked.some((number) => number.includes('.') && !certain.includes(number));
+  return isDoubtful && !certain.some((number) => number.includes('.')) ? undefined : mark;
+}
+
+export function describeColumn(
+  name: string,
+  position: number,
+  cells: readonly string[],
+  style: CellStyle,
+  delimiter?: string,
+): ColumnDescription {
+  const filled = cells.filter((cell) => !isEmptyText(cell) && !style.nulls?.includes(cell));
+  const amounts = filled.map(withoutMoney).filter(({ number }) => possibleMarks(number).length > 0);
+  return {
+    name,
+    position,
+    kind: filled.length === 0 ? 'empty' : amounts.length > 0 ? 'number' : filled.some(isDate) ? 'date' : 'text',
+    decimal: settledMark(
+      amounts.map(({ number }) => number),
+      delimiter,
+    ),
+    currency: commonest(amounts.flatMap(({ currency }) => currency ?? [])),
+  };
+}

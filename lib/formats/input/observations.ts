@@ -1,0 +1,66 @@
+// What only all of an input can show, such as that no record has a field. Threads note what they meet, and the run
+// gathers their notes in input order. The verdict therefore does not depend on how the work was divided.
+
+import { DataError, show, UsageError } from '../../support/errors.js';
+import { option } from '../../support/option-names.js';
+
+export interface Observation {
+  /**
+   * `mark` and `currency` say how a column spells numbers, and `kind` what its cells are. A declared field is `present`
+   * in some record or `absent` from some. `name` is a column that the head did not show.
+   */
+  trait: 'mark' | 'currency' | 'kind' | 'present' | 'absent' | 'name';
+  column: string;
+  value?: string;
+  /** Which of the job's inputs, and for a trait that may differ between files, which file. */
+  input?: number;
+  file?: string | undefined;
+  /** For a message: the first such cell, or advice. */
+  detail?: string;
+  /** Whether an absent field fails the run. */
+  isRequired?: boolean | undefined;
+}
+
+/** The first of each, in the order that they came. Plain data, because it travels from workers. */
+export type Observations = Map<string, Observation>;
+
+export function addObservation(all: Observations, observation: Observation): void {
+  const { trait, input, file, column, value } = observation;
+  const id = JSON.stringify([trait, input, file, column, value]);
+  if (!all.has(id)) all.set(id, observation);
+}
+
+export function observed(all: Observations, trait: Observation['trait']): Observation[] {
+  return [...all.values()].filter((observation) => observation.trait === trait);
+}
+
+function unknownFields(all: Observations): Observation[] {
+  const present = observed(all, 'present');
+  return observed(all, 'absent').filter(
+    ({ input, column }) => !present.some((seen) => seen.input === input && seen.column === column),
+  );
+}
+
+/** A warning for each declared field that no record has. */
+export function fieldWarnings(all: Observations): string[] {
+  return unknownFields(all).map(({ column, detail }) => `no record has the field ${show(column)}${detail}`);
+}
+
+/** Throws if the whole input contradicts itself, or lacks a field that is required. */
+export function checkObservations(all: Observations): void {
+  const unknown = unknownFields(all).find(({ isRequired }) => isRequired);
+  if (unknown) throw new UsageError(`there is no column ${show(unknown.column)}${unknown.detail}`);
+  const firsts = new Map<string, Observation>();
+  for (const later of [...observed(all, 'mark'), ...observed(all, 'currency')]) {
+    const { trait, input, file, column } = later;
+    const id = JSON.stringify([trait, input, file, column]);
+    const first = firsts.get(id) ?? firsts.set(id, later).get(id)!;
+    if (first === later) continue;
+    const both = `${show(first.detail)} and ${show(later.detail)}`;
+    const reason =
+      trait === 'mark'
+        ? `${both} have different decimal marks; name the right one with ${option('decimal')}`
+        : `${both} are in different currencies`;
+    throw new DataError(reason, { file, column });
+  }
+}

@@ -4,11 +4,11 @@ import { writeFileSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { openRun } from '../engine/open-run.js';
 import type { RunOptions } from '../engine/options.js';
-import type { RunRequest } from '../engine/request.js';
+import type { RunOutput, RunRequest } from '../engine/request.js';
 import type { Stats } from '../engine/stats.js';
 import { STDIN } from '../storage/file-source.js';
 import type { ByteWriter } from '../storage/stream-output.js';
-import { fileFailure } from '../support/errors.js';
+import { fileFailure, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
 import { takeWorker } from './early-workers.js';
 import type { FlagValues } from './flags.js';
@@ -19,7 +19,7 @@ import { mayStdoutBeSeen, stdoutWriter } from './stdout.js';
 import { summary } from './summary.js';
 import { counted, escapeControls, grouped, say } from './wording.js';
 
-export type Work = Pick<RunRequest, 'loaded' | 'inputs' | 'title' | 'extension'> & { options?: RunOptions };
+export type Work = Pick<RunRequest, 'loaded' | 'inputs' | 'extension'> & { options?: RunOptions };
 
 export function openDisplay({ progress }: FlagValues, scope: Scope): ProgressDisplay | undefined {
   const isWanted = progress ?? canRedraw();
@@ -55,6 +55,13 @@ function resultsWriter(display: ProgressDisplay | undefined, scope: Scope): Byte
   };
 }
 
+function outputOf({ output: directory, 'output-file': file }: FlagValues): RunOutput | undefined {
+  if (file !== undefined && directory !== undefined) throw new UsageError('--output-file does not go with --output');
+  if (directory !== undefined && /\.(?:csv|tsv|jsonl?|ndjson|txt|gz|parquet)$/i.test(directory))
+    say(`--output makes ${directory} a directory of parts; for one file, use --output-file`);
+  return file !== undefined ? { file } : directory !== undefined ? { directory } : undefined;
+}
+
 export async function execute(
   work: Work,
   flags: FlagValues,
@@ -65,7 +72,7 @@ export async function execute(
   // It would rub out what is being typed.
   if (work.inputs.files.some(({ path }) => path === STDIN) && isatty(0)) display?.makeWay();
   const settings = settingsOf(flags, { ...work.options, onProgress: display?.update, onNotice: say });
-  const output = flags.output === undefined ? { write: resultsWriter(display, scope) } : { directory: flags.output };
+  const output = outputOf(flags) ?? { write: resultsWriter(display, scope) };
   // Progress is heard at every change, so that its line is right when a pipe falls silent.
   const ofCommand = {
     statsFile: flags.stats,

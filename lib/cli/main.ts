@@ -9,22 +9,25 @@ import { type Scope, scoped } from '../support/scope.js';
 import { checkCommand } from './check-command.js';
 import { explain } from './failure.js';
 import type { CommandName } from './flags.js';
-import { groupCommand } from './group-command.js';
 import { helpText } from './help.js';
 import { jobCommand } from './job-command.js';
 import { mapperCommand } from './mapper-command.js';
 import { type Invocation, parseArguments } from './parse.js';
 import { FLAG_NAMES } from './run-options.js';
-import { sortCommand } from './sort-command.js';
 import { stdoutWriter } from './stdout.js';
+import { describeCommand } from './table/describe-command.js';
+import { tableCommand } from './table/table-command.js';
 import { say } from './wording.js';
 
 type Command = (invocation: Invocation, scope: Scope) => Promise<void>;
 
 const COMMANDS: Record<CommandName, Command> = {
   job: jobCommand,
-  group: groupCommand,
-  sort: sortCommand,
+  cat: tableCommand,
+  group: tableCommand,
+  sort: tableCommand,
+  join: tableCommand,
+  describe: describeCommand,
   mapper: mapperCommand,
   check: checkCommand,
 };

@@ -55,8 +55,8 @@ export async function mapperCommand({ flags, inputs }: Invocation, scope: Scope)
     loaded: await loadOwnJob({ keyFields: request }),
     inputs: inputsAt([inputs.length > 0 ? inputs : [STDIN]]),
     extension: new CommandExtension(commands, scope),
-    // The job does its own hashing.
-    options: flags.partitioner === 'hash' ? { partitioner: undefined } : {},
+    // The job does its own hashing, and lines stay lines whatever a file is named.
+    options: { outputFormat: 'text' as const, ...(flags.partitioner === 'hash' && { partitioner: undefined }) },
   };
   await execute(work, flags, scope, display);
 }

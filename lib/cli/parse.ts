@@ -2,14 +2,11 @@ import { Parser } from 'yargs/helpers';
 import { show, UsageError } from '../support/errors.js';
 import { type CommandName, FLAGS, type Flag, type FlagValues, isFlagOf } from './flags.js';
 
-const SUBCOMMANDS = ['group', 'sort', 'check'];
-const HOW_TO_START: Record<CommandName, string> = {
-  job: '--job',
-  mapper: '--mapper',
-  group: 'mrstream group',
-  sort: 'mrstream sort',
-  check: 'mrstream check',
-};
+const SUBCOMMANDS = ['cat', 'group', 'sort', 'join', 'describe', 'check'];
+
+function howToStart(command: CommandName): string {
+  return SUBCOMMANDS.includes(command) ? `mrstream ${command}` : `--${command}`;
+}
 
 export interface Invocation {
   /** Undefined when the arguments name none. */
@@ -108,7 +105,7 @@ export function parseArguments(args: string[]): Invocation {
   const stray = command && given.find(([, flag]) => !isFlagOf(flag, command));
   if (stray)
     throw new UsageError(
-      `--${stray[0]} does not go with ${HOW_TO_START[command]}; it is for ${stray[1].of!.map((name) => HOW_TO_START[name]).join(', ')}`,
+      `--${stray[0]} does not go with ${howToStart(command)}; it is for ${stray[1].of!.map(howToStart).join(', ')}`,
     );
   if (typeof flags.combiner === 'string' && command !== 'mapper')
     throw new UsageError('--combiner CMD goes with --mapper');

@@ -11,9 +11,9 @@ import { FLAGS } from './flags.js';
 // biome-ignore format: a line for each kind
 const SAME_NAMED = [
   'input-format', 'delimiter', 'header', 'quote', 'decimal', 'date-order', 'encoding', 'max-record-size',
-  'null', 'escape', 'comment', 'skip-lines', 'epoch', 'json-path',
+  'null', 'escape', 'comment', 'skip-lines', 'epoch', 'json-path', 'pattern',
   'skip-bad-records', 'rejects', 'max-bad-records',
-  'overwrite', 'output-format', 'output-delimiter', 'output-decimal', 'gzip',
+  'overwrite', 'output-file', 'output-format', 'output-delimiter', 'output-decimal', 'gzip',
   'reducers', 'partitioner', 'partition-file', 'save-partition-file',
   'sampler', 'sample-rate', 'samples', 'sample-splits', 'seed',
   'memory', 'workers', 'tmp-dir', 'compress-spills', 'resume',
@@ -45,7 +45,7 @@ export function assignments(
 /** A comma inside double quotes is part of a name. */
 export function commaList(given: readonly string[] | undefined): string[] {
   return (given ?? []).flatMap((list) =>
-    [...`${list},`.matchAll(/((?:(?<=^|[,:]\s*)"(?:[^"]|"")*"|[^,])*),/g)].map(([, item]) => item!.trim()),
+    [...`${list},`.matchAll(/((?:(?<=^|[,:=]\s*)"(?:[^"]|"")*"|[^,])*),/g)].map(([, item]) => item!.trim()),
   );
 }
 

@@ -24,6 +24,7 @@ const NOT_ON_SPARK: Partial<Record<keyof FlagValues, string>> = {
   resume: 'Spark retries tasks itself',
   rejects: 'tasks share no file to write to; use --skip-bad-records',
   'max-bad-records': 'no task sees all the bad records; use --skip-bad-records',
+  'output-file': 'each task writes a part of its own',
   'output-by': "Spark's committer takes one file from each task",
   workers: 'Spark decides how many tasks run at once',
 };

@@ -2,16 +2,19 @@
 
 import { recycle } from '../bytes/pool.js';
 import type { Block, Layout } from '../formats/input/block.js';
-import { checkObservations } from '../formats/input/observations.js';
+import { checkObservations, observed } from '../formats/input/observations.js';
 import type { Output } from '../formats/output/output-buffer.js';
+import { frontOf, recordsIn } from '../formats/output/output-buffer.js';
 import type { OutputSpec } from '../formats/output/output-spec.js';
 import { addTaskCounters } from '../job/context.js';
 import { savePoints } from '../job/partition-file.js';
 import { splitPoints } from '../job/samplers.js';
 import { planPass } from '../sort/merge.js';
 import { clearRegion, type Run } from '../sort/run-store.js';
+import { outputBufferOf } from '../stages/format.js';
 import { BadRecordTracker } from '../stages/map/bad-record-tracker.js';
 import type { StepContext } from '../stages/step-context.js';
+import { JobError } from '../support/errors.js';
 import { yieldToEventLoop } from '../support/gate.js';
 import { countGroups } from './counters.js';
 import type { Plan } from './plan.js';
@@ -35,7 +38,12 @@ export interface CoordinatorParts {
   streamName?: string | undefined;
   /** Called whenever the state, and the output given so far, could be resumed from. */
   checkpoint?: (() => void) | undefined;
+  /** Called when the job has given as many records as its limit allows, and needs no more input. */
+  onLimit?: (() => void) | undefined;
 }
+
+/** Thrown to leave the work that a job's limit has made needless. */
+const ENOUGH = Symbol('enough');
 
 export class Coordinator {
   private readonly plan: Plan;
@@ -70,23 +78,46 @@ export class Coordinator {
         yield* this.mergeDown(stepContext);
         yield* this.reduce(stepContext);
       }
+      yield* this.outputForNothing();
       await pool.close();
     } catch (error) {
-      throw plan.applySourceMap(error);
+      // What lies beyond the limit cannot fail the run.
+      if (error !== ENOUGH && !(error instanceof JobError && this.recordsLeft === 0)) throw plan.applySourceMap(error);
+      this.parts.onLimit?.();
     }
+  }
+
+  private get recordsLeft(): number {
+    return (this.plan.job.steps.at(-1)!.limit ?? Infinity) - this.state.recordsGiven;
+  }
+
+  private *withinLimit(output: Output): Generator<Output> {
+    const records = recordsIn(output);
+    const wanted = Math.min(records, this.recordsLeft);
+    this.state.recordsGiven += wanted;
+    if (wanted > 0) yield wanted < records ? frontOf(output, wanted) : output;
+  }
+
+  private *outputForNothing(): Generator<Output> {
+    const { steps } = this.plan.job;
+    const { recordForNothing } = steps.at(-1)!;
+    if (recordForNothing === undefined || this.state.recordsGiven > 0) return;
+    const buffer = outputBufferOf(this.parts.pool.stepContext(steps.length - 1), this.parts.specFor(this.state.layout));
+    buffer.writeYielded(recordForNothing);
+    yield* this.withinLimit(buffer.take()!);
   }
 
   private async *work(assignments: AsyncIterable<Assignment> | Iterable<Assignment>): AsyncGenerator<Output> {
     const { counts, samplers } = this.state;
     const { meter } = this.parts;
     for await (const message of this.scheduler.run(assignments)) {
-      if (message.kind === 'output') yield message.output;
+      if (message.kind === 'output') yield* this.withinLimit(message.output);
       else if (message.kind === 'advance') {
         this.state.bytesReduced += message.bytes;
         meter.advance(message.bytes);
       } else if (message.kind === 'groups' && message.step === counts.steps.length - 1)
         countGroups(counts, message.groups);
-      else if (message.kind === 'report') {
+      else if (message.kind === 'report' && this.recordsLeft > 0) {
         const { step, report } = message;
         await this.badRecordTrackers[step]!.enter(report);
         if (report.candidates) samplers[step]!.add(report.fileNumber, report.candidates);
@@ -95,6 +126,7 @@ export class Coordinator {
           addTaskCounters(counts.steps[step]!.taskCounters, taskCounters);
           meter.addSpills(taskCounters.counters.get('spilledRuns') ?? 0);
         }
+        if (this.recordsLeft === 0) throw ENOUGH;
       }
     }
   }
@@ -183,8 +215,8 @@ export class Coordinator {
     const { step, rangesDone: kept } = state;
     const isLast = step === plan.steps.length - 1;
     const points = this.pointsOf(stepContext, isLast)?.map((point) => point.toString('latin1'));
-    const observations = stepContext.step.adopt && state.counts.steps[step]!.taskCounters.observations;
-    const isDivided = this.scheduler.threads > 1 || checkpoint !== undefined;
+    const timedColumns = observed(state.counts.steps[0]!.taskCounters.observations, 'time').map(({ column }) => column);
+    const isDivided = this.scheduler.threads > 1 || checkpoint !== undefined || this.recordsLeft < Infinity;
     let count = 0;
     for (const range of rangesOf(stepContext, state.runs, isDivided ? state.rangeSize : Infinity)) {
       const number = count++;
@@ -198,7 +230,7 @@ export class Coordinator {
         checkpoint?.();
       };
       yield {
-        task: { kind: 'reduce', step, range, number, points, threshold, observations, spec: specFor(state.layout) },
+        task: { kind: 'reduce', step, range, number, points, threshold, timedColumns, spec: specFor(state.layout) },
         onDone,
       };
     }

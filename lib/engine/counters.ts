@@ -1,6 +1,6 @@
 // Adds up what a run has done.
 
-import { fieldWarnings } from '../formats/input/observations.js';
+import { fieldWarnings, observed } from '../formats/input/observations.js';
 import type { Output } from '../formats/output/output-buffer.js';
 import { addTaskCounters, ENGINE_COUNTERS, emptyTaskCounters, increment, type TaskCounters } from '../job/context.js';
 import { type BadRecordState, emptyBadRecordState } from '../stages/map/bad-record-tracker.js';
@@ -61,7 +61,8 @@ export function statsOf(counts: RunCounters, phases: Stats['phases'], warnings: 
   for (const warning of warnings) all.warnings.set(warning, 1);
   for (const { taskCounters } of counts.steps) {
     addTaskCounters(all, taskCounters);
-    for (const warning of fieldWarnings(taskCounters.observations)) all.warnings.set(warning, 1);
+    const advice = observed(taskCounters.observations, 'advice').map(({ detail }) => detail!);
+    for (const warning of [...fieldWarnings(taskCounters.observations), ...advice]) all.warnings.set(warning, 1);
   }
   return {
     version: 1,

@@ -34,7 +34,7 @@ export function fingerprintOf(plan: Plan, files: readonly InputFile[]): Fingerpr
     ]),
     'a side input': steps.map(({ side }) => side),
     'an option': [
-      split,
+      { ...split, pattern: split.pattern?.toString() },
       sampling,
       combiner,
       badRecords.skips,

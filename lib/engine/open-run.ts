@@ -3,6 +3,7 @@
 import { outputSpec } from '../formats/output/output-spec.js';
 import { CheckpointStore, sweepKept } from '../storage/checkpoints.js';
 import { OutputDirectory } from '../storage/directory-output.js';
+import { OutputFile } from '../storage/file-output.js';
 import { listFiles } from '../storage/inputs.js';
 import { checkSideOutputs } from '../storage/output-checks.js';
 import { UsageError } from '../support/errors.js';
@@ -22,30 +23,42 @@ function pathsRead(request: RunRequest): string[] {
   return [...files.map(({ path }) => path), ...(loaded.source?.file ? [loaded.source.file] : [])];
 }
 
+function fileOf({ output }: RunRequest): string | undefined {
+  return typeof output === 'object' && 'file' in output ? output.file : undefined;
+}
+
 /** Checks every path that the run writes, and gives its output directory if it has one. */
 function openDirectory(request: RunRequest, scope: Scope): OutputDirectory | undefined {
   const { output, statsFile } = request;
   const { rejects, partitionFile, savePartitionFile } = request.settings;
   const path = typeof output === 'object' && 'directory' in output ? output.directory : undefined;
-  if ([path, rejects, statsFile, savePartitionFile].every((written) => written === undefined)) return undefined;
+  const file = fileOf(request);
+  if ([path, file, rejects, statsFile, savePartitionFile].every((written) => written === undefined)) return undefined;
   const inputs = pathsRead(request);
   const directory =
     path === undefined ? undefined : new OutputDirectory(path, { ...request.settings.output, inputs }, scope);
-  const reports = { [optionName('rejects')]: rejects, [optionName('stats')]: statsFile };
+  const reports = {
+    [optionName('outputFile')]: file,
+    [optionName('rejects')]: rejects,
+    [optionName('stats')]: statsFile,
+  };
   checkSideOutputs(reports, partitionFile ? [...inputs, partitionFile] : inputs, directory?.target);
   // Split points may be saved over the file that they were read from.
   checkSideOutputs({ ...reports, [optionName('savePartitionFile')]: savePartitionFile }, inputs, directory?.target);
   return directory;
 }
 
-function checkOutput({ loaded, settings, output }: RunRequest): void {
+function checkOutput(request: RunRequest): void {
+  const { loaded, settings, output } = request;
   if (output === 'objects') return;
   outputSpec(loaded.job.steps.at(-1)!.output, settings.output, undefined);
   const { resume, overwrite, outputBy } = settings.output;
   const [needsDirectory] =
-    Object.entries({ resume, overwrite, outputBy: outputBy?.length }).find(([, isGiven]) => isGiven) ?? [];
-  if (needsDirectory && (output === 'bytes' || 'write' in output))
-    throw new UsageError(`${option(needsDirectory)} needs ${option('output')} `);
+    Object.entries({ resume, overwrite: overwrite && fileOf(request) === undefined, outputBy: outputBy?.length }).find(
+      ([, isGiven]) => isGiven,
+    ) ?? [];
+  if (needsDirectory && (output === 'bytes' || !('directory' in output)))
+    throw new UsageError(`${option(needsDirectory)} needs ${option('output')}`);
 }
 
 /** The run holds its files and threads until the scope ends. */
@@ -64,5 +77,7 @@ export async function openRun(request: RunRequest, scope: Scope): Promise<JobRun
       scope,
     );
   if (!checkpoints && typeof request.output === 'object') sweepKept(tmpDir);
-  return new JobRun(request, plan, scope, { directory, checkpoints });
+  const path = fileOf(request);
+  const file = path === undefined ? undefined : new OutputFile(path, settings.output.overwrite, scope);
+  return new JobRun(request, plan, scope, { directory, file, checkpoints });
 }

@@ -55,7 +55,9 @@ export interface RunJobOptions extends EngineOptions, OutputOptions {
   /** By name for a join. Side inputs may be named here too. */
   inputs: Paths | Readonly<Record<string, Paths>>;
   /** A directory for part files, or a stream, which is not ended. */
-  output: string | URL | Writable;
+  output?: string | URL | Writable | undefined;
+  /** In place of `output`: one file, whose name gives the format and says whether to compress. */
+  outputFile?: string | URL | undefined;
   overwrite?: boolean | undefined;
   gzip?: boolean | undefined;
   /** Keeps finished work when the run is cut off, and uses what an earlier one kept. */

@@ -20,8 +20,8 @@ export interface RunInputs {
   warnings?: string[];
 }
 
-/** Records are taken from the run as objects or as bytes, or else written to a directory or a stream. */
-export type RunOutput = 'objects' | 'bytes' | { directory: string } | { write: ByteWriter };
+/** Records are taken from the run as objects or as bytes, or else written to a directory, a file or a stream. */
+export type RunOutput = 'objects' | 'bytes' | { directory: string } | { file: string } | { write: ByteWriter };
 
 /** Puts work before or after the engine, as child commands do. */
 export interface RunExtension {
@@ -36,8 +36,7 @@ export interface RunRequest {
   settings: Settings;
   inputs: RunInputs;
   output: RunOutput;
-  /** A header to be written as it is. */
-  title?: string | undefined;
+
   /** Where the caller will write the stats. */
   statsFile?: string | undefined;
   /** What messages call an input that is no file. */

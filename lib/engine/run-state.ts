@@ -21,6 +21,7 @@ export interface RunState {
   /** Of the step's runs, for progress. */
   bytesReduced: number;
   tasksDone: number;
+  recordsGiven: number;
   samplers: (Sampler | undefined)[];
   counts: RunCounters;
 }
@@ -50,6 +51,7 @@ export function freshState(plan: Plan, blockSize: number, files: number): RunSta
     rangesDone: 0,
     bytesReduced: 0,
     tasksDone: 0,
+    recordsGiven: 0,
     samplers,
     counts,
   };

@@ -17,6 +17,7 @@ import { Stage } from '../stages/stage.js';
 import type { StepContext } from '../stages/step-context.js';
 import type { CheckpointStore } from '../storage/checkpoints.js';
 import type { CommitListener, OutputDirectory } from '../storage/directory-output.js';
+import type { OutputFile } from '../storage/file-output.js';
 import { fileSources, totalSize } from '../storage/inputs.js';
 import type { PartStyle, Parts } from '../storage/part-files.js';
 import { Rejects } from '../storage/rejects.js';
@@ -38,6 +39,7 @@ import { blockSizeFor, WorkerPool } from './workers/worker-pool.js';
 
 export interface RunStorage {
   directory?: OutputDirectory | undefined;
+  file?: OutputFile | undefined;
   checkpoints?: CheckpointStore<RunState> | undefined;
 }
 
@@ -87,7 +89,7 @@ export class JobRun {
   async execute(): Promise<Stats> {
     const sink = sinkStage(await this.openDestination());
     try {
-      await pipeline([...this.reading(), ...this.working(this.size), sink]);
+      await pipeline([...this.stages(), sink]);
     } catch (error) {
       this.storage.checkpoints?.onFailure(error);
       throw error;
@@ -97,7 +99,7 @@ export class JobRun {
 
   /** Runs the job for a caller that takes the output itself. Each output is valid until the next is asked for. */
   outputs(): AsyncIterable<Output> {
-    return this.outputsOf([...this.reading(), ...this.working(this.size)]);
+    return this.outputsOf(this.stages());
   }
 
   /** Runs another plan on blocks that are split already, in a scope of its own. It uses all of that plan's workers. */
@@ -124,7 +126,7 @@ export class JobRun {
     const { plan, state, meter, request } = this;
     const { gzip, outputBy } = plan.settings.output;
     const last = plan.job.steps.at(-1)!;
-    const newFraming = (): Framing => new Framing(this.specFor(state.layout)!, outputNames(last), request.title);
+    const newFraming = (): Framing => new Framing(this.specFor(state.layout)!, outputNames(last));
     const style: PartStyle = {
       kind: last.reducers === 0 ? 'm' : 'r',
       partitions: state.counts.partitions.length,
@@ -138,6 +140,7 @@ export class JobRun {
     };
     const destination =
       this.storage.directory?.open(style, newFraming, this.parts, listener) ??
+      (await this.storage.file?.open(newFraming, gzip)) ??
       (await streamOutput((request.output as { write: ByteWriter }).write, newFraming, gzip, this.scope));
     this.destination = destination;
     return {
@@ -159,18 +162,19 @@ export class JobRun {
     ]);
   }
 
-  /** The source and the split stage. */
-  private reading(): [Readable, Stage] {
+  /** From the source to the engine. */
+  private stages(): [Readable, ...Stage[]] {
     const { plan, state } = this;
     const { split } = plan.settings;
     const sources = state.isMapped ? [] : this.sources;
     const replaced = this.request.extension?.sources?.(sources, plan);
     const options = replaced ? { ...split, encoding: undefined } : split;
-    return [Readable.from(replaced ?? sources), splitStage(this.stepContext(0), options, state.blockSize)];
+    const splitter = splitStage(this.stepContext(0), options, state.blockSize);
+    return [Readable.from(replaced ?? sources), splitter, ...this.working(this.size, () => splitter.endEarly())];
   }
 
   /** The engine, and any stage that an extension puts after it. They give loans of output. */
-  private working(size: number | undefined): Stage[] {
+  private working(size: number | undefined, onLimit?: () => void): Stage[] {
     const {
       plan,
       state,
@@ -187,6 +191,7 @@ export class JobRun {
       specFor,
       streamName,
       checkpoint: this.checkpointer(),
+      onLimit,
     });
     const stages: Stage[] = [
       new Stage((blocks) => lending(coordinator.run(blocksUntilFailure(blocks as AsyncIterable<Block>), size)), {

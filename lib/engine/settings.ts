@@ -3,7 +3,7 @@ import { availableParallelism, tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import { KB, MB, parseSize } from '../bytes/size.js';
 import type { FormatOptions } from '../formats/format.js';
-import { FORMAT_OPTIONS, INPUT_FORMATS } from '../formats/format.js';
+import { FORMAT_OPTIONS, formatNamed, INPUT_FORMATS } from '../formats/format.js';
 import { readOptions } from '../formats/input/options.js';
 import type { OutputOptions } from '../formats/output/output-spec.js';
 import { checkOutputOptions } from '../formats/output/output-spec.js';
@@ -13,6 +13,7 @@ import type { Partitioning } from '../job/partitioners.js';
 import { SAMPLERS, type SamplerSettings, SPLIT_SIZE } from '../job/samplers.js';
 import type { BadRecordPolicy } from '../stages/map/bad-record-tracker.js';
 import type { SplitOptions } from '../stages/split.js';
+import { pathOf } from '../storage/inputs.js';
 import { checkChoice, checkWhole } from '../support/checks.js';
 import { show, UsageError } from '../support/errors.js';
 import { optionName } from '../support/option-names.js';
@@ -85,7 +86,13 @@ export function checkCallback(callback: unknown, option: string): void {
 export function checkSettings(options: RunOptions, wayIn: WayIn): Settings {
   const warnings = warnOfUnusedOptions(options, wayIn);
   const taken: RunOptions = Object.fromEntries(Object.entries(options).filter(([name]) => takesOption(wayIn, name)));
-  const { overwrite = false, gzip = false, resume = false } = taken;
+  const named = taken.outputFile === undefined ? undefined : pathOf(taken.outputFile);
+  const {
+    overwrite = false,
+    gzip = /\.gz$/i.test(named ?? ''),
+    resume = false,
+    outputFormat = formatNamed(named ?? ''),
+  } = taken;
   checkCallback(options.onBadRecord, 'onBadRecord');
   checkCallback(options.onProgress, 'onProgress');
   const memory = parseSize(options.memory ?? DEFAULT_MEMORY, optionName('memory'));
@@ -122,7 +129,7 @@ export function checkSettings(options: RunOptions, wayIn: WayIn): Settings {
       onBadRecord,
     },
     sideInputs: options.sideInputs,
-    output: { ...checkOutputOptions(taken), overwrite, gzip, resume },
+    output: { ...checkOutputOptions({ ...taken, outputFormat }), overwrite, gzip, resume },
     rejects: taken.rejects,
     partitionFile: taken.partitionFile,
     savePartitionFile: taken.savePartitionFile,

@@ -17,7 +17,7 @@ const REPORTS = ['rejects', 'savePartitionFile', 'onProgress'];
 const OUTPUT = ['output', 'outputFormat', 'outputDelimiter', 'outputDecimal', 'outputBy', 'overwrite', 'gzip'];
 
 const OPTIONS = {
-  runJob: [...WHOLE_RUNS, ...REPORTS, ...OUTPUT, 'resume', 'onNotice'],
+  runJob: [...WHOLE_RUNS, ...REPORTS, ...OUTPUT, 'outputFile', 'resume', 'onNotice'],
   mapReduce: [...WHOLE_RUNS, ...REPORTS, 'objectMode'],
   checkJob: WHOLE_RUNS,
   externalSort: [...RESOURCES, 'key', 'keyType', 'compare', 'descending'],

@@ -2,12 +2,27 @@ import { show, UsageError } from '../support/errors.js';
 import type { DateOrder, EpochUnit } from '../types/cell-style.js';
 import { type Columns, checkedType, type Row, t, typedColumns, type Untyped } from '../types/t.js';
 import type { AnyType, Infer } from '../types/type.js';
+import { checkPattern } from './input/lines/line-fields.js';
 
 export const INPUT_FORMATS = ['lines', 'csv', 'tsv', 'jsonl', 'json'] as const;
 export type InputFormatName = (typeof INPUT_FORMATS)[number];
 
+const BY_EXTENSION = new Map<string, Exclude<InputFormatName, 'lines'>>([
+  ['csv', 'csv'],
+  ['tsv', 'tsv'],
+  ['tab', 'tsv'],
+  ['jsonl', 'jsonl'],
+  ['ndjson', 'jsonl'],
+  ['json', 'json'],
+]);
+
+/** The format that a file's name gives. */
+export function formatNamed(file: string): Exclude<InputFormatName, 'lines'> | undefined {
+  return BY_EXTENSION.get(/\.(\w+)(?:\.gz)?$/.exec(file.toLowerCase())?.[1] ?? '');
+}
+
 export interface FormatOptions {
-  /** One ASCII character. By default it is found among comma, semicolon, tab and pipe. */
+  /** One ASCII character, or `'whitespace'` for runs of blanks. By default it is found among comma, semicolon, tab and pipe. */
   delimiter?: string | undefined;
   /** Whether the table has a header. By default it has one if a line holds the declared names. */
   header?: boolean | undefined;
@@ -29,6 +44,8 @@ export interface FormatOptions {
   epoch?: EpochUnit | undefined;
   /** The dotted path, within a JSON document, of the array that holds the rows. */
   jsonPath?: string | undefined;
+  /** Reads each line with this expression, whose named groups are the columns. */
+  pattern?: RegExp | string | undefined;
   /** Any label that TextDecoder knows. UTF-8 by default. */
   encoding?: string | undefined;
   /** 64M by default. */
@@ -48,6 +65,7 @@ export const FORMAT_OPTIONS = [
   'skipLines',
   'epoch',
   'jsonPath',
+  'pattern',
   'encoding',
   'maxRecordSize',
 ] as const satisfies (keyof FormatOptions)[];
@@ -64,8 +82,30 @@ export interface Format<R = unknown> {
   readonly lineType?: AnyType;
   /** @internal */
   readonly options: FormatOptions;
-  /** @internal For the table commands: JSON is known by its first bytes, and a file may lack some of the columns. */
-  readonly isLenient?: boolean;
+  /** @internal */
+  readonly lenient?: Leniency;
+  /** @internal For `verbatim`: a header to be written as it is. */
+  readonly title?: string | undefined;
+}
+
+/**
+ * How the table commands read. JSON is known by its first bytes, a file may lack some of the columns, and a cell that
+ * cannot be read is bad only if the job uses it.
+ */
+export interface Leniency {
+  /** The input's column for each member of a row that has another name. */
+  readonly sources: ReadonlyMap<string, string>;
+  /** The fields that need not be in any record. */
+  readonly optional: ReadonlySet<string>;
+  /** The names that the header is found by, where they are not the declared ones. */
+  readonly headerNames: readonly string[] | undefined;
+}
+
+/** A column of the input, how it is read, and the member of a row that holds it. */
+export type ReadColumn = readonly [name: string, type: AnyType, member: string];
+
+export function readColumns({ columns = {}, lenient }: Format): ReadColumn[] {
+  return typedColumns(columns).map(([member, type]) => [lenient?.sources.get(member) ?? member, type, member]);
 }
 
 /** A row for each line, empty ones too. */
@@ -96,6 +136,17 @@ export const tsv: RecordFormat<Record<string, string>> = recordFormat('tsv');
 export const jsonl: RecordFormat<Untyped> = recordFormat('jsonl');
 /** The items of one JSON array, of any size. */
 export const jsonArray: RecordFormat<Untyped> = recordFormat('json');
+
+/** A log: the expression's named groups are the columns, and a line that does not match is a bad record. */
+export function pattern<C extends Columns>(regex: RegExp | string, columns: C, options?: FormatOptions): Format<Row<C>>;
+export function pattern(
+  regex: RegExp | string,
+  columns?: undefined,
+  options?: FormatOptions,
+): Format<Record<string, string>>;
+export function pattern(regex: RegExp | string, columns?: Columns, options: FormatOptions = {}): Format<Untyped> {
+  return csv(columns as Columns, { ...options, pattern: checkPattern(regex ?? null) });
+}
 
 /** For `output`: a record's items joined by `separator`, with nothing escaped and nulls left out. */
 export function verbatim(separator = '\t'): Format<never> {

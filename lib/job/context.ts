@@ -41,8 +41,6 @@ export interface MapContext<Side = unknown> extends Context<Side> {
   readonly rawBytes: Slice;
   /** Makes the row a bad record, and undoes what it emits. */
   reject(reason: string): void;
-  /** @internal For mrstream's own jobs. */
-  observe(observation: Observation): void;
 }
 
 /** What a task has counted. Plain data, because it travels from workers. */

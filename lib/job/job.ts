@@ -1,6 +1,5 @@
 import { isGeneratorFunction } from 'node:util/types';
 import { type Format, lines } from '../formats/format.js';
-import type { Observations } from '../formats/input/observations.js';
 import { checkChoice, checkWhole } from '../support/checks.js';
 import { show, UsageError } from '../support/errors.js';
 import { CompositeType } from '../types/composite.js';
@@ -55,8 +54,10 @@ export interface Step {
   output?: Format | undefined;
   /** Whether `reduce` gives only values that it has just decoded and that hold no slices, so that they need no copy. */
   givesDecoded?: boolean;
-  /** Hears what the whole input has shown, before each reduce task. */
-  adopt?: ((observations: Observations) => void) | undefined;
+  /** The run ends once the last step has given this many records. */
+  limit?: number | undefined;
+  /** What the last step gives if it would give nothing. */
+  recordForNothing?: unknown;
 }
 
 /** Made by `defineJob` or `steps`. It takes rows and gives records. */

@@ -61,6 +61,8 @@ export function steps(...jobs: Job[]): Job {
   const all: Step[] = [];
   for (const step of jobs.flatMap((job) => asJob(job).steps)) {
     const previous = all.at(-1);
+    if (previous && (previous.limit !== undefined || previous.recordForNothing !== undefined))
+      throw new UsageError('steps: only the last job can have a limit, or a record for no input');
     if (previous && step.inputs[0]!.name !== undefined)
       throw new UsageError('steps: only the first job can have named inputs');
     all.push(previous?.reducers === 0 ? fuse(all.pop()!, step) : step);

@@ -28,12 +28,11 @@ async function isLeftToNode(path: string): Promise<boolean> {
 
 /** 'mrstream' is always the copy that is running, so that a job needs no install of its own. */
 export function ownPackage(external: boolean): Plugin {
-  const [index, testing] = [ownFile('index.js'), ownFile('testing.js')];
   return {
     name: 'mrstream',
     setup(build) {
-      build.onResolve({ filter: /^mrstream(\/testing)?$/ }, ({ path, kind }) => {
-        const url = path === 'mrstream' ? index : testing;
+      build.onResolve({ filter: /^mrstream(\/testing|\/table)?$/ }, ({ path, kind }) => {
+        const url = ownFile(path === 'mrstream' ? 'index.js' : path === 'mrstream/table' ? 'table.js' : 'testing.js');
         return { path: external && kind !== 'require-call' ? url.href : fileURLToPath(url), external };
       });
     },

@@ -62,6 +62,12 @@ const printers = new WeakMap<StepContext, Printer | undefined>();
 
 /** With no spec, records stay objects. */
 export function outputBufferOf(stepContext: StepContext, spec: OutputSpec | undefined): OutputBuffer {
+  const buffer = newBuffer(stepContext, spec);
+  if (stepContext.step.limit !== undefined) buffer.ends = [];
+  return buffer;
+}
+
+function newBuffer(stepContext: StepContext, spec: OutputSpec | undefined): OutputBuffer {
   // With the record that fills it, it should still fit a pooled buffer of a batch's size.
   const limit = (stepContext.budget.batch * 15) / 16;
   if (!spec)
@@ -71,7 +77,9 @@ export function outputBufferOf(stepContext: StepContext, spec: OutputSpec | unde
       stepContext.step.givesDecoded ? (record) => record : detach,
     );
   if (!printers.has(stepContext)) printers.set(stepContext, printerOf(stepContext));
-  return new ByteBuffer(limit, spec, stepContext.step.output?.columns, printers.get(stepContext));
+  return new ByteBuffer(limit, spec, stepContext.step.output?.columns, printers.get(stepContext), (detail) =>
+    stepContext.context.observe({ trait: 'advice', column: '', detail }),
+  );
 }
 
 export function outputNames({ output }: Step): string[] | undefined {

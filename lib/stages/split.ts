@@ -4,7 +4,6 @@ import type { Format, FormatOptions, InputFormatName } from '../formats/format.j
 import type { Block } from '../formats/input/block.js';
 import type { ByteSource } from '../formats/input/byte-source.js';
 import type { FileRange } from '../formats/input/file-range.js';
-import type { Head } from '../formats/input/layout.js';
 import { readOptions } from '../formats/input/options.js';
 import { TextInput } from '../formats/input/text-input.js';
 import type { Step } from '../job/job.js';
@@ -23,8 +22,7 @@ export interface Source {
   input: number;
   file: string | undefined;
   open(): Promise<ByteSource | AsyncIterable<unknown[]>>;
-  /** What it holds, where that has been worked out already. */
-  head?: Head | undefined;
+
   /** Set for a regular file. */
   seekable?: Pick<FileRange, 'path' | 'inode' | 'end'> | undefined;
   /** Set where a plain file may be split into ranges of this size. `onRange` hears how far they have got. */
@@ -49,11 +47,11 @@ export async function* textPieces(
   format: Format,
   run: SplitOptions,
   size: number,
-  { seekable, ranges, head: known }: Pick<Source, 'seekable' | 'ranges' | 'head'> = {},
+  { seekable, ranges }: Pick<Source, 'seekable' | 'ranges'> = {},
 ): AsyncGenerator<Piece> {
   try {
     const options = readOptions(format.options, run);
-    const head = await text.open(format, options, run.inputFormat, known);
+    const head = await text.open(format, options, run.inputFormat);
     if (!seekable || !ranges || !text.isPlain || seekable.end < text.offset + FEWEST_RANGES * size)
       return yield* text.cuts(head, size);
     for (const piece of text.ranges(head, { ...seekable, blockSize: ranges.blockSize })) {

@@ -33,7 +33,10 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
   private isInboxReady = false;
   /** Lets the writer go on. */
   private accept: TransformCallback | undefined;
+  /** The same, for the input that the work has in hand. */
+  private acceptLater: TransformCallback | undefined;
   private isInputOver = false;
+  private hasEnded = false;
   private outbox: readonly unknown[] = [];
   private pushed = 0;
   private isOutputWanted = true;
@@ -64,7 +67,19 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
     return false;
   }
 
+  /** Drops all further input and output, so that a pipeline that needs no more can finish. The work may be stuck. */
+  endEarly(): void {
+    const waiting = [this.accept, this.acceptLater];
+    [this.hasEnded, this.accept, this.acceptLater, this.outbox] = [true, undefined, undefined, []];
+    for (const accept of waiting) accept?.();
+    this.gate.open();
+  }
+
   override _transform(chunk: unknown, _encoding: string, accept: TransformCallback): void {
+    if (this.hasEnded) {
+      accept();
+      return;
+    }
     this.pumping ??= this.pump();
     this.inbox.push(chunk);
     if (this.shape.takes === 'objects') {
@@ -84,7 +99,7 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
     this.pumping ??= this.pump();
     this.isInputOver = true;
     this.offerInbox();
-    this.pumping.then(() => this.destroyed || done());
+    this.gate.until(() => this.hasEnded || this.destroyed).then(() => this.destroyed || done());
   }
 
   override _read(size: number): void {
@@ -126,13 +141,15 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
       while (!this.isInboxReady && !this.isInputOver && !this.destroyed) await this.gate.next();
       this.scope.check();
       if (!this.isInboxReady) return;
-      const { inbox, accept } = this;
+      const { inbox } = this;
       this.inbox = [];
       this.inboxWeight = 0;
       this.isInboxReady = false;
-      this.accept = undefined;
+      [this.acceptLater, this.accept] = [this.accept, undefined];
       yield (this.shape.takes === 'objects' ? inbox : inbox[0]) as In;
       if (isBusyTooLong()) await yieldToEventLoop();
+      const accept = this.acceptLater;
+      this.acceptLater = undefined;
       accept?.();
     }
   }
@@ -140,6 +157,7 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
   private async pump(): Promise<void> {
     try {
       for await (const result of this.work(this.input(), this.scope)) {
+        if (this.hasEnded) return;
         this.outbox = result === undefined ? [] : this.shape.gives === 'records' ? (result as unknown[]) : [result];
         this.pushed = 0;
         this.pushWanted();
@@ -148,8 +166,9 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
         if (this.destroyed) return;
       }
       await this.scope.close();
+      this.endEarly();
     } catch (error) {
-      this.destroy(error as Error);
+      if (!this.hasEnded) this.destroy(error as Error);
     }
   }
 }

@@ -2,7 +2,6 @@ import { accessSync, constants, fstatSync, readdirSync, type Stats, statSync } f
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ByteSource } from '../formats/input/byte-source.js';
-import type { Head } from '../formats/input/layout.js';
 import type { Source } from '../stages/split.js';
 import { fileFailure, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
@@ -21,9 +20,8 @@ export interface InputFile {
   path: string;
   /** Undefined for what is not a regular file. */
   stats: Stats | undefined;
-  /** Set where the file has been opened already, to look at its head. */
-  opened?: ByteSource;
-  head?: Head;
+  /** Set where a pipe has been read before: gives its bytes from the start. */
+  reopen?: () => ByteSource;
 }
 
 export function pathOf(path: string | URL): string {
@@ -70,14 +68,13 @@ export function totalSize(files: readonly InputFile[]): number | undefined {
 export function fileSources(files: readonly InputFile[], scope: Scope): Source[] {
   let current: ByteSource | undefined;
   scope.defer(() => current?.close());
-  return files.map(({ input, path, stats, opened, head }) => ({
+  return files.map(({ input, path, stats, reopen }) => ({
     input,
-    head,
     file: path === STDIN ? undefined : path,
     seekable: stats && path !== STDIN ? { path, inode: stats.ino, end: stats.size } : undefined,
     async open() {
       scope.check();
-      current = opened ?? (await openFile(path, stats?.size));
+      current = reopen?.() ?? (await openFile(path, stats?.size));
       return current;
     },
   }));

@@ -1,137 +1,165 @@
-// What the group and sort commands share: columns that are named on the command line.
+// The columns that a command can name. Asking for one's value declares it, so only those in use are ever parsed.
 
-import type { Format } from '../formats/format.js';
-import { csv } from '../formats/format.js';
-import type { Observations } from '../formats/input/observations.js';
-import { observed } from '../formats/input/observations.js';
-import { isPlainObject } from '../formats/output/record-shape.js';
-import type { Step } from '../job/job.js';
-import { DataError } from '../support/errors.js';
-import { inOrder } from '../support/ordered-object.js';
-import { JsonValueType } from '../types/any.js';
-import { isSpread } from '../types/fields.js';
-import { generate, literal } from '../types/generate.js';
-import { MultiType } from '../types/multi-type.js';
-import { t } from '../types/t.js';
-import type { AnyType } from '../types/type.js';
-import { FigureType, InstantType, OpenType, WordType } from './cell-types.js';
+import type { ColumnDescription } from '../formats/input/block.js';
+import { folded, indexOfName, isColumnNumber, unusedName } from '../formats/input/column-names.js';
+import type { TableInput } from './plan.js';
+import type { Spelling } from './runtime/helpers.js';
+import type { Variables } from './source.js';
+import { array, member, object, optionsArgument, quoted } from './source.js';
 
-/**
- * `cell` is text in a table, and any value in JSON. `word` and `figure` are text and a number that only the first rows
- * showed to be such, and `open` is a column that those rows left empty.
- */
-export type ColumnKind = 'cell' | 'text' | 'word' | 'number' | 'figure' | 'instant' | 'open';
+/** The ways to read a cell: its type, and what an empty one is. `fresh` makes a type that serves only one column. */
+const READINGS = {
+  text: { type: 't.text', empty: "''" },
+  bytes: { type: 't.bytes', empty: "''" },
+  number: { type: 'cell.number', empty: 'NaN' },
+  time: { type: 'cell.time', empty: 'NaN' },
+  day: { type: 'cell.day', empty: "''" },
+  json: { type: 't.any', empty: 'null' },
+  value: { type: 'cell.value', empty: 'null' },
+  key: { type: 'cell.key', empty: 'null' },
+  numeral: { type: 't.numeral' },
+  figure: { type: 'cell.figure' },
+  word: { type: 'cell.word' },
+  instant: { fresh: 'cell.instant()' },
+  undecided: { fresh: 'cell.undecided()' },
+} satisfies Record<string, { type?: string; fresh?: string; empty?: string }>;
 
-export interface ColumnUse {
+export type Reading = keyof typeof READINGS;
+
+/** The source of a value, and of the type that stores it. */
+export interface Stored {
+  source: string;
+  type: string;
+  /** Where it is null when the cell is empty, or there is no row. Otherwise it is empty text. */
+  isNullable: boolean;
+  /** Where it is just a member of the row, that member. */
+  member?: string | undefined;
+}
+
+export function typeOf({ type, isNullable }: Stored): string {
+  return isNullable ? `${type}.optional()` : type;
+}
+
+/** A column of an input. */
+export interface Cell {
   name: string;
-  kind: ColumnKind;
-  isReversed?: boolean;
+  isJson: boolean;
+  spelling: Spelling;
+  /** What its first cells showed. */
+  kind: ColumnDescription['kind'];
+  read(reading: Reading): Stored;
+  /** The same for an expression, to which an absent row's cells are empty. */
+  value(reading: Reading): string;
+  /** In JSON, a field within it. */
+  child(path: string, isOptional: boolean): Cell | undefined;
 }
 
-/** What the head of the input showed. */
-export interface TableKind {
-  format: 'csv' | 'tsv' | 'jsonl' | 'json';
-  hasHeader: boolean;
+interface Read {
+  name: string;
+  /** For storing, and for reading. */
+  type: string;
+  declared: string;
+  isOptional: boolean;
 }
 
-export function isJson({ format }: TableKind): boolean {
-  return format === 'json' || format === 'jsonl';
-}
+/** What a job reads from one input. */
+export class InputReads {
+  /** By the members of a row that hold them. */
+  readonly reads = new Map<string, Read>();
+  private readonly members = new Map<string, string>();
+  /** The members that were asked for through `cell`. */
+  readonly used = new Set<string>();
 
-function newType(kind: ColumnKind, table: TableKind): AnyType {
-  if (kind === 'cell') return isJson(table) ? new JsonValueType() : t.bytes;
-  if (kind === 'text' || kind === 'number') return kind === 'text' ? t.bytes : t.numeral;
-  return new { word: WordType, figure: FigureType, instant: InstantType, open: OpenType }[kind]();
-}
+  /** `row` is the variable that holds a row. In a join it `mayBeAbsent`. */
+  constructor(
+    readonly input: TableInput,
+    private readonly variables: Variables,
+    readonly row: string,
+    readonly mayBeAbsent = false,
+  ) {}
 
-function orderable(value: unknown, column: string): unknown {
-  if (Array.isArray(value)) for (const item of value) orderable(item, column);
-  else if (isPlainObject(value))
-    throw new DataError('expected a number, text, a boolean or an array of those, got an object', { column });
-  return value;
-}
-
-/** The types of one job's columns. Those of dates print by what the whole input has shown. */
-export class ColumnTypes {
-  private readonly types = new Map<string, { name: string; type: AnyType; optional: AnyType }>();
-
-  constructor(private readonly table: TableKind) {}
-
-  of(use: ColumnUse): AnyType {
-    return this.entry(use).type;
+  /** The columns of a whole row. */
+  get cells(): Cell[] {
+    return this.input.names.map((name) => this.cell(name));
   }
 
-  optional(use: ColumnUse): AnyType {
-    return this.entry(use).optional;
+  /** A column that the head does not show, if the input may have it. */
+  unlisted(name: string): Cell | undefined {
+    const { holds, spareNames, isOpen, header } = this.input;
+    const spare = spareNames[indexOfName(spareNames, name)];
+    const mayCome =
+      holds !== 'tables' || (isOpen && header === undefined && isColumnNumber(name) && spareNames.length === 0);
+    return spare !== undefined || mayCome ? this.cell(spare ?? name) : undefined;
   }
 
-  /** How a cell of a key is read. Empty text is text. */
-  keyCell(use: ColumnUse): AnyType {
-    return this.of(use) === t.bytes ? t.bytes : this.optional(use);
+  cell(name: string, isOptional = false): Cell {
+    const { holds, kinds, spelling } = this.input;
+    const read = (reading: Reading): Stored => {
+      const stored = this.read(name, reading, isOptional);
+      this.used.add(stored.member!);
+      return {
+        ...stored,
+        source: member(this.row, stored.member!, this.mayBeAbsent ? '?.' : '.'),
+        isNullable: stored.isNullable || this.mayBeAbsent,
+      };
+    };
+    return {
+      name,
+      spelling,
+      isJson: holds === 'json',
+      kind:
+        kinds[
+          indexOfName(
+            kinds.map(([known]) => known),
+            name,
+          )
+        ]?.[1] ?? 'empty',
+      read,
+      value: (reading) =>
+        this.mayBeAbsent
+          ? `(${read(reading).source} ?? ${(READINGS[reading] as { empty: string }).empty})`
+          : read(reading).source,
+      child: (path, isChildOptional) =>
+        holds === 'tables' ? undefined : this.cell(`${name}.${path}`, isChildOptional),
+    };
   }
 
-  /** Empty cells sort last, but for empty text, which is the least text. */
-  key(use: ColumnUse): AnyType {
-    const type = this.of(use);
-    const directed = use.isReversed ? type.desc() : type;
-    return type === t.bytes ? directed : directed.optional();
-  }
-
-  isJsonValue(use: ColumnUse): boolean {
-    return this.of(use) instanceof JsonValueType;
-  }
-
-  /** The source of an expression for a cell that has to have an order. */
-  ordered(cell: string, use: ColumnUse): string {
-    return this.isJsonValue(use) ? `orderable(${cell}, ${literal(use.name)})` : cell;
-  }
-
-  readonly adopt = (observations: Observations): void => {
-    for (const { name, type } of this.types.values()) {
-      const kinds = observed(observations, 'kind').filter(({ column }) => column === name);
-      const instant = type instanceof OpenType ? type.instant : type;
-      if (instant instanceof InstantType) instant.hasTimes = kinds.some(({ value }) => value === 'time');
-      if (type instanceof OpenType) OpenType.check(kinds);
+  /** As `map` sees it. */
+  read(name: string, wanted: Reading, isOptional = false): Stored {
+    const idOf = (reading: Reading): string => `${reading} ${name}`;
+    const reading = wanted === 'bytes' && this.members.has(idOf('text')) ? 'text' : wanted;
+    const { type, fresh, empty }: { type?: string; fresh?: string; empty?: string } = READINGS[reading];
+    let known = this.members.get(idOf(reading));
+    if (known === undefined) {
+      known = unusedName(this.reads.has(name) ? `${name}_${reading}` : name, (other) => this.reads.has(other));
+      const stored = type ?? this.variables.declare(`${name}Type`, fresh!);
+      this.members.set(idOf(reading), known);
+      this.reads.set(known, { name, type: stored, declared: empty ? stored : `${stored}.optional()`, isOptional });
     }
-  };
-
-  private entry({ name, kind }: ColumnUse): { type: AnyType; optional: AnyType } {
-    const id = `${kind} ${name}`;
-    const type = this.types.get(id)?.type ?? newType(kind, this.table);
-    return this.types.get(id) ?? this.types.set(id, { name, type, optional: type.optional() }).get(id)!;
+    const read = this.reads.get(known)!;
+    read.isOptional &&= isOptional;
+    return {
+      source: member('row', known),
+      type: read.type,
+      isNullable: empty === undefined || empty === 'null',
+      member: known,
+    };
   }
-}
 
-/** Where the job's map only emits these columns, their indexes among those that it declares. */
-export function passedColumns({ inputs: [input], key, value }: Step, uses: readonly ColumnUse[]): number[] | undefined {
-  const declared = Object.entries(input!.format.columns!);
-  const indexes = uses.map(({ name }) =>
-    declared.findIndex(([column, type]) => column === name && !(type instanceof MultiType)),
-  );
-  return !indexes.includes(-1) && isSpread(key) && isSpread(value) ? indexes : undefined;
-}
-
-/** A format that reads each wanted column as its type, and for each the source of an expression for it in `row`. */
-export function readingAll(wanted: [name: string, type: AnyType][]): { input: Format; cells: string[] } {
-  const types = new Map<string, AnyType[]>();
-  for (const [name, type] of wanted) types.set(name, [...new Set([...(types.get(name) ?? []), type])]);
-  const columns = [...types].map(([name, all]): [string, AnyType] => [
-    name,
-    all.length > 1 ? new MultiType(all) : all[0]!,
-  ]);
-  const cells = wanted.map(
-    ([name, type]) =>
-      `row[${literal(name)}]${types.get(name)!.length > 1 ? `[${types.get(name)!.indexOf(type)}]` : ''}`,
-  );
-  return { input: tableFormat(columns), cells };
-}
-
-/** Reads these columns from a table or JSON. */
-export function tableFormat(columns: [string, AnyType][]): Format {
-  return { ...csv(inOrder(columns), { requireNames: true }), isLenient: true };
-}
-
-/** A map function that emits two expressions, which can see `row`, `context`, what `ordered` calls and the names in `scope`. */
-export function mapFunction(key: string, value: string, scope: Record<string, unknown> = {}): never {
-  return generate({ ...scope, orderable }, `(row, emit, context) => emit(${key}, ${value})`);
+  /** The source of the job's `input`, once all has been asked for. */
+  format(): string {
+    const { headerHas = [], ...options } = this.input.options;
+    const reads = [...this.reads];
+    const columns = reads.map(([known, { name, declared, isOptional }]): [string, string] => [
+      known,
+      known === name && !isOptional ? declared : array([quoted(name), declared, ...(isOptional ? ["'optional'"] : [])]),
+    ]);
+    const asSet = (names: readonly string[]): string => JSON.stringify([...new Set(names.map(folded))].sort());
+    const findsSameHeader =
+      this.input.holds === 'json' ||
+      options.header === false ||
+      options.pattern ||
+      asSet(headerHas) === asSet(reads.map(([, { name }]) => name));
+    return `table(${object(columns)}${optionsArgument({ ...options, headerHas: findsSameHeader ? undefined : headerHas })})`;
+  }
 }

@@ -5,7 +5,7 @@ export type EpochUnit = (typeof EPOCH_UNITS)[number];
 /** Hears what a column's cells show as they are read. */
 export interface CellObserver {
   warn(message: string): void;
-  see(trait: 'mark' | 'currency' | 'kind', value: string, cell: string): void;
+  see(trait: 'mark' | 'currency' | 'kind' | 'time', value: string, cell: string): void;
   /** Whether `see` has heard of this decimal mark. Until it has, no shortcut may read a cell with that mark. */
   hasSeenMark(mark: string): boolean;
 }

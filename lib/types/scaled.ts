@@ -69,12 +69,6 @@ export class Scaled {
     return this.addUnits(other.units, other.scale);
   }
 
-  halved(): this {
-    this.units = narrow(BigInt(this.units) * 5n);
-    this.scale++;
-    return this;
-  }
-
   /** Leaves `count` as it is. */
   addUnits(units: Integer, scale: number): this {
     if (scale > this.scale) {

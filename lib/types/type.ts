@@ -97,6 +97,9 @@ export abstract class Type<Out = unknown, In = Out> {
     return undefined;
   }
 
+  /** @internal For a type that prints by what its whole column held. It hears that before each reduce task. */
+  adoptTimes?(hasTimes: boolean): void;
+
   /** @internal The same type, refusing values that have no order. */
   forKey(): Type<Out, In> {
     return this;

@@ -23,10 +23,11 @@ const missing = Object.keys(PEERS).filter((program) => !succeeds(PEERS[program][
 for (const program of missing) console.log(`The peer ${program} is missing. To get it: ${PEERS[program][1]}\n`);
 
 const results = [];
-for (const { title, input: recipe, contenders } of names.flatMap((name) => WORKLOADS[name] ?? [])) {
+for (const { title, input: recipe, others = {}, contenders } of names.flatMap((name) => WORKLOADS[name] ?? [])) {
   console.error(`timing ${title}`);
   const present = contenders.filter(({ needs = [] }) => !needs.some((program) => missing.includes(program)));
-  results.push({ title, times: await race(present, rounds, { IN: input(...recipe) }) });
+  const paths = Object.entries({ IN: recipe, ...others }).map(([name, each]) => [name, input(...each)]);
+  results.push({ title, times: await race(present, rounds, Object.fromEntries(paths)) });
 }
 
 function rowOf({ title, times: [ours, ...peers] }) {

@@ -64,12 +64,15 @@ const GROUPBY_TABLE = `read_csv(${FILE}, header=true, auto_detect=false, columns
 /** The peers add floats where mrstream is exact, so a fraction is nudged off any tie and then compared to six places. */
 const ROUNDED = `awk -F'[,\\t]' '{ for (i = 1; i <= NF; i++) if ($i ~ /^[0-9.e-]+$/) $i = sprintf("%.6f", $i + 1.2345e-8); print }' "$OUT"`;
 
+const CSV = { format: '(FORMAT csv, HEADER true)', view: ROUNDED };
+const POLARS_CSV = { sink: 'sink_csv(OUT)', view: ROUNDED };
+
 /** One of the db-benchmark's group-by questions, from CSV to a result that is sorted by key. */
 function question(name, by, aggregates) {
   const parts = aggregates.map((aggregate) => aggregate.split(':'));
   const sql = parts.map(([kind, column]) => `${kind}(${column ?? '*'}) AS ${column ? `${kind}_${column}` : kind}`);
   const frame = parts.map(([kind, column]) =>
-    column ? `c('${column}').${kind}().alias('${kind}_${column}')` : "pl.len().alias('count')",
+    column ? `c('${column}').${kind.replace('stddev', 'std')}().alias('${kind}_${column}')` : "pl.len().alias('count')",
   );
   const keys = JSON.stringify(by);
   return {
@@ -77,11 +80,8 @@ function question(name, by, aggregates) {
     input: GROUPBY,
     contenders: [
       mrstream(`group --by ${by.map((column) => (column > 'id3' ? `${column}:n` : column))} --agg ${aggregates}`),
-      duckdb(`SELECT ${by}, ${sql} FROM ${GROUPBY_TABLE} GROUP BY ${by} ORDER BY ${by}`, {
-        format: '(FORMAT csv, HEADER true)',
-        view: ROUNDED,
-      }),
-      polars(`pl.scan_csv(IN).group_by(${keys}).agg(${frame}).sort(${keys})`, { sink: 'sink_csv(OUT)', view: ROUNDED }),
+      duckdb(`SELECT ${by}, ${sql} FROM ${GROUPBY_TABLE} GROUP BY ${by} ORDER BY ${by}`, CSV),
+      polars(`pl.scan_csv(IN).group_by(${keys}).agg(${frame}).sort(${keys})`, POLARS_CSV),
     ],
   };
 }
@@ -175,9 +175,49 @@ export const WORKLOADS = {
   q3: question('q3', ['id3'], ['sum:v1', 'mean:v3']),
   q4: question('q4', ['id4'], ['mean:v1', 'mean:v2', 'mean:v3']),
   q5: question('q5', ['id6'], ['sum:v1', 'sum:v2', 'sum:v3']),
-  q6: question('q6', ['id4', 'id5'], ['median:v3']),
+  q6: question('q6', ['id4', 'id5'], ['median:v3', 'stddev:v3']),
   q7: question('q7', ['id3'], ['max:v1', 'min:v2']),
+  q8: {
+    title: 'q8: largest two v3 by id6',
+    input: GROUPBY,
+    contenders: [
+      mrstream('sort --per id6:n --by v3:nr --limit 2 --select id6:n,v3:n'),
+      duckdb(`SELECT id6, unnest(max(v3, 2)) AS v3 FROM ${GROUPBY_TABLE} GROUP BY id6 ORDER BY id6, v3 DESC`, CSV),
+      polars(
+        "pl.scan_csv(IN).group_by('id6').agg(c('v3').top_k(2)).explode('v3', empty_as_null=False).sort('id6', 'v3', descending=[False, True])",
+        POLARS_CSV,
+      ),
+    ],
+  },
   q10: question('q10', ['id1', 'id2', 'id3', 'id4', 'id5', 'id6'], ['sum:v3', 'count']),
+  derived: {
+    title: '`group` with `--where` and `--let`',
+    input: GROUPBY,
+    contenders: [
+      mrstream(`group --let 'w=v1 * v2' --where 'v3 > 50' --by id1 --agg sum:w`),
+      duckdb(`SELECT id1, sum(v1 * v2) AS sum_w FROM ${GROUPBY_TABLE} WHERE v3 > 50 GROUP BY 1 ORDER BY 1`, CSV),
+      polars(
+        "pl.scan_csv(IN).filter(c('v3') > 50).group_by('id1').agg((c('v1') * c('v2')).sum().alias('sum_w')).sort('id1')",
+        POLARS_CSV,
+      ),
+    ],
+  },
+  join: {
+    title: '`join` of 3M events with 135,000 users',
+    input: ['events', 3e6, 'jsonl'],
+    others: { USERS: ['users', 135_000, 'csv'] },
+    contenders: [
+      { name: 'mrstream', script: `${MRSTREAM} join --on user "$IN" "$USERS" > "$OUT"` },
+      duckdb(
+        `SELECT * FROM ${events("{'id': 'BIGINT', 'user': 'TEXT', 'ts': 'BIGINT', 'page': 'TEXT', 'ms': 'BIGINT'}")} JOIN read_csv(getenv('USERS'), all_varchar=true) USING ("user") ORDER BY "user", id`,
+        { format: '(FORMAT json)' },
+      ),
+      polars(
+        "pl.scan_ndjson(IN).join(pl.scan_csv(os.environ['USERS'], infer_schema=False), on='user').sort('user', 'id')",
+        { sink: 'sink_ndjson(OUT)' },
+      ),
+    ],
+  },
   typed: {
     title: "A user's typed job",
     input: GROUPBY,

@@ -1,6 +1,5 @@
 // What passes between the thread that directs a run and the threads that do its work. All of it is plain data.
 
-import type { Observations } from '../../formats/input/observations.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { TaskCounters } from '../../job/context.js';
@@ -28,8 +27,8 @@ export interface ReduceTask {
   number: number;
   /** A total order's split points, in latin1. */
   points: string[] | undefined;
-  /** Of all the step's input, for a step that adopts them. */
-  observations: Observations | undefined;
+  /** The input's columns in which some date had a time of day. */
+  timedColumns: string[];
   /** For the next step's sampler. */
   threshold: number;
   /** How the job's records are to be written; undefined for objects. */

@@ -1,6 +1,7 @@
 // Runs tasks in whichever thread it is in. A worker and the calling thread both use it.
 
 import { MB } from '../../bytes/size.js';
+import { readColumns } from '../../formats/format.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { Job } from '../../job/job.js';
@@ -121,7 +122,8 @@ export class TaskRunner {
   private async reduce(task: ReduceTask): Promise<void> {
     const { step, range, number, threshold, spec } = task;
     const isLast = step === this.stepContexts.length - 1;
-    if (task.observations) this.stepContexts[step]!.step.adopt!(task.observations);
+    for (const [name, type] of this.stepContexts[0]!.step.inputs.flatMap(({ format }) => readColumns(format)))
+      type.base.adoptTimes?.(task.timedColumns.includes(name));
     let merged = 0;
     const report = (): void => {
       this.post({ kind: 'advance', bytes: merged });

@@ -1,20 +1,23 @@
 import { Heap, HeapPlan } from '../../bytes/heap.js';
 import type { Page } from '../../bytes/page.js';
 import { MB } from '../../bytes/size.js';
-import { t, typedColumns } from '../../types/t.js';
-import type { Format, FormatOptions } from '../format.js';
+import { show } from '../../support/errors.js';
+import { t } from '../../types/t.js';
+import type { Format, FormatOptions, ReadColumn } from '../format.js';
+import { readColumns } from '../format.js';
 import type { Block, Layout, Rows } from './block.js';
 import type { Listener } from './column-styles.js';
 import { ColumnStyles } from './column-styles.js';
-import type { TypedColumns } from './column-vectors.js';
 import { ColumnVectors, windowSizeFor } from './column-vectors.js';
 import { readRange } from './file-range.js';
 import type { TextPlaces } from './indexed-text.js';
-import { claimText, IndexedText, LINES_ONLY } from './indexed-text.js';
+import { claimText, IndexedText, separatorsOf } from './indexed-text.js';
 import type { JsonPlaces } from './json/json-fields.js';
 import { JsonFields } from './json/json-fields.js';
 import { adviceOnAbsent, valueAt } from './json/json-paths.js';
 import { JsonRows } from './json/json-rows.js';
+import { FieldRows } from './lines/field-rows.js';
+import { splitterOf } from './lines/line-fields.js';
 import { LineRows } from './lines/line-rows.js';
 import type { ObjectCheck } from './object-rows.js';
 import { ObjectRows, objectCheck } from './object-rows.js';
@@ -58,7 +61,7 @@ interface Arrangement {
 
 /** Opens the blocks of one of a job's inputs, whichever format each turned out to be in. */
 export class BlockReader {
-  private readonly columns: TypedColumns | undefined;
+  private readonly columns: ReadColumn[] | undefined;
   private usual: { signature: string; arrangement: Arrangement } | undefined;
   private check: ObjectCheck | undefined;
   private file: { number: number; styles: ColumnStyles } | undefined;
@@ -73,7 +76,7 @@ export class BlockReader {
     /** Where no columns are declared, the only ones of a table that need to be read. */
     private readonly namesRead?: ReadonlySet<string>,
   ) {
-    this.columns = format.columns && typedColumns(format.columns);
+    this.columns = format.columns && readColumns(format);
     this.unseen = new Set(this.columns?.map(([name]) => name));
   }
 
@@ -85,7 +88,7 @@ export class BlockReader {
     const usual = room && this.usualArrangement(room, layout);
     const space = usual && room.heap.bytes.subarray(usual.places.text, usual.places.text + usual.places.textSize);
     const { bytes, offset, fault } = range ? readRange(range, layout, space) : { ...block, bytes: block.bytes! };
-    const separators = layout.table ?? LINES_ONLY;
+    const separators = separatorsOf(layout.table);
     const fits = usual !== undefined && bytes.length <= usual.places.textSize;
     const arrangement = fits ? usual : this.arrange(new HeapPlan(), layout, bytes.length, { text: bytes, separators });
     const heap = fits ? room!.heap : Heap.lease('rows', Math.ceil(arrangement.end / (4 * MB)) * 4 * MB);
@@ -93,7 +96,7 @@ export class BlockReader {
     if (fits) room!.user = arrangement;
     if (bytes.buffer !== heap.bytes.buffer) heap.bytes.set(bytes, arrangement.places.text);
     const text = new IndexedText(heap, arrangement.places, bytes.length, separators, layout.maxRecordSize);
-    if (block.preamble) this.reportHead(layout);
+    if (block.preamble) this.reportHead(layout, block.file);
     const close = (): void => {
       text.page.live = false;
       if (!fits) heap.release();
@@ -120,13 +123,21 @@ export class BlockReader {
   };
 
   /** Only a JSON field that the first rows lack can turn out to be in no record. */
-  private reportHead({ warnings, columns, names, table }: Layout): void {
-    const isRequired = this.options.requireNames ?? this.format.options.requireNames;
+  private reportHead({ warnings, columns, names, table }: Layout, file = 'the input'): void {
+    const requiresNames = this.options.requireNames ?? this.format.options.requireNames;
+    const lacking = new Set(columns.flatMap(({ name, position }) => (table && position < 0 ? show(name) : [])));
+    if (lacking.size > 0)
+      this.listener.warn(`${file} has no column ${[...lacking].join(', ')}, so that is empty in its rows`);
     for (const warning of warnings) this.listener.warn(warning);
     for (const { name, position, advice } of columns) {
       if (table ? position >= 0 : advice === undefined) this.see(name);
       else if (!table && names.length > 0)
-        this.listener.observe({ trait: 'absent', column: name, detail: advice!, isRequired });
+        this.listener.observe({
+          trait: 'absent',
+          column: name,
+          detail: advice!,
+          isRequired: requiresNames && !this.format.lenient?.optional.has(name),
+        });
     }
   }
 
@@ -156,11 +167,19 @@ export class BlockReader {
     const isJson = format === 'json' || format === 'jsonl';
     const declared =
       format === 'lines'
-        ? [['', this.format.lineType ?? t.text] as const]
-        : (this.columns ?? kept?.map((position) => [table!.names[position]!, t.text] as const));
+        ? [['', this.format.lineType ?? t.text, ''] as const]
+        : (this.columns ??
+          kept?.map((position) => [table!.names[position]!, t.text, table!.names[position]!] as const));
     const windowSize = windowSizeFor(declared?.length ?? 0);
-    const columns = declared && new ColumnVectors(plan, declared, { windowSize, isScalar: format === 'lines', isJson });
-    const fields = isJson ? new JsonFields(declared?.map(([name]) => name) ?? [], windowSize) : undefined;
+    const columns =
+      declared &&
+      new ColumnVectors(plan, declared, {
+        windowSize,
+        isScalar: format === 'lines',
+        isJson,
+        isLenient: !!this.format.lenient,
+      });
+    const fields = isJson ? new JsonFields([...new Set(declared?.map(([name]) => name))], windowSize) : undefined;
     const [fieldsStart, spare] = fields ? [plan.claim(fields.size), plan.claim(size)] : [0, 0];
     const places = claimText(plan, windowSize, size, only);
     let jsonPlaces: JsonPlaces | undefined;
@@ -190,7 +209,10 @@ export class BlockReader {
           startsFile: block.preamble !== undefined,
           warn: this.listener.warn,
         };
-        return new TableRows(text, columns!, styles, options);
+        const split = splitterOf(table);
+        return split
+          ? new FieldRows(text, columns!, styles, options, split)
+          : new TableRows(text, columns!, styles, options);
       },
     };
   }

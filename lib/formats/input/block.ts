@@ -11,6 +11,8 @@ export interface Separators {
 }
 
 export interface TableLayout extends Separators {
+  /** What finds the fields of a line, in place of the delimiter. */
+  pattern?: RegExp | undefined;
   /** The header's names; the columns' numbers where there is no header. */
   names: string[];
   /** How many fields a row has. Those past `names` come from trailing separators, and are empty. */

@@ -18,6 +18,13 @@ export function unquotedName(spelled: string): string {
   return /^"(?:[^"]|"")*"$/.test(spelled) ? spelled.slice(1, -1).replaceAll('""', '"') : spelled;
 }
 
+/** The name itself, or else with the first of `_2`, `_3` and so on that is free. */
+export function unusedName(name: string, isTaken: (name: string) => boolean): string {
+  let unused = name;
+  for (let copy = 2; isTaken(unused); copy++) unused = `${name}_${copy}`;
+  return unused;
+}
+
 export function isColumnNumber(name: string): boolean {
   return /^[1-9]\d*$/.test(name);
 }

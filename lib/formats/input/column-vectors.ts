@@ -27,10 +27,9 @@ import { EXACT_DIGITS, isDecimalMark } from '../../types/short-number.js';
 import { TextualType } from '../../types/text.js';
 import type { AnyType } from '../../types/type.js';
 import { Optional } from '../../types/type.js';
+import type { ReadColumn } from '../format.js';
 import type { RowTarget } from './block.js';
 import type { IndexedText } from './indexed-text.js';
-
-export type TypedColumns = readonly (readonly [name: string, type: AnyType])[];
 
 /** A window has as many rows as keep its vectors near this size, within the bounds below. */
 const WINDOW_BYTES = 256 * KB;
@@ -64,7 +63,7 @@ function readingOf(type: AnyType): ColumnReading {
     text: isText ? (base.holdsSlices ? 'slice' : 'string') : undefined,
     decimals: isShort
       ? base.scale
-      : base instanceof FloatType
+      : base instanceof FloatType && base.parse === FloatType.prototype.parse
         ? EXACT_DIGITS
         : base instanceof NumeralType && base.parse === NumeralType.prototype.parse
           ? FRACTION_DIGITS
@@ -147,8 +146,8 @@ export class ColumnVectors {
   /** With `isScalar`, a row is the value of its one column. In JSON, a `t.any` column may hold numbers too. */
   constructor(
     plan: HeapPlan,
-    readonly columns: TypedColumns,
-    private readonly shape: { windowSize: number; isScalar: boolean; isJson: boolean },
+    readonly columns: readonly ReadColumn[],
+    private readonly shape: { windowSize: number; isScalar: boolean; isJson: boolean; isLenient: boolean },
   ) {
     this.readings = columns.map(([, type]) => {
       const reading = readingOf(type);
@@ -199,6 +198,31 @@ export class ColumnVectors {
     return this.loop.run(text, reader, end);
   }
 
+  /**
+   * Builds a row the general way, and says in which column a bad value is. In a lenient format, and if it `mayDefer`,
+   * a bad value is thrown only when its member is read.
+   */
+  rowOf(cell: (column: number) => unknown, mayDefer = true): unknown {
+    const faults: [member: string, error: unknown][] = [];
+    const entries = this.columns.map(([name, , member], column) => {
+      try {
+        return [member, cell(column)];
+      } catch (error) {
+        if (!(error instanceof BadValue && mayDefer && this.shape.isLenient)) throw inColumn(error, name);
+        faults.push([member, inColumn(error, name)]);
+        return [member, undefined];
+      }
+    });
+    const row = Object.fromEntries(entries);
+    for (const [member, error] of faults)
+      Object.defineProperty(row, member, {
+        get() {
+          throw error;
+        },
+      });
+    return row;
+  }
+
   /** Source that sets `value${column}`, or leaves the loop before the row. */
   private cellSource(column: number): string {
     const { text, decimals, emptyTag } = this.readings[column]!;
@@ -225,7 +249,7 @@ export class ColumnVectors {
     const strings = Object.fromEntries(
       [...this.dictionaries].map(([column, dictionary]) => [`strings${column}`, dictionary.strings]),
     );
-    const members = this.columns.map(([name], column) => `${propertyName(name)}: value${column}`);
+    const members = this.columns.map(([, , member], column) => `${propertyName(member)}: value${column}`);
     return generate(
       { bytes, words, floats, target, map, emit, context, Slice, UNREADABLE, ...strings },
       `(text, reader, end) => {
@@ -241,18 +265,6 @@ export class ColumnVectors {
       }`,
     );
   }
-}
-
-/** Builds a row the general way, and says in which column a bad value is. */
-export function rowOf(columns: TypedColumns, cell: (column: number) => unknown): unknown {
-  const entries = columns.map(([name], column) => {
-    try {
-      return [name, cell(column)];
-    } catch (error) {
-      throw inColumn(error, name);
-    }
-  });
-  return Object.fromEntries(entries);
 }
 
 export function inColumn(error: unknown, name: string): unknown {

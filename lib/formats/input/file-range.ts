@@ -7,7 +7,7 @@ import { fileFailure, RunError } from '../../support/errors.js';
 import { readFully, withDescriptor } from '../../support/files.js';
 import type { Layout, Separators } from './block.js';
 import { lastRecordEnd } from './boundary.js';
-import { LINES_ONLY, tooLong } from './indexed-text.js';
+import { separatorsOf, tooLong } from './indexed-text.js';
 
 /** More blocks than this are never in flight at once. */
 const CUTS = 8192;
@@ -54,7 +54,7 @@ class RangeReader {
     private readonly layout: Layout,
     private readonly space: Buffer | undefined,
   ) {
-    this.separators = layout.table ?? LINES_ONLY;
+    this.separators = separatorsOf(layout.table);
   }
 
   read(): RangeContents {

@@ -7,8 +7,14 @@ import { IRREGULAR_ROW } from '../../kernels/layouts.js';
 import { BadValue, DataError, MisreadValue } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import type { Separators } from './block.js';
+import { WHITESPACE } from './lines/line-fields.js';
 
 export const LINES_ONLY: Separators = { delimiter: '\n', quote: false };
+
+/** What the scanner looks for in an input with this table, or with none. */
+export function separatorsOf(table: (Separators & { pattern?: RegExp | undefined }) | undefined): Separators {
+  return !table || table.pattern || table.delimiter === WHITESPACE ? LINES_ONLY : table;
+}
 
 export function notUtf8(): string {
   return `the bytes are not UTF-8; name the encoding with ${option('encoding')}, such as windows-1252 or utf-16le`;

@@ -4,25 +4,18 @@ import { DataError, UsageError } from '../../support/errors.js';
 import { option, optionName } from '../../support/option-names.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import { namesAsTyped, tryJson } from '../../types/json.js';
-import { typedColumns } from '../../types/t.js';
 import type { Format, InputFormatName } from '../format.js';
+import { formatNamed, readColumns } from '../format.js';
 import { isPlainObject } from '../output/record-shape.js';
 import type { Layout } from './block.js';
 import { describeColumn } from './describe-column.js';
 import { adviceOnAbsent, valueAt, valueEnds } from './json/json-paths.js';
+import { WHITESPACE } from './lines/line-fields.js';
 import type { ReadOptions } from './options.js';
 import { styleOf } from './options.js';
 import type { HeadRow } from './table/head-rows.js';
 import { readTableHead } from './table/table-layout.js';
 
-const BY_EXTENSION = new Map<string, InputFormatName>([
-  ['csv', 'csv'],
-  ['tsv', 'tsv'],
-  ['tab', 'tsv'],
-  ['jsonl', 'jsonl'],
-  ['ndjson', 'jsonl'],
-  ['json', 'json'],
-]);
 const SEP_LINE = /^"?sep=([^\r\n"])"?[,;\t|]*(?:\r\n?|\n|$)/i;
 const DECIMAL_COMMA = /^[+-]?\d[\d. ]*,(?:\d{1,2}|\d{4,})$/;
 const POINT_GROUPED = /^[+-]?[1-9]\d{0,2}(?:\.\d{3})*$|^0?$/;
@@ -65,11 +58,11 @@ export function chooseFormat(
   options: ReadOptions & { flag: InputFormatName | undefined },
 ): InputFormatName {
   const { flag, comment, jsonPath } = options;
+  if (options.pattern || options.delimiter === WHITESPACE) return 'csv';
   const text = withoutComments(head.toString(), comment);
-  const extension = /\.(\w+)(?:\.gz)?$/.exec(file.toLowerCase())?.[1] ?? '';
-  const looksLikeJson = format.isLenient && (STARTS_AS_JSON.test(text) || EMPTY_JSON.test(text));
-  const name =
-    flag ?? BY_EXTENSION.get(extension) ?? (looksLikeJson || jsonPath ? 'json' : (format.name as InputFormatName));
+
+  const looksLikeJson = format.lenient && (STARTS_AS_JSON.test(text) || EMPTY_JSON.test(text));
+  const name = flag ?? formatNamed(file) ?? (looksLikeJson || jsonPath ? 'json' : (format.name as InputFormatName));
   if (name === 'lines')
     throw new UsageError(`${optionName('inputFormat')}: expected csv, tsv, jsonl or json, got "lines"`);
   if (name !== 'json' && name !== 'jsonl') return name;
@@ -89,11 +82,16 @@ export function delimiterOf(head: Buffer, name: InputFormatName, format: Format,
       : text.replace(new RegExp(`\\x${options.escape.charCodeAt(0).toString(16)}.`, 'gs'), (pair) =>
           /\w/.test(pair[1]!) ? pair : '_',
         );
-  return readHead(Buffer.from(plain, 'latin1'), name, { ...format, isLenient: true }, options).layout.table!.delimiter;
+  return readHead(
+    Buffer.from(plain, 'latin1'),
+    name,
+    { lenient: { sources: new Map(), optional: new Set(), headerNames: undefined }, ...format },
+    options,
+  ).layout.table!.delimiter;
 }
 
-function declaredNames({ columns }: Format): string[] {
-  return typedColumns(columns ?? {}).map(([name]) => name);
+function declaredNames(format: Format): string[] {
+  return readColumns(format).map(([name]) => name);
 }
 
 function describeJson(
@@ -158,12 +156,12 @@ export function readHead(
     const described = name === 'lines' ? { comment } : describeJson(head, format, options, layout.style);
     return { layout: { ...layout, ...described }, size: 0, lines: 0, titles: 0 };
   }
-  if (STARTS_AS_JSON.test(head.toString('utf8', 0, 1024)))
+  if (!options.pattern && options.delimiter !== WHITESPACE && STARTS_AS_JSON.test(head.toString('utf8', 0, 1024)))
     throw new DataError(`this looks like JSON, not a table; say so with ${option('inputFormat', 'jsonl', 'json')}`, {
       line: 1,
     });
   const [sepLine = '', announced] = SEP_LINE.exec(head.toString('latin1', 0, 1024)) ?? [];
-  const isAnnounced = announced !== undefined && announced < '\x80';
+  const isAnnounced = !options.pattern && announced !== undefined && announced < '\x80';
   const skipped = isAnnounced ? sepLine.length : 0;
   const delimiter = options.delimiter ?? (isAnnounced ? announced : undefined);
   const usual = name === 'tsv' ? '\t' : ',';

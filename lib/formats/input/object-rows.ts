@@ -3,9 +3,10 @@ import { mismatch } from '../../support/errors.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import { generate, literal, numbered, propertyName } from '../../types/generate.js';
 import { toJson } from '../../types/json.js';
-import { t, typedColumns } from '../../types/t.js';
+import { t } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
 import type { Format } from '../format.js';
+import { readColumns } from '../format.js';
 import type { Rows } from './block.js';
 import { inColumn } from './column-vectors.js';
 import { valueAt } from './json/json-paths.js';
@@ -27,9 +28,10 @@ export function objectCheck(format: Format, styleOf: (column: string) => CellSty
     return (object) => lineType.accept(object instanceof Slice ? object.toString() : object, style);
   }
   if (!columns) return (object) => object;
-  const typed = typedColumns(columns);
+  const typed = readColumns(format);
   const members = typed.map(
-    ([name], i) => `${propertyName(name)}: (name = ${literal(name)}, accept(type${i}, at(object, name), styles[${i}]))`,
+    ([name, , member], i) =>
+      `${propertyName(member)}: (name = ${literal(name)}, accept(type${i}, at(object, name), styles[${i}]))`,
   );
   const build = generate<(object: unknown, at: typeof valueAt) => unknown>(
     {

@@ -6,10 +6,10 @@ import { option } from '../../support/option-names.js';
 
 export interface Observation {
   /**
-   * `mark` and `currency` say how a column spells numbers, and `kind` what its cells are. A declared field is `present`
-   * in some record or `absent` from some. `name` is a column that the head did not show.
+   * `mark` and `currency` say how a column spells numbers, `kind` what its cells are, and `time` that one has a time of
+   * day. A declared field is `present` in some record or `absent` from some. `advice` is for the user, once.
    */
-  trait: 'mark' | 'currency' | 'kind' | 'present' | 'absent' | 'name';
+  trait: 'mark' | 'currency' | 'kind' | 'time' | 'present' | 'absent' | 'advice';
   column: string;
   value?: string;
   /** Which of the job's inputs, and for a trait that may differ between files, which file. */
@@ -20,6 +20,8 @@ export interface Observation {
   /** Whether an absent field fails the run. */
   isRequired?: boolean | undefined;
 }
+
+export const SAY_HOW_TO_COMPARE = "add :t, :n or :d to the column's name to say how its cells compare";
 
 /** The first of each, in the order that they came. Plain data, because it travels from workers. */
 export type Observations = Map<string, Observation>;
@@ -51,16 +53,17 @@ export function checkObservations(all: Observations): void {
   const unknown = unknownFields(all).find(({ isRequired }) => isRequired);
   if (unknown) throw new UsageError(`there is no column ${show(unknown.column)}${unknown.detail}`);
   const firsts = new Map<string, Observation>();
-  for (const later of [...observed(all, 'mark'), ...observed(all, 'currency')]) {
+  for (const later of (['mark', 'currency', 'kind'] as const).flatMap((trait) => observed(all, trait))) {
     const { trait, input, file, column } = later;
     const id = JSON.stringify([trait, input, file, column]);
     const first = firsts.get(id) ?? firsts.set(id, later).get(id)!;
     if (first === later) continue;
     const both = `${show(first.detail)} and ${show(later.detail)}`;
-    const reason =
-      trait === 'mark'
-        ? `${both} have different decimal marks; name the right one with ${option('decimal')}`
-        : `${both} are in different currencies`;
-    throw new DataError(reason, { file, column });
+    const reasons = {
+      mark: `have different decimal marks; name the right one with ${option('decimal')}`,
+      currency: 'are in different currencies',
+      kind: `are not of one kind; ${SAY_HOW_TO_COMPARE}`,
+    };
+    throw new DataError(`${both} ${reasons[trait as keyof typeof reasons]}`, { file, column });
   }
 }

@@ -5,6 +5,7 @@ import { optionName } from '../../support/option-names.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import { EPOCH_UNITS } from '../../types/cell-style.js';
 import type { FormatOptions } from '../format.js';
+import { checkPattern, WHITESPACE } from './lines/line-fields.js';
 
 const DEFAULT_MAX_RECORD = 64 * MB;
 /** A string holds no more. */
@@ -21,6 +22,7 @@ const DELIMITER_NAMES = new Map([
 export interface ReadOptions extends FormatOptions {
   maxRecordSize: number;
   null: readonly string[] | undefined;
+  pattern: RegExp | undefined;
 }
 
 export function checkDelimiter(spelled: string | undefined, option: string): string | undefined {
@@ -65,9 +67,11 @@ export function readOptions(own: FormatOptions, run: FormatOptions): ReadOptions
   if (maxRecordSize < 1 || maxRecordSize > LARGEST_MAX_RECORD) {
     throw new UsageError(`${optionName('maxRecordSize')}: expected 1 byte to 511M, got ${maxRecordSize} bytes`);
   }
+  const delimiter = run.delimiter ?? own.delimiter;
   const nulls = checkText(run.null ?? own.null, 'null');
   return {
-    delimiter: checkDelimiter(run.delimiter ?? own.delimiter, optionName('delimiter')),
+    delimiter: delimiter === WHITESPACE ? delimiter : checkDelimiter(delimiter, optionName('delimiter')),
+    pattern: checkPattern(run.pattern ?? own.pattern),
     header: run.header ?? own.header,
     requireNames: run.requireNames ?? own.requireNames,
     quote: run.quote ?? own.quote,

@@ -13,9 +13,10 @@ import { decoded, gunzipped, isGzip } from './decode.js';
 import { rewritten } from './dialect.js';
 import type { FileRange } from './file-range.js';
 import { rangesOfFile } from './file-range.js';
-import { LINES_ONLY, notUtf8, tooLong } from './indexed-text.js';
+import { LINES_ONLY, notUtf8, separatorsOf, tooLong } from './indexed-text.js';
 import { jsonLines } from './json/json-lines.js';
 import { chooseFormat, delimiterOf, type Head, readHead } from './layout.js';
+import { WHITESPACE } from './lines/line-fields.js';
 import type { ReadOptions } from './options.js';
 
 const HEAD_SIZE = 64 * KB;
@@ -37,8 +38,8 @@ export class TextInput {
     this.layers = [source];
   }
 
-  /** Gets from the bytes to plain lines, and says what they hold. `known` is an earlier answer for the same input. */
-  async open(format: Format, options: ReadOptions, flag: InputFormatName | undefined, known?: Head): Promise<Head> {
+  /** Gets from the bytes to plain lines, and says what they hold. */
+  async open(format: Format, options: ReadOptions, flag: InputFormatName | undefined): Promise<Head> {
     try {
       await this.decode(options);
       const skipped = await this.skipLines(options.skipLines ?? 0);
@@ -48,9 +49,9 @@ export class TextInput {
           : chooseFormat(format, this.file ?? '', await this.source.peek(HEAD_SIZE), { ...options, flag });
       const delimiter = name === 'lines' ? undefined : await this.rewrite(name, format, options);
       const firstLines = name === 'lines' ? Buffer.alloc(0) : await this.peekLines(options.maxRecordSize);
-      const head =
-        known ??
-        this.belowSkipped(skipped, () => readHead(firstLines, name, format, { ...options, delimiter }, this.file));
+      const head = this.belowSkipped(skipped, () =>
+        readHead(firstLines, name, format, { ...options, delimiter }, this.file),
+      );
       this.skip(head.size);
       return head;
     } catch (error) {
@@ -77,7 +78,7 @@ export class TextInput {
 
   /** Where the cuts fall depends only on the bytes and `size`. The first cut comes even if it is empty. */
   async *cuts({ layout, lines, titles }: Head, size: number): AsyncGenerator<Cut> {
-    const separators = layout.table ?? LINES_ONLY;
+    const separators = separatorsOf(layout.table);
     let preamble: Cut['preamble'] = { lines, titles };
     let buffer = takeBuffer(size).subarray(0, size);
     let filled = 0;
@@ -145,7 +146,7 @@ export class TextInput {
   /** Undoes comments, escapes and the framing of JSON. Gives a table's delimiter, if that is settled by now. */
   private async rewrite(name: InputFormatName, format: Format, options: ReadOptions): Promise<string | undefined> {
     const { comment, maxRecordSize } = options;
-    const isTable = name === 'csv' || name === 'tsv';
+    const isTable = (name === 'csv' || name === 'tsv') && !options.pattern && options.delimiter !== WHITESPACE;
     const dialect = {
       comment,
       escape: isTable ? options.escape : undefined,
@@ -156,7 +157,8 @@ export class TextInput {
       needsRewriting && isTable
         ? delimiterOf(await this.peekLines(maxRecordSize), name, format, options)
         : options.delimiter;
-    if (needsRewriting) this.addLayer(rewritten(this.source, { ...dialect, delimiter }, maxRecordSize));
+    if (needsRewriting)
+      this.addLayer(rewritten(this.source, { ...dialect, delimiter: isTable ? delimiter : undefined }, maxRecordSize));
     if (name === 'json') this.addLayer(jsonLines(this.source, options));
     return delimiter;
   }

@@ -3,7 +3,6 @@ import { IRREGULAR_ROW, NEEDS_MAP, OTHER_CELL } from '../../kernels/layouts.js';
 import { BadValue, MisreadValue, show } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import type { CellStyle } from '../../types/cell-style.js';
-import { MultiType } from '../../types/multi-type.js';
 import type { AnyType } from '../../types/type.js';
 import { Filled, Optional } from '../../types/type.js';
 import type { Rows, RowTarget } from './block.js';
@@ -18,11 +17,9 @@ const LIKE_A_NULL = /^(?:#?n[/.]?a\.?|nan|nat|none|nil|\(?null\)?|missing|unknow
 
 /** Naming a null helps only where the column may be empty. */
 function withNullAdvice(error: BadValue, type: AnyType, cell: string): BadValue {
-  const mayBeEmpty = (each: AnyType): boolean =>
-    each instanceof MultiType ? each.fields.some(mayBeEmpty) : each instanceof Optional || each instanceof Filled;
-  if (!LIKE_A_NULL.test(cell) || !mayBeEmpty(type)) return error;
+  if (!LIKE_A_NULL.test(cell) || !(type instanceof Optional || type instanceof Filled)) return error;
   return new MisreadValue(
-    `expected ${type instanceof MultiType ? 'another value' : type.expected.replace(/ \(.*/, '')}, got ${show(cell)}; if that means an empty cell, say so with ${option('null', cell)}`,
+    `expected ${type.expected.replace(/ \(.*/, '')}, got ${show(cell)}; if that means an empty cell, say so with ${option('null', cell)}`,
   );
 }
 

@@ -8,11 +8,9 @@ import { recordWriter } from './record-writers.js';
 export class Framing {
   private started = false;
 
-  /** `title` is a header to be written as it is. */
   constructor(
     private readonly spec: OutputSpec,
     private names: readonly string[] | undefined,
-    private readonly title?: string,
   ) {}
 
   /** The pieces to write for some formatted records, whose columns have `names`. */
@@ -32,11 +30,11 @@ export class Framing {
   }
 
   private opening(): Buffer {
-    const { spec, names, title } = this;
+    const { spec, names } = this;
     const out = new Writer();
     if (spec.format === 'json') out.string('[');
     if (spec.format === 'excel-csv') out.string('\uFEFF');
-    if (title !== undefined) out.string(`${title}\n`);
+    if (spec.title !== undefined) out.string(`${spec.title}\n`);
     else if (spec.header && names) recordWriter(out, spec).write(names);
     return out.bytes.subarray(0, out.at);
   }

@@ -5,6 +5,7 @@ import { weigh } from '../../bytes/size.js';
 import { Writer } from '../../bytes/writer.js';
 import { mismatch } from '../../support/errors.js';
 import { reordered } from '../../support/ordered-object.js';
+import { JsonText, parseJsonAsTyped } from '../../types/json.js';
 import type { Columns } from '../../types/t.js';
 import { folderOf } from './folders.js';
 import type { OutputSpec } from './output-spec.js';
@@ -26,8 +27,25 @@ export interface Output {
   objects?: unknown[] | undefined;
   /** The columns' names. */
   names?: string[] | undefined;
+  /** Where each record ends, for a job with a limit. */
+  ends?: number[] | undefined;
   /** About how much memory it holds. */
   weight: number;
+}
+
+export function recordsIn({ spans }: Output): number {
+  return spans.reduce((total, { records }) => total + records, 0);
+}
+
+/** The first `count` of its records, which is at least one. */
+export function frontOf(output: Output, count: number): Output {
+  const end = output.ends![count - 1]!;
+  const spans: Span[] = [];
+  for (let left = count; left > 0; left -= spans.at(-1)!.records) {
+    const span = output.spans[spans.length]!;
+    spans.push(span.records < left ? span : { ...span, records: left, end });
+  }
+  return { ...output, spans, bytes: output.bytes?.subarray(0, end), objects: output.objects?.slice(0, end) };
 }
 
 export type Printer = (record: never) => unknown;
@@ -35,6 +53,8 @@ export type Printer = (record: never) => unknown;
 export abstract class OutputBuffer {
   /** How many records were written in all. */
   count = 0;
+  /** Set it to have each output say where its records end. */
+  ends: number[] | undefined = undefined;
   private spans: Span[] = [];
   private spanned = 0;
   private partition = 0;
@@ -73,7 +93,8 @@ export abstract class OutputBuffer {
   }
 
   rewind(): void {
-    const { marked } = this;
+    const { marked, ends } = this;
+    if (ends) ends.length -= this.count - marked.count;
     this.count = marked.count;
     this.truncate(marked.position);
     this.spans.length = marked.spans;
@@ -86,7 +107,12 @@ export abstract class OutputBuffer {
     const { spans } = this;
     if (spans.length === 0) return undefined;
     this.spans = [];
-    return { spans, ...this.takeContents() };
+    return { spans, ends: this.ends?.splice(0), ...this.takeContents() };
+  }
+
+  protected endRecord(): void {
+    this.count++;
+    this.ends?.push(this.position);
   }
 
   protected aimAtFolder(folder: string): void {
@@ -99,6 +125,9 @@ export abstract class OutputBuffer {
     this.spanned = count;
   }
 }
+
+const OBJECT_IN_CELL =
+  "a result is an object, so it was written as JSON in one cell; for a column for each field, declare the job's output, as in output: csv({ key: t.text, total: t.int })";
 
 export class ByteBuffer extends OutputBuffer {
   /** A kernel may append whole lines to it, and add them to `count`. */
@@ -113,6 +142,7 @@ export class ByteBuffer extends OutputBuffer {
     readonly spec: OutputSpec,
     columns: Columns | undefined,
     private readonly print: Printer | undefined,
+    private advise?: ((advice: string) => void) | undefined,
   ) {
     super(limit);
     this.shape = new RecordShape(columns, spec);
@@ -144,7 +174,7 @@ export class ByteBuffer extends OutputBuffer {
       out.at = start;
       throw error;
     }
-    this.count++;
+    this.endRecord();
   }
 
   moveTo(heap: Heap, start: number, end: number): void {
@@ -168,7 +198,14 @@ export class ByteBuffer extends OutputBuffer {
     const { shape, spec } = this;
     const printed = spec.order && isPlainObject(record) ? reordered(record, spec.order) : record;
     const fitted = shape.matters ? shape.fit(printed) : printed;
-    if (spec.by.length > 0) this.aimAtFolder(folderOf(fitted, spec.by, shape.names));
+    if (this.advise && shape.leavesObjectInCell(printed)) {
+      this.advise(OBJECT_IN_CELL);
+      this.advise = undefined;
+    }
+    if (spec.by.length > 0)
+      this.aimAtFolder(
+        folderOf(fitted instanceof JsonText ? parseJsonAsTyped(fitted.text) : fitted, spec.by, shape.names),
+      );
     return fitted;
   }
 }
@@ -195,7 +232,7 @@ export class ObjectBuffer extends OutputBuffer {
     const object = this.keep(record);
     this.weight += weigh(object);
     this.objects.push(object);
-    this.count++;
+    this.endRecord();
   }
 
   writeYielded(record: unknown): void {

@@ -4,6 +4,7 @@ import { option, optionName } from '../../support/option-names.js';
 import { isIndex } from '../../support/ordered-object.js';
 import type { Format } from '../format.js';
 import type { Layout } from '../input/block.js';
+import { WHITESPACE } from '../input/lines/line-fields.js';
 import { checkDelimiter } from '../input/options.js';
 
 export const OUTPUT_FORMATS = ['text', 'csv', 'tsv', 'jsonl', 'json', 'excel-csv'] as const;
@@ -26,6 +27,8 @@ export interface OutputSpec {
   decimal: '.' | ',';
   header: boolean;
   by: readonly string[];
+  /** A header to be written as it is. */
+  title?: string | undefined;
   /** The input's names, where some are numbers, which an object would not keep in their places. */
   order?: readonly string[] | undefined;
 }
@@ -48,7 +51,8 @@ export function outputSpec(output: Format | undefined, options: OutputOptions, i
     'text';
   const own = output?.options ?? {};
   const by = options.outputBy ?? [];
-  if (format === 'verbatim') return { format, delimiter: own.delimiter ?? '\t', decimal: '.', header: false, by };
+  if (format === 'verbatim')
+    return { format, delimiter: own.delimiter ?? '\t', decimal: '.', header: false, by, title: output!.title };
 
   const isTable = format === 'csv' || format === 'tsv' || format === 'excel-csv';
   if (!isTable && (options.outputDelimiter !== undefined || (format !== 'text' && options.outputDecimal === ','))) {
@@ -57,7 +61,8 @@ export function outputSpec(output: Format | undefined, options: OutputOptions, i
     );
   }
   const ownDelimiter = declared === 'verbatim' ? undefined : checkDelimiter(own.delimiter, 'output');
-  const inherited = input?.table?.delimiter === '\t' ? undefined : input?.table?.delimiter;
+  const inherited =
+    input?.table && !['\t', WHITESPACE].includes(input.table.delimiter) ? input.table.delimiter : undefined;
   return {
     format,
     delimiter: options.outputDelimiter ?? (format === 'tsv' || !isTable ? '\t' : (ownDelimiter ?? inherited ?? ',')),

@@ -84,6 +84,10 @@ export class RecordShape {
     return this.printCells !== undefined || this.isTable;
   }
 
+  leavesObjectInCell(record: unknown): boolean {
+    return this.isTable && !this.printCells && Array.isArray(record) && record.some(isPlainObject);
+  }
+
   /** Gives a cell for each column, where there are columns. */
   fit(record: unknown): unknown {
     const { printCells, names, isJson } = this;

@@ -6,12 +6,12 @@ import { readInteger, writeSafeInteger } from '../../types/integer-codec.js';
 import { nearestFloat } from '../../types/numerals.js';
 
 /** Every finite float is a whole number of 2^-1074. */
-const UNIT_BITS = 1074n;
+export const UNIT_BITS = 1074n;
 /** Sums of floats below this cannot overflow. Larger ones are scaled down by it, which loses nothing. */
 const HUGE = 2 ** 512;
 const HUGE_BITS = 512n;
 
-function inUnits(value: number): bigint {
+export function inUnits(value: number): bigint {
   const [high, low] = floatHalves(value);
   const exponent = (high >>> 20) & 0x7ff;
   const significand = BigInt(((high & 0xfffff) + (exponent > 0 ? 0x100000 : 0)) * 2 ** 32 + (low >>> 0));

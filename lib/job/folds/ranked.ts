@@ -1,20 +1,22 @@
 // Folds that need a group's values in order. A large group is sorted on disk.
 
 import type { Reader } from '../../bytes/reader.js';
-import { mismatch } from '../../support/errors.js';
+import { mismatch, show, UsageError } from '../../support/errors.js';
 import { CompositeType } from '../../types/composite.js';
 import { ExactType } from '../../types/exact.js';
-import { addIntegers } from '../../types/integer-codec.js';
+import type { Integer } from '../../types/integer-codec.js';
+import { narrow } from '../../types/integer-codec.js';
 import { NumeralType } from '../../types/numeral-type.js';
 import type { Digits } from '../../types/numerals.js';
-import { Scaled } from '../../types/scaled.js';
+import { nearestFloat } from '../../types/numerals.js';
+import { numeralOf, Scaled } from '../../types/scaled.js';
 import { t } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
-import { FloatTotal } from './float-total.js';
+import { inUnits, UNIT_BITS } from './float-total.js';
 import type { NewBag } from './fold.js';
 import { type Bag, Fold, type Folding, type Numeric } from './fold.js';
 import type { FoldSource } from './source.js';
-import { checkNumeric, exactMean } from './totals.js';
+import { checkNumeric } from './totals.js';
 
 /** Stored values are copied as they are, where that form sorts by value. Others are stored again, as a key would be. */
 function bagged(
@@ -44,27 +46,47 @@ function bagged(
   return { init: () => newBag(keyType, stored?.last ?? true), step: stored ? addStored : add, finish };
 }
 
-function halfway(type: AnyType, low: unknown, high: unknown): unknown {
-  if (type instanceof NumeralType) return new Scaled().add(low).add(high).halved().value;
-  if (type instanceof ExactType) return exactMean(addIntegers(type.toUnits(low), type.toUnits(high)), type.scale, 2);
-  return new FloatTotal()
-    .add(low as number)
-    .add(high as number)
-    .over(2);
+/** The value that lies `part` of `whole` of the way from `low` to `high`. `whole` is a power of ten. */
+function between(type: AnyType, low: unknown, high: unknown, part: bigint, whole: bigint): unknown {
+  const weighted = (a: Integer, b: Integer): bigint => BigInt(a) * (whole - part) + BigInt(b) * part;
+  if (type instanceof NumeralType) {
+    const [a, b] = [new Scaled().add(low), new Scaled().add(high)];
+    a.addUnits(0, b.scale);
+    b.addUnits(0, a.scale);
+    return numeralOf(narrow(weighted(a.units, b.units)), a.scale + String(whole).length - 1);
+  }
+  if (type instanceof ExactType)
+    return nearestFloat(weighted(type.toUnits(low), type.toUnits(high)), whole * 10n ** BigInt(type.scale));
+  const [a, b] = [low as number, high as number];
+  if (!Number.isFinite(a) || !Number.isFinite(b)) return part === 0n ? a : a + b;
+  return nearestFloat(weighted(inUnits(a), inUnits(b)), whole << UNIT_BITS);
+}
+
+function ranked(p: number, name: string): Fold<number | bigint | Digits, Numeric> {
+  const { units, scale } = new Scaled().add(p);
+  const whole = 10n ** BigInt(scale + 2);
+  return new Fold((source, newBag) => {
+    checkNumeric(source, name);
+    const finish = (bag: Bag): unknown => {
+      const rank = BigInt(units) * BigInt(Math.max(bag.size - 1, 0));
+      const [below, part] = [Number(rank / whole), rank % whole];
+      const [low, high] = bag.valuesAt(below, below + Number(part > 0n));
+      return bag.size === 0 ? null : between(source.type, low, high, part, whole);
+    };
+    return bagged(source, newBag, finish, (value) => {
+      if (typeof value !== 'number' && source.type === t.any) throw mismatch('a number', value);
+    });
+  });
+}
+
+/** The value that `p` percent of the way through the sorted values would have, on a line between its two neighbours. */
+export function percentile(p: number): Fold<number | bigint | Digits, Numeric> {
+  if (typeof p === 'number' && p >= 0 && p <= 100) return ranked(p, 'percentile');
+  throw new UsageError(`percentile: expected a number from 0 to 100, got ${show(p)}`);
 }
 
 /** The middle value, or the mean of the middle two. */
-export const median: Fold<number | bigint | Digits, Numeric> = new Fold((source, newBag) => {
-  checkNumeric(source, 'median');
-  const middle = (bag: Bag): unknown => {
-    const { size } = bag;
-    const [low, high] = bag.valuesAt(Math.floor((size - 1) / 2), Math.floor(size / 2));
-    return size === 0 ? null : halfway(source.type, low, high);
-  };
-  return bagged(source, newBag, middle, (value) => {
-    if (typeof value !== 'number' && source.type === t.any) throw mismatch('a number', value);
-  });
-});
+export const median: Fold<number | bigint | Digits, Numeric> = ranked(50, 'median');
 
 /** How many different values there are. */
 export const distinct: Fold<unknown, number> = new Fold((source, newBag) =>

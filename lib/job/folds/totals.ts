@@ -62,7 +62,7 @@ function exactSum(source: FoldSource, type: ExactType<unknown>): Folding<Integer
 }
 
 /** The float nearest to `units` × 10^-`scale` / `count`. */
-export function exactMean(units: Integer, scale: number, count: number): number {
+function exactMean(units: Integer, scale: number, count: number): number {
   const divisor = count * 10 ** scale;
   if (typeof units === 'number' && Number.isSafeInteger(divisor)) return units / divisor;
   return nearestFloat(BigInt(units), BigInt(count) * 10n ** BigInt(scale));

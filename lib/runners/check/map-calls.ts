@@ -47,7 +47,7 @@ export function recording(step: Step, calls: MapCall[]): Step {
   const recorded =
     (map: Mapping): Mapping =>
     async (row, emit, context) => {
-      const given = { map, row: kept(row), context: { ...context, count() {}, warn() {}, observe() {}, reject() {} } };
+      const given = { map, row: kept(row), context: { ...context, count() {}, warn() {}, reject() {} } };
       calls.push({ ...given, emitted: await watch(map, row, emit, context) });
     };
   return {

@@ -24,7 +24,9 @@ function checkInputs(inputs: RunJobOptions['inputs'] | undefined): void {
   }
 }
 
-function outputOf({ output }: RunJobOptions, scope: Scope): RunOutput {
+function outputOf({ output, outputFile }: RunJobOptions, scope: Scope): RunOutput {
+  if (outputFile !== undefined && output !== undefined) throw new UsageError('give output or outputFile, not both');
+  if (outputFile !== undefined) return { file: pathOf(outputFile) };
   if (typeof output === 'string' || output instanceof URL) return { directory: pathOf(output) };
   if (typeof output?.write !== 'function')
     throw new UsageError(`output: expected a directory or a Writable, got ${show(output)}`);

@@ -6,6 +6,7 @@ import type { Format } from '../../formats/format.js';
 import type { Block } from '../../formats/input/block.js';
 import { lastRecordEnd } from '../../formats/input/boundary.js';
 import type { ByteSource } from '../../formats/input/byte-source.js';
+import { separatorsOf } from '../../formats/input/indexed-text.js';
 import type { Head } from '../../formats/input/layout.js';
 import { readOptions } from '../../formats/input/options.js';
 import { TextInput } from '../../formats/input/text-input.js';
@@ -41,7 +42,7 @@ function cutsOf({ file, source, start }: Split, size: number): ReturnType<TextIn
 export async function endsCleanly(split: Split): Promise<boolean> {
   let isClean = true;
   for await (const { bytes, layout } of cutsOf(split, MB)) {
-    isClean = bytes !== undefined && lastRecordEnd(bytes as Buffer, layout!.table!) === bytes.length;
+    isClean = bytes !== undefined && lastRecordEnd(bytes as Buffer, separatorsOf(layout!.table)) === bytes.length;
     if (bytes) recycle(bytes.buffer);
   }
   return isClean;

@@ -7,6 +7,7 @@ import { PairVectors } from '../pair-vectors.js';
 import type { Stage } from '../stage.js';
 import type { StepContext } from '../step-context.js';
 import type { Workspace } from '../workspace.js';
+import { BestCombiner, bestWanted } from './best-combiner.js';
 import type { Combiner } from './combiner.js';
 import { FoldCombiner } from './fold-combiner.js';
 import { FunctionCombiner } from './function-combiner.js';
@@ -16,6 +17,9 @@ import { TotalsCombiner } from './totals-combiner.js';
 function combinerOf(stepContext: StepContext, workspace: Workspace): Combiner | undefined {
   const { step, settings, budget } = stepContext;
   if (!settings.combiner || step.compare) return undefined;
+  const best = bestWanted(stepContext);
+  if (best && BestCombiner.canHold(stepContext, best.most))
+    return new BestCombiner(stepContext, best.most, best.isGrouped);
   const folding = stepContext.folding(step.combine ?? step.reduce);
   if (!folding) return step.combine && new FunctionCombiner(stepContext, step.combine as Reducing);
   if (workspace.totals)

@@ -5,7 +5,6 @@ import { recycle } from '../../bytes/pool.js';
 import type { RowTarget } from '../../formats/input/block.js';
 import { type Block, NOT_A_ROW, type Rows } from '../../formats/input/block.js';
 import { BlockReader } from '../../formats/input/block-reader.js';
-import type { Listener } from '../../formats/input/column-styles.js';
 import { namesRead } from '../../formats/input/names-read.js';
 import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
@@ -88,12 +87,8 @@ class Mapper {
     const { params, side, count, warn } = stepContext.context;
     this.emitter = buffer ? new RecordEmitter(stepContext, workspace, buffer) : new PairEmitter(stepContext, workspace);
     const mapper = this;
-    const observerOf =
-      (input: number): Listener['observe'] =>
-      (observation) =>
-        stepContext.context.observe({ ...observation, input });
+
     this.context = {
-      observe: observerOf(0),
       params,
       side,
       count,
@@ -118,7 +113,7 @@ class Mapper {
       reader: new BlockReader(
         input.format,
         stepContext.settings.formatOptions,
-        { warn, observe: observerOf(index) },
+        { warn, observe: (observation) => stepContext.context.observe({ ...observation, input: index }) },
         workspace.reading,
         namesRead(input.map),
       ),
@@ -188,7 +183,9 @@ class Mapper {
   private async fill(target: RowTarget): Promise<void> {
     const { emitter } = this;
     emitter.open();
-    while (!this.ending && !emitter.isFull && this.badRows.length < MOST_BAD_RECORDS_HELD) {
+    // Under a limit, it matters whether a bad row came before or after each record.
+    const mostBadRows = this.stepContext.step.limit === undefined ? MOST_BAD_RECORDS_HELD : 1;
+    while (!this.ending && !emitter.isFull && this.badRows.length < mostBadRows) {
       try {
         const pending = this.mapRows(target);
         if (pending) await pending;

@@ -3,6 +3,7 @@
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import { inColumnOrder } from '../../formats/output/record-shape.js';
 import type { PrintableResult } from '../../job/folds/totals-plan.js';
+import { valuesPassed } from '../../job/passing.js';
 import {
   FROM_COUNT,
   FROM_KEY,
@@ -90,8 +91,9 @@ function storedItems(stepContext: StepContext, keyCount: number, valueCount: num
   const { reduce } = stepContext.step;
   const item = (source: number, field: number): LineItem => ({ source, field, prefix: '', flags: MAY_BE_NULL });
   const keys = Array.from({ length: keyCount }, (_, index) => item(FROM_KEY, index));
-  if (!reduce)
-    return [...keys, ...Array.from({ length: valueCount }, (_, index) => item(FROM_VALUE, keyCount + index))];
+  const values = Array.from({ length: valueCount }, (_, index) => item(FROM_VALUE, keyCount + index));
+  if (!reduce) return [...keys, ...values];
+  if (valuesPassed(reduce) === Infinity) return values;
   const results = stepContext.folding(reduce)?.isMapped ? undefined : stepContext.totalsPlan(reduce)?.results;
   return (
     results && [
@@ -109,6 +111,11 @@ function staysInOrder(
   count: number,
 ): boolean {
   const { key, value, reduce } = stepContext.step;
+  if (valuesPassed(reduce)) {
+    // A lone text is written with no escapes, as only the verbatim style does.
+    const isTuple = value instanceof CompositeType && !value.names;
+    return names ? isTuple && count === names.length && count > 1 : spec.format === 'verbatim' && value === t.bytes;
+  }
   const keyNames = key instanceof CompositeType ? key.names : undefined;
   const resultNames = reduce
     ? stepContext.folding(reduce)!.names
@@ -133,7 +140,8 @@ export function planLines(stepContext: StepContext, spec: OutputSpec): LinePlan 
   const isClear =
     style === VERBATIM_STYLE ||
     (!IN_NUMBERS.test(spec.delimiter) && (style !== TABLE_STYLE || spec.delimiter !== spec.decimal));
-  if (style === undefined || !isClear || spec.by.length > 0 || step.compare) return undefined;
+  if (style === undefined || !isClear || spec.by.length > 0 || step.compare || step.limit !== undefined)
+    return undefined;
   const [keyFields, valueFields] = [fieldsOf(step.key), fieldsOf(step.value)];
   const fields = [...keyFields, ...valueFields];
   const items = storedItems(stepContext, keyFields.length, valueFields.length);

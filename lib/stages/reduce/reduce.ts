@@ -4,6 +4,7 @@ import type { Output } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { Folding } from '../../job/folds/fold.js';
 import type { Reducing } from '../../job/job.js';
+import { valuesPassed } from '../../job/passing.js';
 import { isThenable } from '../../job/steps.js';
 import { ORIGIN, PARTIAL, STARTS_GROUP, TOTALS } from '../../kernels/layouts.js';
 import { keyEnd, recordEnd } from '../../sort/record.js';
@@ -20,6 +21,9 @@ import { Spool } from './spool.js';
 import { GroupValues, isAsyncGenerator, isGenerator } from './values.js';
 
 class PassingReducer extends Reducer {
+  /** Undefined where the records are whole pairs. */
+  private readonly mostValues = valuesPassed(this.stepContext.step.reduce);
+
   protected advance(isLast: boolean): boolean {
     const { buffer, decoder, page, end } = this;
     const { bytes, view } = this.heap;
@@ -31,7 +35,9 @@ class PassingReducer extends Reducer {
         this.beginGroup(record);
       }
       this.groupSize++;
-      buffer.write([decoder.key(page, view, record), decoder.value(page, view, record)]);
+      if (this.mostValues === undefined)
+        buffer.write([decoder.key(page, view, record), decoder.value(page, view, record)]);
+      else if (this.groupSize <= this.mostValues) buffer.writeYielded(decoder.value(page, view, record));
     }
     this.record = record;
     if (isLast && this.first !== NO_GROUP) this.endGroup();
@@ -197,7 +203,9 @@ function reducerOf(...parts: ConstructorParameters<typeof Reducer>): Reducer {
   const { reduce } = stepContext.step;
   const folding = stepContext.folding(reduce);
   if (folding) return new FoldReducer(folding, ...parts);
-  return reduce ? new FunctionReducer(reduce as Reducing, ...parts) : new PassingReducer(...parts);
+  return reduce && valuesPassed(reduce) === undefined
+    ? new FunctionReducer(reduce as Reducing, ...parts)
+    : new PassingReducer(...parts);
 }
 
 export interface ReduceOptions {

@@ -6,12 +6,10 @@ import { BadValue, MisreadValue, mismatch } from '../../../support/errors.js';
 import { DynamicType, JsonValueType } from '../../../types/any.js';
 import type { CellStyle } from '../../../types/cell-style.js';
 import { checkSurrogates, parseJson, parseJsonAsTyped, TOO_DEEP, tryJson } from '../../../types/json.js';
-import { MultiType } from '../../../types/multi-type.js';
 import { TextualType } from '../../../types/text.js';
 import type { AnyType } from '../../../types/type.js';
 import type { ColumnDescription, RowTarget } from '../block.js';
 import type { ColumnVectors } from '../column-vectors.js';
-import { rowOf } from '../column-vectors.js';
 import type { IndexedText } from '../indexed-text.js';
 import { TextRows } from '../text-rows.js';
 import type { JsonFields, JsonPlaces } from './json-fields.js';
@@ -55,7 +53,15 @@ export class JsonRows extends TextRows {
     styles: readonly CellStyle[],
     private readonly options: JsonOptions,
   ) {
-    super(text, columns, styles, columns?.kernelColumns([]) ?? []);
+    super(
+      text,
+      columns,
+      styles,
+      columns?.kernelColumns(
+        [],
+        columns.columns.map(([name]) => options.fields.paths.indexOf(name)),
+      ) ?? [],
+    );
     this.numberStyles = styles.map((style) => ({ ...style, decimal: '.' }));
   }
 
@@ -84,7 +90,7 @@ export class JsonRows extends TextRows {
     this.rereading = page;
     try {
       this.noteFields(this.options.places.generalSlots);
-      return rowOf(columns.columns, (column) => this.cell(column));
+      return columns.rowOf((column) => this.cell(column));
     } catch (error) {
       throw this.withAdvice(error);
     } finally {
@@ -129,7 +135,7 @@ export class JsonRows extends TextRows {
     const slot = this.slotOf(column);
     const [start, end] = [words[slot]!, words[slot + 1]!];
     if (start === 0) return type.empty();
-    if (type instanceof MultiType) return type.fields.map((each) => this.parseCell(column, each, style));
+
     const page = this.rereading ?? this.text.page;
     const first = page.bytes[start]!;
     const { base } = type;
@@ -168,7 +174,8 @@ export class JsonRows extends TextRows {
   private slotOf(column: number): number {
     const { places, fields } = this.options;
     return (
-      ((this.rereading ? places.generalSlots : places.slots + this.text.index * fields.stride) + column * JSON_SLOT) >>
+      ((this.rereading ? places.generalSlots : places.slots + this.text.index * fields.stride) +
+        this.kernelColumns[column]!.position * JSON_SLOT) >>
       2
     );
   }

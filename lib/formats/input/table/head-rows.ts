@@ -1,7 +1,8 @@
 import { DataError, show } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
-import type { Separators } from '../block.js';
-import { IndexedText } from '../indexed-text.js';
+import type { TableLayout } from '../block.js';
+import { IndexedText, separatorsOf } from '../indexed-text.js';
+import { splitterOf } from '../lines/line-fields.js';
 
 /** A row among the first of a table. */
 export interface HeadRow {
@@ -20,8 +21,13 @@ export interface HeadRow {
 const MAX_FIELDS = 100_000;
 
 /** The rows of `head` that are not blank, as far as `wanted` keeps asking for them. */
-export function headRows(head: Buffer, separators: Separators, wanted: (rows: HeadRow[]) => boolean): HeadRow[] {
-  const text = IndexedText.of(head, separators, head.length);
+export function headRows(
+  head: Buffer,
+  separators: Pick<TableLayout, 'delimiter' | 'quote' | 'pattern'>,
+  wanted: (rows: HeadRow[]) => boolean,
+): HeadRow[] {
+  const text = IndexedText.of(head, separatorsOf(separators), head.length);
+  const split = splitterOf(separators);
   const rows: HeadRow[] = [];
   let followsBlank = false;
   for (let more = text.next(); more && wanted(rows); ) {
@@ -38,9 +44,9 @@ export function headRows(head: Buffer, separators: Separators, wanted: (rows: He
         { line },
       );
     }
-    const cells = Array.from({ length: text.fieldCount }, (_, i) =>
-      text.cell(text.fieldStart(i), text.fieldEnd(i), true),
-    );
+    const cells = split
+      ? (split(text.raw()) ?? [])
+      : Array.from({ length: text.fieldCount }, (_, i) => text.cell(text.fieldStart(i), text.fieldEnd(i), true));
     const row = { cells, filled: cells.findLastIndex(Boolean) + 1, raw: text.raw(), line: text.line(), followsBlank };
     more = text.next();
     rows.push({ ...row, nextOffset: Math.min(text.offset(), head.length), nextLine: text.line() });

@@ -2,11 +2,13 @@
 
 import { DataError, show } from '../../../support/errors.js';
 import { option, optionOff } from '../../../support/option-names.js';
-import { type Columns, typedColumns } from '../../../types/t.js';
+import type { Columns } from '../../../types/t.js';
 import type { Format } from '../../format.js';
+import { readColumns } from '../../format.js';
 import type { TableLayout } from '../block.js';
 import { folded, indexOfName, isColumnNumber, listedNames, noSuchColumns } from '../column-names.js';
 import { notUtf8 } from '../indexed-text.js';
+import { groupNames, WHITESPACE } from '../lines/line-fields.js';
 import type { ReadOptions } from '../options.js';
 import { type HeadRow, headRows } from './head-rows.js';
 import {
@@ -74,12 +76,13 @@ class HeadReader {
     private readonly usualDelimiter: string,
   ) {
     this.columns = format.columns;
-    this.names = typedColumns(this.columns ?? {}).map(([name]) => name);
-    this.quote = options.quote ?? true;
+    this.names = readColumns(format).map(([name]) => name);
+    this.quote = options.delimiter !== WHITESPACE && (options.quote ?? true);
     this.delimiters = options.delimiter ? [options.delimiter] : [...new Set([usualDelimiter, ...DELIMITERS])];
   }
 
   read(): TableHead {
+    if (this.options.pattern) return this.readByPattern(this.options.pattern);
     const named = this.options.header === false ? undefined : (this.findByNames() ?? this.findNearHeader());
     const found = named ?? this.findByShape();
     const header = found.rows[found.at];
@@ -99,17 +102,42 @@ class HeadReader {
       spareNames,
       fields,
       positions: this.bind([...names, ...spareNames], header, !!named),
-      padded: first !== undefined && this.isPadded(first, found.delimiter),
+      padded: first !== undefined && found.delimiter !== WHITESPACE && this.isPadded(first, found.delimiter),
       header: header?.raw,
       isHeaderDistinct: header !== undefined && namesFigures(header, sample),
       missing: named || this.options.header !== undefined ? [] : this.missingFrom(found.rows[0]),
     };
-    return { table, header, titles: Math.max(found.at, 0), sample, warnings: this.warnings };
+    return { table, header, titles: Math.max(found.at, 0), sample, warnings: [...new Set(this.warnings)] };
+  }
+
+  private readByPattern(pattern: RegExp): TableHead {
+    const names = groupNames(pattern);
+    const separators = { delimiter: ',', quote: false, pattern };
+    const positions = this.columns ? this.names.map((name) => indexOfName(names, name)) : [...names.keys()];
+    const absent = this.names.filter((_, index) => positions[index]! < 0);
+    if (absent.length > 0 && !this.format.lenient) throw noSuchColumns(absent, { names, header: undefined });
+    return {
+      table: {
+        ...separators,
+        names,
+        spareNames: [],
+        fields: names.length,
+        positions,
+        padded: false,
+        header: undefined,
+        isHeaderDistinct: false,
+        missing: [],
+      },
+      header: undefined,
+      titles: 0,
+      warnings: [],
+      sample: headRows(this.head, separators, (read) => read.length < SAMPLED_ROWS),
+    };
   }
 
   /** Of the delimiters that reveal a header, the one that finds it soonest and then splits it most. */
   private findByNames(): Found | undefined {
-    const wanted = this.names.map(folded);
+    const wanted = (this.format.lenient?.headerNames ?? this.names).map(folded);
     const text = folded(this.head.toString()).replaceAll('""', '"');
     if (wanted.length === 0 || !wanted.every((name) => text.includes(name))) return undefined;
     const isHeader = (row: HeadRow): boolean => holdsAll(row, wanted);
@@ -198,6 +226,7 @@ class HeadReader {
 
   private widthOf(header: HeadRow | undefined, sample: HeadRow[]): number {
     if (!header && this.bindsInOrder()) return Object.keys(this.columns!).length;
+    if (!header && this.options.delimiter === WHITESPACE) return Math.max(0, ...sample.map((row) => row.cells.length));
     // A first line of one cell is more likely a stray title, for the reader to report, than the table's width.
     if (!header) return sample[0] && sample[0].cells.length > 1 ? sample[0].cells.length : commonestWidth(sample);
     // A last column with data but no name is a column still.
@@ -210,7 +239,7 @@ class HeadReader {
     const exact = header.cells.filter((cell) => cell === name).length;
     if ((exact || header.cells.filter((cell) => folded(cell) === folded(name)).length) > 1) {
       const reason = `the header has ${show(name)} more than once`;
-      if (!this.format.isLenient) throw new DataError(reason, { line: header.line + 1 });
+      if (!this.format.lenient) throw new DataError(reason, { line: header.line + 1 });
       if (!this.names.some((other) => folded(other) === folded(`${name}_2`)))
         this.warnings.push(`${reason}, and the first was read`);
     }
@@ -227,8 +256,9 @@ class HeadReader {
       const named = header ? this.positionOf(name, tableNames, header) : -1;
       if (inOrder && (named < 0 || named === declared.indexOf(name))) return declared.indexOf(name);
       if (!inOrder && named >= 0) return named;
-      if (!header && isColumnNumber(name) && Number(name) <= tableNames.length) return Number(name) - 1;
-      if (this.format.isLenient) return -1;
+      const isRagged = this.options.delimiter === WHITESPACE;
+      if (!header && isColumnNumber(name) && (isRagged || Number(name) <= tableNames.length)) return Number(name) - 1;
+      if (this.format.lenient) return -1;
       throw noSuchColumns(header ? this.missingFrom(header) : [name], { names: tableNames, header: header?.raw });
     });
   }

@@ -6,7 +6,6 @@ import type { CellStyle } from '../../../types/cell-style.js';
 import type { AnyType } from '../../../types/type.js';
 import { NOT_A_ROW, type TableLayout } from '../block.js';
 import type { ColumnVectors } from '../column-vectors.js';
-import { rowOf } from '../column-vectors.js';
 import type { IndexedText } from '../indexed-text.js';
 import { TextRows } from '../text-rows.js';
 
@@ -27,8 +26,9 @@ function dialectAdvice(row: string): string {
 
 /** No row is this long. */
 const NO_HEADER = 2 ** 30;
+const HASH = 0x23;
 
-export interface TableOptions {
+export interface TableReading {
   table: TableLayout;
   /** Whether a row gets a spare column that it fills, as it does where no columns are declared. */
   addsSpares: boolean;
@@ -46,7 +46,7 @@ export class TableRows extends TextRows {
     text: IndexedText,
     columns: ColumnVectors,
     styles: readonly CellStyle[],
-    private readonly options: TableOptions,
+    private readonly options: TableReading,
   ) {
     super(text, columns, styles, columns.kernelColumns(styles, options.table.positions));
     this.table = options.table;
@@ -68,7 +68,9 @@ export class TableRows extends TextRows {
     try {
       text.check();
       if (text.fieldCount !== table.fields || table.fields !== table.names.length) this.checkWidth();
-      return this.unlessHeader(this.withSpares(rowOf(this.columns!.columns, (column) => this.cell(column))));
+      // A cell that cannot be read may be what shows a line to be a header or a comment.
+      const mayDefer = !this.repeatsHeader() && text.bytes[text.start] !== HASH;
+      return this.unlessHeader(this.withSpares(this.columns!.rowOf((column) => this.cell(column), mayDefer)));
     } catch (error) {
       return this.explain(error);
     }

@@ -1,0 +1,78 @@
+import type { Slice } from '../../bytes/slice.js';
+import type { Format, FormatOptions } from '../../formats/format.js';
+import { csv, verbatim } from '../../formats/format.js';
+import { unusedName } from '../../formats/input/column-names.js';
+import { inOrder } from '../../support/ordered-object.js';
+import { JsonText, namesAsTyped, parseJsonAsTyped, toJson } from '../../types/json.js';
+import type { Untyped } from '../../types/t.js';
+import type { AnyType } from '../../types/type.js';
+
+/** A type, for the column of the same name. Or a column's name and a type, and whether no record need have that field. */
+export type TableColumn = AnyType | readonly [name: string, type: AnyType, need?: 'optional'];
+
+export interface TableOptions extends FormatOptions {
+  /** The names that the header is found by. By default, all that are declared. */
+  headerHas?: readonly string[] | undefined;
+}
+
+/** Reads columns by name from any table or JSON. A cell that cannot be read is a bad record only if `map` uses it. */
+export function table(
+  columns?: Record<string, TableColumn>,
+  { headerHas, ...options }: TableOptions = {},
+): Format<Untyped> {
+  const declared = Object.entries(columns ?? {}).map(([member, column]) => [
+    member,
+    ...(Array.isArray(column) ? column : [member, column]),
+  ]);
+  return {
+    ...csv(columns && (inOrder(declared.map(([member, , type]) => [member, type])) as Untyped), {
+      ...options,
+      requireNames: true,
+    }),
+    lenient: {
+      sources: new Map(declared.map(([member, name]) => [member, name])),
+      optional: new Set(
+        declared.map(([, name]) => name).filter((name) => declared.every((other) => other[1] !== name || other[3])),
+      ),
+      headerNames: headerHas,
+    },
+  };
+}
+
+/** For `output`: each record is a line as it was typed, below any header. */
+export function asTyped(header?: string): Format<never> {
+  return { ...verbatim(), title: header };
+}
+
+/**
+ * Makes a function that adds fields to the text of a JSON row. A field that the row has already is replaced if it is
+ * among `replaced`, and otherwise the new one gets `_2`.
+ */
+export function jsonRows(
+  added: readonly string[] = [],
+  replaced: readonly string[] = [],
+): (row: string | Slice, ...values: unknown[]) => JsonText {
+  const labels = added.map((name) => `,${JSON.stringify(name)}:`);
+  // An escape could spell any name.
+  const mayClash = new RegExp(
+    [...added.map((name) => JSON.stringify(name).replace(/[^\w"]/g, '\\$&')), '\\\\'].join('|'),
+  );
+  const rewritten = (json: string, values: unknown[]): string => {
+    const row = parseJsonAsTyped(json) as Record<string, unknown>;
+    const fields = new Map(namesAsTyped(json, row).map((name) => [name, row[name]]));
+    for (const [index, name] of added.entries())
+      fields.set(
+        replaced.includes(name) ? name : unusedName(name, (other) => fields.has(other)),
+        values[index] ?? null,
+      );
+    return toJson(inOrder([...fields]));
+  };
+  return (row, ...values) => {
+    const json = String(row);
+    if (added.length === 0) return new JsonText(json);
+    if (mayClash.test(json) || !json.includes(':')) return new JsonText(rewritten(json, values));
+    let text = json.slice(0, json.lastIndexOf('}'));
+    for (let index = 0; index < labels.length; index++) text += labels[index] + toJson(values[index]);
+    return new JsonText(`${text}}`);
+  };
+}

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
-const OWN_SCRIPTS = ['public-data', 'spark', 'installed'];
+const OWN_SCRIPTS = ['public-data', 'spark', 'installed', 'peers', 'soak'];
 
 function project(name, test) {
   // The build is run as Node runs it: workers and job files import it behind Vite's back.

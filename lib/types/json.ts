@@ -9,6 +9,22 @@ export const TOO_DEEP = 'values are nested more than 1,000 deep';
 /** JSON that is written as it was typed. */
 export class JsonText extends Digits {}
 
+/** The text of a JSON object that has fields, and more to follow them. Each label is a comma, a name and a colon. */
+export class ExtendedJson {
+  constructor(
+    readonly object: Slice,
+    readonly labels: readonly Buffer[],
+    readonly values: readonly unknown[],
+  ) {}
+
+  /** A copy that outlives its slices. */
+  toJsonText(): JsonText {
+    const json = this.object.toString();
+    const added = this.labels.map((label, index) => label + toJson(this.values[index]));
+    return new JsonText(`${json.slice(0, json.lastIndexOf('}'))}${added.join('')}}`);
+  }
+}
+
 const LONG_DIGITS = /\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 

@@ -15,7 +15,7 @@ import {
 import { Slice } from '../../bytes/slice.js';
 import type { Writer } from '../../bytes/writer.js';
 import { MAX_NESTING } from '../../kernels/layouts.js';
-import { toJson } from '../../types/json.js';
+import { ExtendedJson, toJson } from '../../types/json.js';
 
 /** Past this length, JSON.stringify is faster than a loop. */
 const SHORT_TEXT = 64;
@@ -41,14 +41,21 @@ export class JsonWriter {
     const { out, labels } = this;
     // Each item starts with a comma, and Framing drops that of the first.
     if (this.isInArray) out.string(',\n');
-    if (labels) this.row(record as unknown[], labels);
-    else this.value(record, 0);
+    if (labels) {
+      out.byte(OPEN_BRACE);
+      this.fields(record as unknown[], labels);
+    } else if (record instanceof ExtendedJson) {
+      out.plainSlice(record.object);
+      do out.at--;
+      while (out.bytes[out.at] !== CLOSE_BRACE);
+      this.fields(record.values, record.labels);
+    } else this.value(record, 0);
     if (!this.isInArray) out.byte(LF);
   }
 
-  private row(cells: unknown[], labels: Buffer[]): void {
+  /** Ends an object that is open. */
+  private fields(cells: readonly unknown[], labels: readonly Buffer[]): void {
     const { out } = this;
-    out.byte(OPEN_BRACE);
     for (let i = 0; i < labels.length; i++) {
       const label = labels[i]!;
       out.reserve(label.length);

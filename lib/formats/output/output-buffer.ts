@@ -5,7 +5,7 @@ import { weigh } from '../../bytes/size.js';
 import { Writer } from '../../bytes/writer.js';
 import { mismatch } from '../../support/errors.js';
 import { reordered } from '../../support/ordered-object.js';
-import { JsonText, parseJsonAsTyped } from '../../types/json.js';
+import { ExtendedJson, JsonText, parseJsonAsTyped } from '../../types/json.js';
 import type { Columns } from '../../types/t.js';
 import { folderOf } from './folders.js';
 import type { OutputSpec } from './output-spec.js';
@@ -135,6 +135,7 @@ export class ByteBuffer extends OutputBuffer {
   private readonly writer: RecordWriter;
   private readonly shape: RecordShape;
   private readonly isPlain: boolean;
+  private readonly isJson: boolean;
 
   /** `print` readies a record for printing or, where columns are declared, makes it an item for each. */
   constructor(
@@ -147,6 +148,7 @@ export class ByteBuffer extends OutputBuffer {
     super(limit);
     this.shape = new RecordShape(columns, spec);
     this.writer = recordWriter(this.out, spec, this.shape.names);
+    this.isJson = spec.format.startsWith('json');
     this.isPlain = !this.shape.matters && !this.print && spec.by.length === 0 && !spec.order;
   }
 
@@ -164,7 +166,10 @@ export class ByteBuffer extends OutputBuffer {
 
   private append(record: unknown, print: Printer | undefined): void {
     if (record === undefined || record === null) throw mismatch('a record', record);
-    const prepared = this.isPlain ? record : this.prepare(print ? print(record as never) : record);
+    const prepared =
+      this.isPlain && (this.isJson || !(record instanceof ExtendedJson))
+        ? record
+        : this.prepare(print ? print(record as never) : record);
     const { out } = this;
     const start = out.at;
     try {
@@ -194,7 +199,8 @@ export class ByteBuffer extends OutputBuffer {
     return { bytes, names: this.shape.names, weight: bytes.buffer.byteLength };
   }
 
-  private prepare(record: unknown): unknown {
+  private prepare(given: unknown): unknown {
+    const record = given instanceof ExtendedJson ? given.toJsonText() : given;
     const { shape, spec } = this;
     const printed = spec.order && isPlainObject(record) ? reordered(record, spec.order) : record;
     const fitted = shape.matters ? shape.fit(printed) : printed;
@@ -229,7 +235,7 @@ export class ObjectBuffer extends OutputBuffer {
 
   write(record: unknown): void {
     if (record === undefined || record === null) throw mismatch('a record', record);
-    const object = this.keep(record);
+    const object = record instanceof ExtendedJson ? record.toJsonText() : this.keep(record);
     this.weight += weigh(object);
     this.objects.push(object);
     this.endRecord();

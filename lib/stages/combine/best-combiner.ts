@@ -18,6 +18,16 @@ import { claimTable, KeyTable } from './key-table.js';
 /** Before each held record is the index of its place in the heaps, or this once a better one has taken that. */
 const DROPPED = -1;
 const PLACE = 4;
+/** So many bytes of a key are exact as a number. */
+const PREFIX = 6;
+
+/** Numbers that are in the order of the bytes from `start` on, but for ties. */
+function prefixOf(view: DataView, start: number, end: number): number {
+  if (end - start >= PREFIX) return view.getUint32(start) * 0x10000 + view.getUint16(start + 4);
+  let prefix = 0;
+  for (let at = start; at < start + PREFIX; at++) prefix = prefix * 256 + (at < end ? view.getUint8(at) : 0);
+  return prefix;
+}
 
 /** How many records of each group are wanted, and whether the whole step is one such group. Undefined if all are. */
 export function bestWanted({ step, settings }: StepContext): { most: number; isGrouped: boolean } | undefined {
@@ -41,6 +51,8 @@ export class BestCombiner implements Combiner {
   private heldEnd: number;
   /** For each group, how many records it holds and then their addresses. */
   private readonly places: Int32Array;
+  /** For each full group, the prefix of its worst key past the group's part. Most records lose to that alone, with no cache miss. */
+  private readonly bounds: Float64Array;
   private groups = 0;
   private taken = 0;
 
@@ -58,6 +70,7 @@ export class BestCombiner implements Combiner {
     const plan = new HeapPlan();
     const table = claimTable(plan, { size: size / 4, loan: 0, stateSize: CELL, stateWeight: 0, longestKey: 2 * batch });
     const places = plan.claim(size / 4);
+    const bounds = plan.claim(size / 4);
     this.incoming = plan.claim(2 * batch);
     this.numbers = plan.claim(4 * CHUNK);
     this.heldStart = plan.claim(size + 4 * batch);
@@ -65,6 +78,7 @@ export class BestCombiner implements Combiner {
     this.heldEnd = this.heldStart;
     this.heap = Heap.lease('table', plan.end);
     this.places = this.heap.words.subarray(places >> 2, (places + size / 4) >> 2);
+    this.bounds = this.heap.floats.subarray(bounds >> 3, (bounds + size / 4) >> 3);
     this.table = new KeyTable(this.heap, table);
   }
 
@@ -103,18 +117,23 @@ export class BestCombiner implements Combiner {
   /** Takes records until there is no room for one, or for its group. Gives the first that it left. */
   private absorb(start: number, end: number): number {
     const { view, words } = this.heap;
-    const { places, most } = this;
+    const { places, bounds, most, isGrouped } = this;
+    const spans = this.table.places.spans >> 2;
     let record = start;
     while (record < end) {
       const { count, isFull } = this.numberGroups(record, end);
       for (let index = 0; index < count; index++, record = recordEnd(view, record)) {
-        const group = this.isGrouped ? words[(this.numbers >> 2) + index]! : 0;
+        const group = isGrouped ? words[(this.numbers >> 2) + index]! : 0;
         const first = group * (most + 1) + 1;
         if (this.heldEnd > this.heldLimit || first + most > places.length) return record;
-        if (group >= this.groups) places[first - 1] = 0;
-        this.groups = Math.max(this.groups, group + 1);
+        if (group >= this.groups) [places[first - 1], bounds[group], this.groups] = [0, Infinity, group + 1];
         this.taken++;
-        if (places[first - 1]! < most || this.compareKeys(record, places[first]!) < 0) this.hold(record, first);
+        const rest = (isGrouped ? words[spans + 2 * index + 1]! : record + HEADER) - record;
+        if (prefixOf(view, record + rest, keyEnd(view, record)) > bounds[group]!) continue;
+        if (places[first - 1]! === most && this.compareKeys(record, places[first]!) >= 0) continue;
+        this.hold(record, first);
+        if (places[first - 1]! === most)
+          bounds[group] = prefixOf(view, places[first]! + rest, keyEnd(view, places[first]!));
       }
       if (isFull) break;
     }
@@ -139,7 +158,8 @@ export class BestCombiner implements Combiner {
 
   private compareKeys(a: number, b: number): number {
     const { bytes, view } = this.heap;
-    const [aLength, bLength] = [keyEnd(view, a) - a, keyEnd(view, b) - b];
+    const aLength = keyEnd(view, a) - a;
+    const bLength = keyEnd(view, b) - b;
     for (let at = HEADER, shared = Math.min(aLength, bLength); at < shared; at++)
       if (bytes[a + at] !== bytes[b + at]) return bytes[a + at]! - bytes[b + at]!;
     return aLength - bLength;

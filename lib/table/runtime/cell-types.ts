@@ -12,7 +12,7 @@ import { epochMilliseconds, formatDay } from '../../types/calendar.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import { CompositeType } from '../../types/composite.js';
 import { FloatType } from '../../types/float.js';
-import { JsonText } from '../../types/json.js';
+import { ExtendedJson, JsonText } from '../../types/json.js';
 import { NumeralType } from '../../types/numeral-type.js';
 import type { Digits } from '../../types/numerals.js';
 import { rescale, toNumeral } from '../../types/numerals.js';
@@ -228,7 +228,7 @@ class JsonRowType extends Type<JsonText> {
   readonly hash = hashText;
 
   write(out: Writer, row: unknown, last: boolean): void {
-    writeText(out, row instanceof JsonText ? row.text : row, last);
+    writeText(out, String(row instanceof ExtendedJson ? row.toJsonText() : row), last);
   }
 
   read(from: Reader, last: boolean): JsonText {

@@ -1,9 +1,10 @@
+import { BACKSLASH, COLON, SPACE } from '../../bytes/ascii.js';
 import type { Slice } from '../../bytes/slice.js';
 import type { Format, FormatOptions } from '../../formats/format.js';
 import { csv, verbatim } from '../../formats/format.js';
 import { unusedName } from '../../formats/input/column-names.js';
 import { inOrder } from '../../support/ordered-object.js';
-import { JsonText, namesAsTyped, parseJsonAsTyped, toJson } from '../../types/json.js';
+import { ExtendedJson, JsonText, namesAsTyped, parseJsonAsTyped, toJson } from '../../types/json.js';
 import type { Untyped } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
 
@@ -44,6 +45,24 @@ export function asTyped(header?: string): Format<never> {
   return { ...verbatim(), title: header };
 }
 
+function endsWith(bytes: Buffer, end: number, name: Buffer): boolean {
+  for (let back = 1; back <= name.length; back++) if (bytes[end - back] !== name[name.length - back]) return false;
+  return true;
+}
+
+/** Whether a JSON object has fields, and surely none with these quoted names. An escape could spell any. */
+function lacksNames({ page, start, end }: Slice, names: readonly Buffer[]): boolean {
+  const { bytes } = page;
+  let colon = page.find(start, end, COLON);
+  if (colon === end || page.find(start, end, BACKSLASH) < end) return false;
+  for (; colon < end; colon = page.find(colon + 1, end, COLON)) {
+    let nameEnd = colon;
+    while (bytes[nameEnd - 1]! <= SPACE) nameEnd--;
+    for (const name of names) if (endsWith(bytes, nameEnd, name)) return false;
+  }
+  return true;
+}
+
 /**
  * Makes a function that adds fields to the text of a JSON row. A field that the row has already is replaced if it is
  * among `replaced`, and otherwise the new one gets `_2`.
@@ -51,12 +70,9 @@ export function asTyped(header?: string): Format<never> {
 export function jsonRows(
   added: readonly string[] = [],
   replaced: readonly string[] = [],
-): (row: string | Slice, ...values: unknown[]) => JsonText {
-  const labels = added.map((name) => `,${JSON.stringify(name)}:`);
-  // An escape could spell any name.
-  const mayClash = new RegExp(
-    [...added.map((name) => JSON.stringify(name).replace(/[^\w"]/g, '\\$&')), '\\\\'].join('|'),
-  );
+): (row: Slice, ...values: unknown[]) => unknown {
+  const names = added.map((name) => Buffer.from(JSON.stringify(name)));
+  const labels = names.map((name) => Buffer.from(`,${name}:`));
   const rewritten = (json: string, values: unknown[]): string => {
     const row = parseJsonAsTyped(json) as Record<string, unknown>;
     const fields = new Map(namesAsTyped(json, row).map((name) => [name, row[name]]));
@@ -68,11 +84,9 @@ export function jsonRows(
     return toJson(inOrder([...fields]));
   };
   return (row, ...values) => {
-    const json = String(row);
-    if (added.length === 0) return new JsonText(json);
-    if (mayClash.test(json) || !json.includes(':')) return new JsonText(rewritten(json, values));
-    let text = json.slice(0, json.lastIndexOf('}'));
-    for (let index = 0; index < labels.length; index++) text += labels[index] + toJson(values[index]);
-    return new JsonText(`${text}}`);
+    if (added.length === 0) return new JsonText(String(row));
+    return lacksNames(row, names)
+      ? new ExtendedJson(row, labels, values)
+      : new JsonText(rewritten(String(row), values));
   };
 }

@@ -1,9 +1,11 @@
 export type { RunJobOptions, StageOptions } from './engine/options.js';
 export type { Progress, Stats } from './engine/stats.js';
+export { createPool, type Pool } from './engine/workers/pool.js';
 export * from './job/api.js';
 export { type ExternalSortOptions, externalSort } from './runners/embed/external-sort.js';
 export { type MapReduceOptions, mapReduce, type RecordStream } from './runners/embed/map-reduce.js';
 export { type PartSink, type PartSinkOptions, partSink } from './runners/embed/part-sink.js';
+export { type ReadJobOptions, type RecordReader, readJob } from './runners/embed/read-job.js';
 export { runJob } from './runners/embed/run-job.js';
 export {
   combineStage,

@@ -1,4 +1,4 @@
 // Where the library's worker threads start.
 import { serve } from './engine/workers/serve.js';
 
-await serve();
+serve();

@@ -3,12 +3,15 @@
 //   curl --data-binary @samples/emp.csv http://127.0.0.1:8080/
 import { createServer } from 'node:http';
 import { finished } from 'node:stream';
-import { DataError, mapReduce } from 'mrstream';
+import { createPool, DataError, mapReduce } from 'mrstream';
 
 const JOB = new URL('./salary.ts', import.meta.url);
 
+// All uploads share these workers.
+const pool = createPool();
+
 async function answer(request) {
-  const totals = mapReduce(JOB, { memory: '32M', workers: 0 });
+  const totals = mapReduce(JOB, { memory: '32M', pool });
   // Not pipeline(), which on bad data would destroy the request before it could be answered.
   request.pipe(totals);
   finished(request, (error) => error && totals.destroy(error));

@@ -30,7 +30,8 @@ const OUTPUTS = {
     '2024-03-01T10:00:00.000Z,200,2\n2024-03-01T10:00:00.000Z,500,1\n',
   'top-words.ts': 'the\t5\na\t3\nand\t2\n',
 };
-const JOBS = readdirSync(sample('')).filter((name) => name.endsWith('.ts') && name !== 'employee.ts');
+const TESTED_ELSEWHERE = ['employee.ts', 'enrich.ts', 'near-duplicates.ts', 'pagerank.ts', 'tf-idf.ts'];
+const JOBS = readdirSync(sample('')).filter((name) => name.endsWith('.ts') && !TESTED_ELSEWHERE.includes(name));
 
 test.each(JOBS)('the command at the top of %s gives its result', async (name) => {
   const args = /^\/\/ +mrstream (.*)/m.exec(readFileSync(sample(name), 'utf8'))[1].split(' ');

@@ -102,3 +102,14 @@ export function detach(value: unknown): unknown {
   for (const name in copy) if (typeof copy[name] === 'object') copy[name] = detach(copy[name]);
   return copy;
 }
+
+/** A copy that no later change can reach, in which slices stay slices and outlive their call. */
+export function snapshot(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (value instanceof Slice) return Slice.of(value.toString());
+  if (Array.isArray(value)) return value.map(snapshot);
+  if (value instanceof Date || value instanceof Map || value instanceof Set) return structuredClone(value);
+  if (value instanceof Uint8Array) return Uint8Array.prototype.slice.call(value);
+  if (Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, snapshot(item)]));
+}

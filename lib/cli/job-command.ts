@@ -1,7 +1,9 @@
 import { inputsAt } from '../engine/bind-inputs.js';
+import { hasCleanup } from '../job/job-states.js';
 import { UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
 import { execute } from './execute.js';
+import { cleanUpBeforeExit } from './interruption.js';
 import { jobAndInputs } from './job-inputs.js';
 import type { Invocation } from './parse.js';
 import { sparkCommand } from './spark-command.js';
@@ -13,5 +15,6 @@ export async function jobCommand(invocation: Invocation, scope: Scope): Promise<
   if (flags['spark-conf'] || flags['dry-run']) throw new UsageError('--spark-conf and --dry-run go with --spark');
   // The compiler is a process of its own, which would sit idle for the rest of the run.
   if (given.loaded.source?.file) await (await import('esbuild')).stop();
+  if (hasCleanup(given.loaded.job)) cleanUpBeforeExit(scope);
   await execute({ loaded: given.loaded, inputs: inputsAt(given.paths, given.sidePaths) }, flags, scope);
 }

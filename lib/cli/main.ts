@@ -10,6 +10,7 @@ import { checkCommand } from './check-command.js';
 import { explain } from './failure.js';
 import type { CommandName } from './flags.js';
 import { helpText } from './help.js';
+import { interruption, listenForSignals } from './interruption.js';
 import { jobCommand } from './job-command.js';
 import { mapperCommand } from './mapper-command.js';
 import { type Invocation, parseArguments } from './parse.js';
@@ -41,9 +42,7 @@ function end(code: number): never {
 }
 
 function endOnSignals(): void {
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-    if (process.listenerCount(signal) === 0) process.on(signal, () => end(128 + constants.signals[signal]));
-  }
+  listenForSignals(end);
 }
 
 /** A job that runs in this thread can end the process, which must not pass for success. */
@@ -78,7 +77,10 @@ export function main(args: string[]): void {
   if ('SIGXFSZ' in constants.signals) process.on('SIGXFSZ', () => {});
   watchForEarlyExit();
   // The job may have left a timer or a connection open.
-  scoped(undefined, (scope) => run(args, scope))
-    .then(() => 0, explain)
+  scoped(interruption, (scope) => run(args, scope))
+    .then(
+      () => 0,
+      (error) => (interruption.aborted ? interruption.reason : explain(error)),
+    )
     .then(end);
 }

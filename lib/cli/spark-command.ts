@@ -4,6 +4,7 @@ import { statsOf } from '../engine/counters.js';
 import { openRun } from '../engine/open-run.js';
 import type { Plan } from '../engine/plan.js';
 import { ProgressMeter } from '../engine/progress-meter.js';
+import { checkObservations } from '../formats/input/observations.js';
 import { TaskContext } from '../job/context.js';
 import { KeyOrder } from '../job/key-order.js';
 import { savePoints } from '../job/partition-file.js';
@@ -43,6 +44,8 @@ function refuseWhatCannotWork({ loaded, sidePaths }: JobAndInputs, flags: FlagVa
       "a job with compare cannot run on Spark, where keys are dealt by their bytes; state the order in the key's type, with t.tuple and .desc()",
     );
   }
+  if (loaded.job.steps.some((step) => step.limit !== undefined || step.recordForNothing !== undefined))
+    throw new UsageError('a job with limit() or orElse() cannot run on Spark, where no task sees the whole result');
   const remote = Object.values(sidePaths)
     .flat()
     .find((path) => localPath(path) === undefined);
@@ -117,6 +120,7 @@ export async function sparkCommand(given: JobAndInputs, flags: FlagValues, scope
   const exit = await submit(command, (text) => flags.verbose && process.stderr.write(text), scope);
   try {
     const { counts, points } = readResult(submission.resultFile, plan.steps.length, exit);
+    checkObservations(counts.steps[0]!.taskCounters.observations);
     if (pointsFile !== undefined) savePoints(pointsFile, points, lastOrder(plan));
     directory?.commit();
     report(statsOf(counts, meter.finish(), []), flags);

@@ -4,4 +4,4 @@ import { serve } from '../engine/workers/serve.js';
 import { logToStderr } from './stderr-console.js';
 
 logToStderr();
-await serve();
+serve();

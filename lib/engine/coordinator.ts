@@ -21,8 +21,8 @@ import type { Plan } from './plan.js';
 import type { ProgressMeter } from './progress-meter.js';
 import { rangesOf } from './reduce-ranges.js';
 import type { RunState } from './run-state.js';
+import type { RunThreads } from './workers/run-threads.js';
 import type { Assignment, Scheduler } from './workers/scheduler.js';
-import type { WorkerPool } from './workers/worker-pool.js';
 
 const FIRST_CHECKPOINT_BLOCKS = 8;
 const MOST_CHECKPOINT_BLOCKS = 256;
@@ -30,7 +30,7 @@ const MOST_CHECKPOINT_BLOCKS = 256;
 export interface CoordinatorParts {
   plan: Plan;
   state: RunState;
-  pool: WorkerPool;
+  threads: RunThreads;
   meter: ProgressMeter;
   /** How records are written, given the first input's layout. Undefined keeps them objects. */
   specFor(layout: Layout | undefined): OutputSpec | undefined;
@@ -64,26 +64,32 @@ export class Coordinator {
   /** Each output is valid until the next is asked for. `size` is that of the input, where it is known. */
   async *run(blocks: AsyncIterable<Block>, size: number | undefined): AsyncGenerator<Output> {
     const { state, plan } = this;
-    const { pool, meter } = this.parts;
+    const { threads, meter } = this.parts;
     try {
       if (!state.isMapped) meter.begin('map', size);
-      const started = await pool.start(state.isMapped ? undefined : blocks, size);
-      this.scheduler = started.scheduler;
-      if (!state.isMapped) yield* this.work(this.mapAssignments(started.blocks));
+      for await (const started of threads.start(state.isMapped ? undefined : blocks, size)) {
+        this.scheduler = started.scheduler;
+        if (!state.isMapped) yield* this.work(this.mapAssignments(started.blocks));
+      }
       checkObservations(state.counts.steps[0]!.taskCounters.observations);
       state.isMapped = true;
       this.parts.checkpoint?.();
       while (plan.steps[state.step]?.partitioning.reducers) {
-        const stepContext = pool.stepContext(state.step);
+        const stepContext = threads.stepContext(state.step);
+        // This thread compares the keys that cut a total order.
+        if (stepContext.step.compare && stepContext.settings.partitioning.partitioner === 'total-order')
+          await stepContext.setUp();
         yield* this.mergeDown(stepContext);
         yield* this.reduce(stepContext);
       }
       yield* this.outputForNothing();
-      await pool.close();
+      await threads.close();
+      threads.releaseMemory();
     } catch (error) {
       // What lies beyond the limit cannot fail the run.
       if (error !== ENOUGH && !(error instanceof JobError && this.recordsLeft === 0)) throw plan.applySourceMap(error);
       this.parts.onLimit?.();
+      await threads.close().catch((failure) => Promise.reject(plan.applySourceMap(failure)));
     }
   }
 
@@ -102,7 +108,10 @@ export class Coordinator {
     const { steps } = this.plan.job;
     const { recordForNothing } = steps.at(-1)!;
     if (recordForNothing === undefined || this.state.recordsGiven > 0) return;
-    const buffer = outputBufferOf(this.parts.pool.stepContext(steps.length - 1), this.parts.specFor(this.state.layout));
+    const buffer = outputBufferOf(
+      this.parts.threads.stepContext(steps.length - 1),
+      this.parts.specFor(this.state.layout),
+    );
     buffer.writeYielded(recordForNothing);
     yield* this.withinLimit(buffer.take()!);
   }
@@ -197,7 +206,7 @@ export class Coordinator {
 
   private async *reduce(stepContext: StepContext): AsyncGenerator<Output> {
     const { state } = this;
-    const { meter, checkpoint, pool } = this.parts;
+    const { meter, checkpoint, threads } = this.parts;
     const { step, runs } = state;
     const nextRuns: Run[] = [];
     meter.begin('reduce', sizeOf(runs) - state.bytesReduced, step);
@@ -205,7 +214,7 @@ export class Coordinator {
     Object.assign(state, { step: step + 1, runs: nextRuns, rangesDone: 0, bytesReduced: 0 });
     checkpoint?.();
     for (const run of runs) stepContext.tools.store.remove(run);
-    const region = pool.regions[step];
+    const region = threads.regions[step];
     if (region) clearRegion(region);
   }
 

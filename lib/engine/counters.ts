@@ -3,6 +3,7 @@
 import { fieldWarnings, observed } from '../formats/input/observations.js';
 import type { Output } from '../formats/output/output-buffer.js';
 import { addTaskCounters, ENGINE_COUNTERS, emptyTaskCounters, increment, type TaskCounters } from '../job/context.js';
+import { RETURNING_MAP } from '../job/emit-rules.js';
 import { type BadRecordState, emptyBadRecordState } from '../stages/map/bad-record-tracker.js';
 import { type GroupReport, largestOf } from '../stages/reduce/group-tracker.js';
 import type { Counters, LargeGroup, PartitionStats, Stats } from './stats.js';
@@ -62,6 +63,8 @@ export function statsOf(counts: RunCounters, phases: Stats['phases'], warnings: 
   for (const { taskCounters } of counts.steps) {
     addTaskCounters(all, taskCounters);
     const advice = observed(taskCounters.observations, 'advice').map(({ detail }) => detail!);
+    if (observed(taskCounters.observations, 'returned').length > 0 && !taskCounters.counters.get('mapOutputRecords'))
+      advice.push(RETURNING_MAP);
     for (const warning of [...fieldWarnings(taskCounters.observations), ...advice]) all.warnings.set(warning, 1);
   }
   return {

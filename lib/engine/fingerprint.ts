@@ -9,6 +9,10 @@ import { option } from '../support/option-names.js';
 import { toJson } from '../types/json.js';
 import type { Plan } from './plan.js';
 
+function digestOf(contents: string | Uint8Array): string {
+  return createHash('sha256').update(contents).digest('hex');
+}
+
 /** A file counts as changed when its size, its times or its inode have.  */
 export function fingerprintOf(plan: Plan, files: readonly InputFile[]): Fingerprint {
   const { source, settings, steps, points } = plan;
@@ -32,7 +36,9 @@ export function fingerprintOf(plan: Plan, files: readonly InputFile[]): Fingerpr
       stats!.ctimeMs,
       stats!.ino,
     ]),
-    'a side input': steps.map(({ side }) => side),
+    'a side input': steps.map(({ side }) =>
+      Object.values(side).map((data) => ('slots' in data ? [data.shapes, data.chunks.map(digestOf)] : data)),
+    ),
     'an option': [
       { ...split, pattern: split.pattern?.toString() },
       sampling,
@@ -44,7 +50,5 @@ export function fingerprintOf(plan: Plan, files: readonly InputFile[]): Fingerpr
       points?.map((point) => point.toString('hex')),
     ],
   };
-  return Object.fromEntries(
-    Object.entries(parts).map(([name, value]) => [name, createHash('sha256').update(toJson(value)).digest('hex')]),
-  );
+  return Object.fromEntries(Object.entries(parts).map(([name, value]) => [name, digestOf(toJson(value))]));
 }

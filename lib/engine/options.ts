@@ -8,6 +8,7 @@ import type { SplitOptions } from '../stages/split.js';
 import type { Paths } from '../storage/inputs.js';
 import type { DataError } from '../support/errors.js';
 import type { Progress } from './stats.js';
+import type { Pool } from './workers/pool.js';
 
 export interface ResourceOptions {
   /** In bytes, or as `'64M'`. 256M by default, and at least 64K. */
@@ -40,6 +41,8 @@ export interface StageOptions extends ResourceOptions, SplitOptions {
 export interface EngineOptions extends StageOptions {
   /** Needs a job that is given by URL, path or name. 0 runs everything in the calling thread. */
   workers?: number | undefined;
+  /** Workers that are running already, from `createPool`. */
+  pool?: Pool | undefined;
   sampler?: SamplerName | undefined;
   sampleRate?: number | undefined;
   samples?: number | undefined;

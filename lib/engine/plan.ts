@@ -5,6 +5,8 @@ import { pipeline } from 'node:stream/promises';
 import { TaskContext } from '../job/context.js';
 import { type Job, MAX_REDUCERS } from '../job/job.js';
 import { KeyOrder } from '../job/key-order.js';
+import type { SideData } from '../job/lookup.js';
+import { openSides } from '../job/lookup.js';
 import { parsePoints } from '../job/partition-file.js';
 import { choosePartitioning, type Partitioning } from '../job/partitioners.js';
 import type { LoadedJob } from '../loader/load-job.js';
@@ -14,9 +16,6 @@ import type { StepSettings } from '../stages/step-context.js';
 import { fileFailure, UsageError } from '../support/errors.js';
 import { option } from '../support/option-names.js';
 import { type Settings, usualWorkers } from './settings.js';
-
-/** The rows of a step's side inputs, by name. */
-export type SideRows = Record<string, readonly unknown[]>;
 
 export interface Plan extends LoadedJob {
   settings: Settings;
@@ -41,10 +40,10 @@ async function readLines(file: string): Promise<string[]> {
   return lines;
 }
 
-async function readPoints(file: string, job: Job, { params, asked }: Settings, side: unknown): Promise<Buffer[]> {
+async function readPoints(file: string, job: Job, { params, asked }: Settings, side: SideData): Promise<Buffer[]> {
   const points = parsePoints(
     await readLines(file),
-    new KeyOrder(job.steps.at(-1)!, new TaskContext(params, side)),
+    new KeyOrder(job.steps.at(-1)!, new TaskContext(params, openSides(job.steps.at(-1)!, side))),
     file,
   );
   const reducers = points.length + 1;
@@ -60,7 +59,7 @@ async function readPoints(file: string, job: Job, { params, asked }: Settings, s
 }
 
 /** What the run asks for applies to the last step, whose partitions are the output's. */
-export function stepSettings(job: Job, settings: Settings, budget: Budget, sides: readonly SideRows[]): StepSettings[] {
+export function stepSettings(job: Job, settings: Settings, budget: Budget, sides: readonly SideData[]): StepSettings[] {
   const { params, combiner, split, wantsTotalOrder } = settings;
   const asked: Partial<Partitioning> = { ...settings.asked };
   if (wantsTotalOrder) asked.partitioner ??= 'total-order';
@@ -82,16 +81,20 @@ export function stepSettings(job: Job, settings: Settings, budget: Budget, sides
   }));
 }
 
-export async function makePlan(loaded: LoadedJob, given: Settings, sides: SideRows[]): Promise<Plan> {
+export async function makePlan(loaded: LoadedJob, given: Settings, sides: SideData[]): Promise<Plan> {
   const { partitionFile } = given;
   const { job, source } = loaded;
-  const points = partitionFile === undefined ? undefined : await readPoints(partitionFile, job, given, sides.at(-1));
+  const points = partitionFile === undefined ? undefined : await readPoints(partitionFile, job, given, sides.at(-1)!);
   const settings = points
     ? { ...given, asked: { ...given.asked, reducers: given.asked.reducers ?? points.length + 1 } }
     : given;
   // A program that has bundled mrstream has no file for a worker to start from.
-  const workers =
-    source && (settings.workers || hasOwnFiles()) ? (settings.workers ?? usualWorkers(settings.memory)) : 0;
+  const wanted = settings.pool ? Math.min(settings.workers ?? Infinity, settings.pool.workers) : settings.workers;
+  const workers = source && (wanted || hasOwnFiles()) ? (wanted ?? usualWorkers(settings.memory)) : 0;
+  if (settings.pool && !source)
+    settings.warnings.push(
+      'the pool was not used, because a job that is given as an object runs in the calling thread; give its URL',
+    );
   const budget = divideMemory(settings.memory, Math.max(workers, 1));
   return { ...loaded, settings, workers, budget, steps: stepSettings(job, settings, budget, sides), points };
 }

@@ -2,6 +2,7 @@
 
 import { KB } from '../bytes/size.js';
 import type { Block } from '../formats/input/block.js';
+import { orLate } from '../support/gate.js';
 
 /** What a block counts as at least, and what an object counts as. */
 const LEAST_BLOCK = KB;
@@ -15,11 +16,26 @@ export interface Preview {
   blocks: AsyncIterable<Block>;
 }
 
-function orLate<T>(promise: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => resolve(undefined), LONGEST_WAIT_MS).unref();
-    promise.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
+function sizeOfBlock({ bytes, objects = [], range }: Block): number {
+  return bytes?.length ?? range?.blockSize ?? OBJECT_SIZE * objects.length;
+}
+
+/** The blocks up to `size`. Once those have been read, `rest` gives any others. */
+export function splitFront(
+  blocks: AsyncIterable<Block>,
+  size: number,
+): { front: AsyncIterable<Block>; rest(): AsyncIterable<Block> | undefined } {
+  const iterator = blocks[Symbol.asyncIterator]();
+  let next: IteratorResult<Block>;
+  async function* upTo(most: number): AsyncGenerator<Block> {
+    let read = 0;
+    for (next ??= await iterator.next(); !next.done; next = await iterator.next()) {
+      read += sizeOfBlock(next.value);
+      if (read > most) return;
+      yield next.value;
+    }
+  }
+  return { front: upTo(size), rest: () => (next.done ? undefined : upTo(Infinity)) };
 }
 
 /** Reads until the input has ended, or has shown itself to be larger than `size`. One that stalls counts as larger. */
@@ -32,13 +48,14 @@ export async function readAhead(blocks: AsyncIterable<Block>, size: number): Pro
   while (read <= size && !last) {
     const next = iterator.next();
     // A failure waits for its turn, because an earlier block may hold an earlier fault.
-    const result = await (ahead.length > 0 ? orLate(next) : next).catch(() => ({ done: true }) as const);
+    const result = await (ahead.length > 0 ? orLate(next, LONGEST_WAIT_MS) : next).catch(
+      () => ({ done: true }) as const,
+    );
     if (!result) read = Infinity;
     if (!result || result.done) last = next;
     else {
-      const { bytes, objects = [] } = result.value;
       ahead.push(result.value);
-      read += Math.max(bytes?.length ?? OBJECT_SIZE * objects.length, LEAST_BLOCK);
+      read += Math.max(sizeOfBlock(result.value), LEAST_BLOCK);
     }
   }
   async function* again(): AsyncGenerator<Block> {

@@ -35,7 +35,7 @@ import type { RunRequest } from './request.js';
 import type { RunState } from './run-state.js';
 import { freshState, isSampled, resumedState } from './run-state.js';
 import type { Stats } from './stats.js';
-import { blockSizeFor, WorkerPool } from './workers/worker-pool.js';
+import { blockSizeFor, RunThreads } from './workers/run-threads.js';
 
 export interface RunStorage {
   directory?: OutputDirectory | undefined;
@@ -48,7 +48,7 @@ export class JobRun {
   /** In the order that they are read. */
   readonly sources: Source[];
   private readonly meter: ProgressMeter;
-  private readonly pool: WorkerPool;
+  private readonly threads: RunThreads;
   private readonly rejects: Rejects | undefined;
   private readonly parts: Parts;
   /** Of all the inputs, where that is known. */
@@ -79,7 +79,7 @@ export class JobRun {
       this.meter.addSpills(taskCounters.counters.get('spilledRuns') ?? 0);
     this.rejects =
       settings.rejects === undefined ? undefined : this.keepRejects(settings.rejects, kept?.rejectsSize ?? 0);
-    this.pool = new WorkerPool(plan, checkpoints?.space ?? openScratch(settings.tmpDir, scope), scope, {
+    this.threads = new RunThreads(plan, checkpoints?.space ?? openScratch(settings.tmpDir, scope), scope, {
       keepsRunsOnDisk: !!checkpoints,
       newWorker: request.newWorker,
     });
@@ -110,7 +110,7 @@ export class JobRun {
 
   /** For running a step's stages in this thread. */
   stepContext(step: number): StepContext {
-    return this.pool.stepContext(step);
+    return this.threads.stepContext(step);
   }
 
   /** How the records are written, given the first input's layout. Undefined if they stay objects. */
@@ -178,7 +178,7 @@ export class JobRun {
     const {
       plan,
       state,
-      pool,
+      threads,
       meter,
       specFor,
       request: { extension, streamName },
@@ -186,7 +186,7 @@ export class JobRun {
     const coordinator = new Coordinator({
       plan,
       state,
-      pool,
+      threads,
       meter,
       specFor,
       streamName,

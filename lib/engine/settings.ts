@@ -19,11 +19,12 @@ import { show, UsageError } from '../support/errors.js';
 import { optionName } from '../support/option-names.js';
 import type { EngineOptions, RunOptions, StageOptions } from './options.js';
 import type { WayIn } from './unused-options.js';
-import { takesOption, warnOfUnusedOptions } from './unused-options.js';
+import { emitOnce, takesOption, warnOfUnusedOptions } from './unused-options.js';
+import { Pool } from './workers/pool.js';
+import { MAX_WORKERS } from './workers/start-worker.js';
 
 const DEFAULT_MEMORY = 256 * MB;
 export const LEAST_MEMORY = 64 * KB;
-const MAX_WORKERS = 256;
 const MEMORY_PER_WORKER = 8 * MB;
 const DESCRIPTORS_PER_WORKER = 8;
 const DESCRIPTORS_OF_MAIN = 40;
@@ -35,6 +36,7 @@ export interface Settings {
   memory: number;
   /** Undefined leaves it to the machine. */
   workers: number | undefined;
+  pool: Pool | undefined;
   tmpDir: string;
   compressSpills: boolean;
   params: Record<string, string>;
@@ -108,9 +110,21 @@ export function checkSettings(options: RunOptions, wayIn: WayIn): Settings {
     options.savePartitionFile,
   ];
   const params = Object.entries(options.params ?? {}).filter(([, value]) => value !== undefined);
+  for (const [name, value] of params)
+    if (String(value).includes('[object ') && typeof value === 'object')
+      warnings.push(
+        emitOnce(
+          `params: ${show(name)} becomes the string ${show(String(value))}; give JSON.stringify of it, or use a side input`,
+          'MRSTREAM_OBJECT_PARAM',
+        ),
+      );
+  if (taken.pool !== undefined && !(taken.pool instanceof Pool))
+    throw new UsageError(`pool: expected what createPool gives, got ${show(taken.pool)}`);
+  taken.pool?.check();
   return {
     memory,
     workers: checkWhole(options.workers, 0, MAX_WORKERS, optionName('workers')),
+    pool: taken.pool,
     tmpDir: resolve(options.tmpDir ?? tmpdir()),
     compressSpills: options.compressSpills ?? false,
     params: Object.fromEntries(params.map(([name, value]) => [name, String(value)])),

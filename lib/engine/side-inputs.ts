@@ -1,20 +1,27 @@
 // Reads side inputs whole, each by a small run of its own.
 
 import { Readable } from 'node:stream';
+import { MB } from '../bytes/size.js';
+import { detach } from '../bytes/slice.js';
 import type { Format } from '../formats/format.js';
 import type { Output } from '../formats/output/output-buffer.js';
 import { defineJob } from '../job/job.js';
+import type { SideData } from '../job/lookup.js';
+import { LookupBuilder } from '../job/lookup.js';
 import { loadJob } from '../loader/load-job.js';
 import type { Paths } from '../storage/inputs.js';
 import { listFiles, pathList } from '../storage/inputs.js';
 import { DataError, show, UsageError } from '../support/errors.js';
 import { namedInput } from '../support/option-names.js';
-import type { SideRows } from './plan.js';
+import type { Untyped } from '../types/t.js';
 import type { RunInputs, RunRequest } from './request.js';
 import type { Settings } from './settings.js';
 import { checkSettings } from './settings.js';
 
 type OpenRun = (request: RunRequest) => Promise<{ outputs(): AsyncIterable<Output> }>;
+
+/** Nothing is sorted or written, so more would only be used for larger blocks. */
+const READING_MEMORY = 8 * MB;
 
 /** Options about a table's shape are for the main input, and a bad row here is never skipped. */
 async function readRows(
@@ -23,22 +30,36 @@ async function readRows(
   inputs: RunInputs,
   { memory, tmpDir, split }: Settings,
   open: OpenRun,
-): Promise<unknown[]> {
+): Promise<SideData[string]> {
   const { encoding, decimal, dateOrder, epoch, maxRecordSize } = split;
-  // A record cannot be null, and a row can.
-  const job = defineJob({ input: format, reducers: 0, map: (row, emit) => emit([row]) });
+  const builder = format.lookupBy === undefined ? undefined : new LookupBuilder(format);
+  const rows: unknown[] = [];
+  const { lookupBy: _, ...input } = format;
+  const job = defineJob({
+    input,
+    reducers: 0,
+    map: (row) => (builder ? builder.add(row as Untyped) : void rows.push(detach(row))),
+  });
   const settings = checkSettings(
-    { memory, tmpDir, encoding, decimal, dateOrder, epoch, null: split.null, maxRecordSize },
+    {
+      memory: Math.min(memory, READING_MEMORY),
+      tmpDir,
+      encoding,
+      decimal,
+      dateOrder,
+      epoch,
+      null: split.null,
+      maxRecordSize,
+    },
     'mapReduce',
   );
-  const rows: unknown[] = [];
   try {
     const run = await open({ loaded: await loadJob(job), settings, inputs, output: 'objects', streamName: name });
-    for await (const { objects } of run.outputs()) for (const [row] of objects as [unknown][]) rows.push(row);
+    for await (const _ of run.outputs());
   } catch (error) {
     throw error instanceof DataError ? Object.assign(error, { skippable: false }) : error;
   }
-  return rows;
+  return builder?.finish() ?? rows;
 }
 
 /** The paths of the side inputs that are files, by name. */
@@ -61,10 +82,10 @@ function inputsOf(name: string, request: RunRequest): RunInputs {
 }
 
 /** For each step, its side inputs' rows. */
-export async function readSideInputs(request: RunRequest, open: OpenRun): Promise<SideRows[]> {
-  const all: SideRows[] = [];
+export async function readSideInputs(request: RunRequest, open: OpenRun): Promise<SideData[]> {
+  const all: SideData[] = [];
   for (const step of request.loaded.job.steps) {
-    const tables: [string, unknown[]][] = [];
+    const tables: [string, SideData[string]][] = [];
     for (const [name, format] of Object.entries(step.sideInputs))
       tables.push([name, await readRows(name, format, inputsOf(name, request), request.settings, open)]);
     all.push(Object.fromEntries(tables));

@@ -12,13 +12,24 @@ const STEPS = [
   'skipBadRecords', 'onBadRecord', 'maxBadRecords',
   'inputFormat', ...FORMAT_OPTIONS,
 ];
-const WHOLE_RUNS = [...STEPS, 'inputs', 'workers', 'sampler', 'sampleRate', 'samples', 'sampleSplits', 'partitionFile'];
+const WHOLE_RUNS = [
+  ...STEPS,
+  'inputs',
+  'workers',
+  'pool',
+  'sampler',
+  'sampleRate',
+  'samples',
+  'sampleSplits',
+  'partitionFile',
+];
 const REPORTS = ['rejects', 'savePartitionFile', 'onProgress'];
 const OUTPUT = ['output', 'outputFormat', 'outputDelimiter', 'outputDecimal', 'outputBy', 'overwrite', 'gzip'];
 
 const OPTIONS = {
   runJob: [...WHOLE_RUNS, ...REPORTS, ...OUTPUT, 'outputFile', 'resume', 'onNotice'],
   mapReduce: [...WHOLE_RUNS, ...REPORTS, 'objectMode'],
+  readJob: [...WHOLE_RUNS, ...REPORTS],
   checkJob: WHOLE_RUNS,
   externalSort: [...RESOURCES, 'key', 'keyType', 'compare', 'descending'],
   // All the stages of a pipeline are given the same options.
@@ -33,14 +44,21 @@ export function takesOption(wayIn: WayIn, name: string): boolean {
 
 const emitted = new Set<string>();
 
-/** Gives a warning for each option that does nothing. Node hears of each once, as a process warning. */
+/** Node hears of each warning once, as a process warning. */
+export function emitOnce(warning: string, code: string): string {
+  if (!emitted.has(warning)) process.emitWarning(warning, { code });
+  emitted.add(warning);
+  return warning;
+}
+
+/** Gives a warning for each option that does nothing. */
 export function warnOfUnusedOptions(options: object, wayIn: WayIn): string[] {
   const unused = Object.entries(options).filter(([name, value]) => value !== undefined && !takesOption(wayIn, name));
   return unused.map(([name]) => {
     const meant = nearestName(name, OPTIONS[wayIn]);
-    const warning = `${wayIn} has no option ${show(name)}${meant ? `; did you mean ${meant}?` : ''}`;
-    if (!emitted.has(warning)) process.emitWarning(warning, { code: 'MRSTREAM_UNUSED_OPTION' });
-    emitted.add(warning);
-    return warning;
+    return emitOnce(
+      `${wayIn} has no option ${show(name)}${meant ? `; did you mean ${meant}?` : ''}`,
+      'MRSTREAM_UNUSED_OPTION',
+    );
   });
 }

@@ -84,6 +84,8 @@ export interface Format<R = unknown> {
   readonly options: FormatOptions;
   /** @internal */
   readonly lenient?: Leniency;
+  /** @internal For a side input: the columns that its rows are looked up by. */
+  readonly lookupBy?: string | readonly string[];
   /** @internal For `verbatim`: a header to be written as it is. */
   readonly title?: string | undefined;
 }
@@ -115,7 +117,8 @@ export function lines<T extends AnyType = typeof t.text>(type?: T, options: Form
 
 interface RecordFormat<Undeclared> {
   <C extends Columns>(columns: C, options?: FormatOptions): Format<Row<C>>;
-  (columns?: undefined, options?: FormatOptions): Format<Undeclared>;
+  /** A type argument says what the rows are. Nothing checks that. */
+  <R = Undeclared>(columns?: undefined, options?: FormatOptions): Format<NoInfer<R>>;
 }
 
 function recordFormat<Undeclared>(name: InputFormatName): RecordFormat<Undeclared> {

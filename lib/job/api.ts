@@ -26,4 +26,5 @@ export { folds } from './folds/several.js';
 export { stddev, variance } from './folds/spread.js';
 export { count, mean, sum } from './folds/totals.js';
 export { defineJob, type Job } from './job.js';
+export { type Lookup, lookup } from './lookup.js';
 export { steps } from './steps.js';

@@ -2,6 +2,7 @@ import type { Slice } from '../bytes/slice.js';
 import type { Observation, Observations } from '../formats/input/observations.js';
 import { addObservation } from '../formats/input/observations.js';
 import { show } from '../support/errors.js';
+import type { Hooks } from './job-states.js';
 
 export const ENGINE_COUNTERS = [
   'mapInputRecords',
@@ -19,18 +20,22 @@ export const ENGINE_COUNTERS = [
 ] as const;
 export type EngineCounter = (typeof ENGINE_COUNTERS)[number];
 
-export interface Context<Side = unknown> {
+export interface Context<Side = unknown, State = unknown> {
   /** The job's parameters, as `--set NAME=VALUE` gives them. */
   readonly params: Readonly<Record<string, string | undefined>>;
-  /** Each side input's rows. */
+  /** Each side input: its rows, or a lookup. */
   readonly side: Side;
+  /** What `setup` gave in this thread. */
+  readonly state: State;
+  /** @internal */
+  readonly stateOf: (hooks: Hooks) => unknown;
   /** Adds to one of the job's own counters. */
   count(name: string, n?: number): void;
   /** Tells the user something once, at the end, with how often it was said. */
   warn(message: string): void;
 }
 
-export interface MapContext<Side = unknown> extends Context<Side> {
+export interface MapContext<Side = unknown, State = unknown> extends Context<Side, State> {
   /** The input's path; undefined for a stream. */
   readonly file: string | undefined;
   /** Where the row starts in its input: in bytes of UTF-8, or in objects. */
@@ -73,11 +78,13 @@ export function addTaskCounters(to: TaskCounters, more: TaskCounters): void {
 
 /** The context of one step in one thread. Its functions work unbound, so that jobs can destructure it. */
 export class TaskContext implements Context {
+  state: unknown = undefined;
   private taskCounters = emptyTaskCounters();
 
   constructor(
     readonly params: Context['params'],
     readonly side: unknown,
+    readonly stateOf: Context['stateOf'] = () => undefined,
   ) {}
 
   readonly count = (name: string, n = 1): void => {

@@ -9,3 +9,6 @@ export function pairForRecord(): TypeError {
 }
 
 export const YIELDING_MAP = 'call emit(key, value) instead of yielding';
+
+export const RETURNING_MAP =
+  'map returned values and never called emit; what it returns is ignored, so emit them instead';

@@ -6,6 +6,7 @@ import { CompositeType } from '../types/composite.js';
 import { checkedType, t, type Untyped } from '../types/t.js';
 import type { AnyType, Type } from '../types/type.js';
 import type { Context, MapContext } from './context.js';
+import type { HasMap } from './definition.js';
 import {
   type Absent,
   type Accepted,
@@ -18,6 +19,7 @@ import {
 import { YIELDING_MAP } from './emit-rules.js';
 import { Fold } from './folds/fold.js';
 import { sum } from './folds/totals.js';
+import type { Hooks } from './job-states.js';
 
 export const MAX_REDUCERS = 10_000;
 
@@ -29,6 +31,8 @@ export interface StepInput {
   name: string | undefined;
   format: Format;
   map: Mapping;
+  /** How many async calls of it may be in flight. */
+  concurrency: number;
   /**
    * Set where, for a row of plain cells, `map` does nothing but emit these of the declared columns: one for each field
    * of the key and then of the value, and of the same type.
@@ -40,6 +44,10 @@ export interface StepInput {
 export interface Step {
   inputs: StepInput[];
   sideInputs: Record<string, Format>;
+  /** Its own come last. */
+  hooks: Hooks[];
+  /** Of `reduce`. */
+  concurrency: number;
   key: AnyType;
   value: AnyType;
   /** The leading fields of the key, where `groupBy` leaves some out. */
@@ -74,9 +82,12 @@ export class Job<in Row = never, out Result = Untyped> {
 }
 
 const FUNCTIONS = ['compare', 'sameGroup', 'partition'];
+const HOOKS = ['setup', 'cleanup'];
+const MAX_CONCURRENCY = 10_000;
 const FIELDS = [
   ...['input', 'key', 'value', 'map', 'inputs', 'sideInputs', 'reduce', 'combine'],
   ...['groupBy', ...FUNCTIONS, 'partitioner', 'reducers', 'output'],
+  ...[...HOOKS, 'concurrency'],
 ];
 
 function checkFormat(format: unknown, field: string): Format {
@@ -95,16 +106,17 @@ function checkNames(object: object, known: readonly string[], owner: string): vo
   if (unknown !== undefined) throw new UsageError(`${owner} has no field ${show(unknown)}; it has ${known.join(', ')}`);
 }
 
-function checkInput(name: string | undefined, definition: Untyped): StepInput {
+function checkInput(name: string | undefined, definition: Untyped): Omit<StepInput, 'concurrency'> {
   const { input, map } = definition ?? {};
   const of = name === undefined ? '' : `inputs.${name}.`;
   if (typeof map !== 'function') throw new UsageError(`${of}map: expected a function, got ${show(map)}`);
   if (isGeneratorFunction(map)) throw new UsageError(`${of}map: ${YIELDING_MAP}`);
   if (name !== undefined) checkNames(definition, ['input', 'map'], `inputs.${name}`);
+  if (input?.lookupBy) throw new UsageError(`${of}input: lookup() is only for sideInputs`);
   return { name, format: checkInputFormat(input ?? lines(), `${of}input`), map };
 }
 
-function checkInputs(definition: Untyped): StepInput[] {
+function checkInputs(definition: Untyped): Omit<StepInput, 'concurrency'>[] {
   if (definition.inputs === undefined) return [checkInput(undefined, definition)];
   const named = Object.entries(definition.inputs);
   if (definition.input || definition.map || named.length === 0) {
@@ -129,7 +141,7 @@ function checkFields(definition: Untyped): void {
     if (value === undefined) continue;
     const takesFold = field === 'reduce' || field === 'combine';
     if (
-      (FUNCTIONS.includes(field) || takesFold) &&
+      (FUNCTIONS.includes(field) || HOOKS.includes(field) || takesFold) &&
       typeof value !== 'function' &&
       !(takesFold && value instanceof Fold)
     ) {
@@ -153,14 +165,28 @@ export function defineJob<
   Returned = Absent,
   Reducers extends number = number,
   Input = unknown,
+  State = undefined,
 >(
-  definition: JobDefinition<Row, K, V, Side, Rows, FoldResult, Returned, Reducers> & { input?: Input },
+  definition: JobDefinition<Row, K, V, Side, Rows, FoldResult, Returned, Reducers, State> & { input?: Input } & HasMap,
 ): Job<Accepted<Row, Input>, RecordOf<K, V, FoldResult, Returned, Reducers>> {
   checkFields(definition);
-  const { reduce, combine, compare, sameGroup, partition, sideInputs = {}, output } = definition as Untyped;
+  const {
+    reduce,
+    combine,
+    compare,
+    sameGroup,
+    partition,
+    sideInputs = {},
+    output,
+    setup,
+    cleanup,
+  } = definition as Untyped;
+  const concurrency = checkWhole(definition.concurrency, 1, MAX_CONCURRENCY, 'concurrency') ?? 1;
   const key = checkedType(definition.key ?? t.any, 'key').forKey();
   const step: Step = {
-    inputs: checkInputs(definition),
+    inputs: checkInputs(definition).map((input) => ({ ...input, concurrency })),
+    hooks: [{ setup, cleanup }],
+    concurrency,
     sideInputs,
     key,
     value: checkedType(definition.value ?? t.any, 'value'),

@@ -2,10 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { detach } from '../bytes/slice.js';
 import { objectCheck } from '../formats/input/object-rows.js';
 import { show, UsageError } from '../support/errors.js';
+import { Gate } from '../support/gate.js';
 import { PLAIN_STYLE } from '../types/cell-style.js';
 import type { Untyped } from '../types/t.js';
 import { lateEmit, pairForRecord } from './emit-rules.js';
+import type { StepInput } from './job.js';
 import { asJob, Job, type Mapping, type Step } from './job.js';
+import type { Hooks } from './job-states.js';
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
@@ -34,9 +37,39 @@ function composed(first: Mapping, second: Mapping, check: (record: unknown) => u
   };
 }
 
+/** The same function, with the state of its own job. */
+function withStateOf(hooks: Hooks, map: Mapping): Mapping {
+  return (row, emit, context) => {
+    const state = context.stateOf(hooks);
+    return map(row, emit, state === context.state ? context : Object.create(context, { state: { value: state } }));
+  };
+}
+
+/** Lets no more than `most` calls be pending at once in each run. */
+function throttled(map: Mapping, most: number): Mapping {
+  const runs = new WeakMap<object, { pending: number; gate: Gate }>();
+  const call: Mapping = (row, emit, context) => {
+    const run =
+      runs.get(context.stateOf) ?? runs.set(context.stateOf, { pending: 0, gate: new Gate() }).get(context.stateOf)!;
+    if (run.pending === most) return run.gate.next().then(() => call(row, emit, context));
+    const result = map(row, emit, context);
+    if (!isThenable(result)) return result;
+    run.pending++;
+    return Promise.resolve(result).finally(() => {
+      run.pending--;
+      run.gate.open();
+    });
+  };
+  return call;
+}
+
 /** A map-only step needs no phase of its own: it becomes part of the next step's map. */
 function fuse(mapOnly: Step, next: Step): Step {
-  const { format, map } = next.inputs[0]!;
+  const [second] = next.inputs as [StepInput];
+  const { format } = second;
+  const concurrency = Math.max(mapOnly.inputs[0]!.concurrency, second.concurrency);
+  const limited = (input: StepInput): Mapping =>
+    input.concurrency < concurrency ? throttled(input.map, input.concurrency) : input.map;
   const check = objectCheck(format, () => PLAIN_STYLE);
   for (const [name, side] of Object.entries(mapOnly.sideInputs)) {
     if (Object.hasOwn(next.sideInputs, name) && !isDeepStrictEqual(side, next.sideInputs[name])) {
@@ -47,7 +80,12 @@ function fuse(mapOnly: Step, next: Step): Step {
   }
   return {
     ...next,
-    inputs: mapOnly.inputs.map((input) => ({ ...input, map: composed(input.map, map, check) })),
+    inputs: mapOnly.inputs.map((input) => ({
+      ...input,
+      concurrency,
+      map: composed(withStateOf(mapOnly.hooks.at(-1)!, limited(input)), limited(second), check),
+    })),
+    hooks: [...mapOnly.hooks, ...next.hooks],
     sideInputs: { ...mapOnly.sideInputs, ...next.sideInputs },
   };
 }

@@ -12,6 +12,8 @@ export interface Compiled {
   code: string;
   /** Its sources are relative to the job's directory. */
   map: string;
+  /** The files that went into it. */
+  files: string[];
 }
 
 const LOADERS: Record<string, Loader> = { '.ts': 'ts', '.mts': 'ts', '.cts': 'ts', '.tsx': 'tsx', '.jsx': 'jsx' };
@@ -87,7 +89,8 @@ const ownPlaces: Plugin = {
 export async function bundle(directory: string, base: string, options: BuildOptions): Promise<Compiled> {
   const { build } = await import('esbuild');
   try {
-    const { outputFiles } = await build({
+    const { outputFiles, metafile } = await build({
+      metafile: true,
       bundle: true,
       write: false,
       format: 'esm',
@@ -105,7 +108,11 @@ export async function bundle(directory: string, base: string, options: BuildOpti
       ...options,
     });
     const textOf = (ending: string): string => outputFiles!.find(({ path }) => path.endsWith(ending))!.text;
-    return { code: textOf('.mjs'), map: textOf('.map') };
+    return {
+      code: textOf('.mjs'),
+      map: textOf('.map'),
+      files: Object.keys(metafile!.inputs).map((file) => resolve(directory, file)),
+    };
   } catch (error) {
     const [first] = (error as Partial<BuildFailure>).errors ?? [];
     if (!first) throw error;

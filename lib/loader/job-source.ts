@@ -11,9 +11,9 @@ export async function importJob(source: JobSource): Promise<Job> {
   if ('own' in source) return ownJob(source.own);
   const { url, file } = source;
   try {
-    const exports = await import(url);
+    const loaded = await (await import(url)).default();
     // Compiled to CommonJS, `export default` ends up one level down.
-    const exported = exports.default?.default ?? exports.default;
+    const exported = loaded?.default ?? loaded;
     if (exported === undefined)
       throw new UsageError('it has no default export; write `export default defineJob({ … })`');
     return asJob(exported);

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { SourceMap, type SourceMapping } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { unescape as unescapePath } from 'node:querystring';
@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { asJob, type Job } from '../job/job.js';
 import { show, UsageError } from '../support/errors.js';
 import { compileJob } from './compile.js';
+import { asFactory } from './job-factory.js';
 import { importJob, type JobSource } from './job-source.js';
 import type { OwnJobRequest } from './own-jobs.js';
 
@@ -49,13 +50,48 @@ export function sourceMapper(
   };
 }
 
-async function loadFile(file: string): Promise<LoadedJob> {
+interface JobModule {
+  url: string;
+  applySourceMap: LoadedJob['applySourceMap'];
+  files: string[];
+  digest: string | undefined;
+}
+
+/** Compiled job files by their paths. One is used again while none of its sources has changed. */
+export type JobCache = Map<string, JobModule>;
+
+/** Undefined if one cannot be read. */
+function digestOfFiles(files: readonly string[]): string | undefined {
+  try {
+    return files.reduce((hash, file) => hash.update(readFileSync(file)).update('\0'), createHash('sha1')).digest('hex');
+  } catch {
+    return undefined;
+  }
+}
+
+async function compileModule(path: string, cache: JobCache | undefined): Promise<JobModule> {
+  const known = cache?.get(path);
+  // Taken before compiling, so that a change meanwhile is seen next time.
+  const sought = known?.files ?? [path];
+  const digest = cache && digestOfFiles(sought);
+  if (known && digest && digest === known.digest) return known;
+  const { code, map, files } = await compileJob(path);
+  const script = `mrstream-job-${createHash('sha1').update(code).digest('hex')}`;
+  const url = `data:text/javascript;base64,${Buffer.from(`${await asFactory(code)}\n//# sourceURL=${script}`).toString('base64')}`;
+  const module = {
+    url,
+    applySourceMap: sourceMapper(script, map, dirname(path), url),
+    files,
+    digest: String(files) === String(sought) ? digest : undefined,
+  };
+  cache?.set(path, module);
+  return module;
+}
+
+async function loadFile(file: string, cache: JobCache | undefined): Promise<LoadedJob> {
   const path = resolve(file);
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`there is no job file ${show(file)}`);
-  const { code, map } = await compileJob(path);
-  const script = `mrstream-job-${createHash('sha1').update(code).digest('hex')}`;
-  const url = `data:text/javascript;base64,${Buffer.from(`${code}\n//# sourceURL=${script}`).toString('base64')}`;
-  const applySourceMap = sourceMapper(script, map, dirname(path), url);
+  const { url, applySourceMap } = await compileModule(path, cache);
   const source = { url, file };
   return {
     job: await importJob(source).catch((error) => Promise.reject(applySourceMap(error))),
@@ -73,10 +109,10 @@ export function isJobFile(reference: string): boolean {
   return /[/\\.]/.test(reference);
 }
 
-export async function loadJob(reference: JobReference): Promise<LoadedJob> {
-  if (reference instanceof URL) return loadFile(fileURLToPath(reference));
+export async function loadJob(reference: JobReference, cache?: JobCache): Promise<LoadedJob> {
+  if (reference instanceof URL) return loadFile(fileURLToPath(reference), cache);
   if (typeof reference !== 'string')
     return { job: asJob(reference), source: undefined, applySourceMap: (error) => error };
-  if (reference.startsWith('file:')) return loadFile(fileURLToPath(reference));
-  return isJobFile(reference) ? loadFile(reference) : loadOwnJob({ name: reference });
+  if (reference.startsWith('file:')) return loadFile(fileURLToPath(reference), cache);
+  return isJobFile(reference) ? loadFile(reference, cache) : loadOwnJob({ name: reference });
 }

@@ -23,7 +23,9 @@ export interface Source {
   file: string | undefined;
   open(): Promise<ByteSource | AsyncIterable<unknown[]>>;
 
-  /** Set for a regular file. */
+  /** Whether all its bytes are there already, so that no row has to wait for another. */
+  isWhole?: boolean;
+  /** Set for a regular file that has a path. */
   seekable?: Pick<FileRange, 'path' | 'inode' | 'end'> | undefined;
   /** Set where a plain file may be split into ranges of this size. `onRange` hears how far they have got. */
   ranges?: { blockSize: number; onRange(offset: number): void } | undefined;
@@ -65,7 +67,7 @@ export async function* textPieces(
 
 /** One source is open at a time. */
 export async function* splitting(
-  { inputs }: Step,
+  { inputs, reducers }: Step,
   sources: AsyncIterable<Source> | Iterable<Source>,
   options: SplitOptions,
   size: number,
@@ -77,7 +79,13 @@ export async function* splitting(
     const pieces =
       Symbol.asyncIterator in opened
         ? objectPieces(opened)
-        : textPieces(new TextInput(opened, file), inputs[input]!.format, options, size, more);
+        : textPieces(
+            new TextInput(opened, file, reducers === 0 && !more.isWhole),
+            inputs[input]!.format,
+            options,
+            size,
+            more,
+          );
     for await (const piece of pieces) yield { ...piece, number: number++, input, file, fileNumber };
     fileNumber++;
   }

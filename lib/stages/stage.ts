@@ -20,6 +20,8 @@ export interface StageShape {
   adviceForObjects?: string;
   /** Whether the work begins before there is any input. */
   startsAtOnce?: boolean;
+  /** Whether nothing is written to it, and the work begins when it is first read. */
+  isSource?: boolean;
   signal?: AbortSignal | undefined;
 }
 
@@ -103,6 +105,7 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
   }
 
   override _read(size: number): void {
+    if (this.shape.isSource && !this.writableEnded) this.end();
     this.isOutputWanted = true;
     this.pushWanted();
     if (this.isOutputWanted) this.gate.open();

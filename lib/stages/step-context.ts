@@ -6,7 +6,10 @@ import { sourceOf } from '../job/folds/source.js';
 import type { TotalsPlan } from '../job/folds/totals-plan.js';
 import { planTotals, readTotals } from '../job/folds/totals-plan.js';
 import type { Step } from '../job/job.js';
+import type { JobStates } from '../job/job-states.js';
 import { KeyOrder } from '../job/key-order.js';
+import type { SideData } from '../job/lookup.js';
+import { openSides } from '../job/lookup.js';
 import type { Partitioning } from '../job/partitioners.js';
 import { TOTALS } from '../kernels/layouts.js';
 import type { Budget } from '../sort/budget.js';
@@ -19,7 +22,7 @@ import { Workspace } from './workspace.js';
 export interface StepSettings {
   partitioning: Partitioning;
   params: Context['params'];
-  side: unknown;
+  side: SideData;
   budget: Budget;
   formatOptions: FormatOptions;
   combiner: boolean;
@@ -45,8 +48,9 @@ export class StepContext {
     readonly step: Step,
     readonly settings: StepSettings,
     store: RunStore,
+    readonly states: JobStates,
   ) {
-    this.context = new TaskContext(settings.params, settings.side);
+    this.context = new TaskContext(settings.params, openSides(step, settings.side), states.of);
     this.order = new KeyOrder(step, this.context);
     this.budget = settings.budget;
     const { comparator } = this.order;
@@ -59,6 +63,12 @@ export class StepContext {
       },
     };
     this.diskTools = { store: store.onDisk(), budget: this.budget };
+  }
+
+  /** To be awaited before any of the job's functions is called. */
+  async setUp(): Promise<void> {
+    await this.states.open(this.step, this.context);
+    this.context.state = this.states.of(this.step.hooks.at(-1)!);
   }
 
   /** Undefined for what is not a fold. It is bound once, because V8 optimises a closure best while it is the only one. */

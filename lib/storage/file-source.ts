@@ -47,7 +47,7 @@ function pipeSource(descriptor: number, name: string): ByteSource {
   const pour = (): boolean => {
     const count = unread.copy(room);
     [unread, room] = [unread.subarray(count), room.subarray(count)];
-    if (room.length === 0) gate.open();
+    if (count > 0) gate.open();
     return unread.length === 0;
   };
   const callback = (count: number): boolean => {
@@ -64,7 +64,7 @@ function pipeSource(descriptor: number, name: string): ByteSource {
     async read(into) {
       room = into;
       if (pour()) socket.resume();
-      await gate.until(() => room.length === 0 || socket.closed);
+      await gate.until(() => room.length < into.length || socket.closed);
       if (failure) throw fileFailure(`read ${name}`, failure);
       const count = into.length - room.length;
       room = buffer.subarray(0, 0);

@@ -71,6 +71,7 @@ export function fileSources(files: readonly InputFile[], scope: Scope): Source[]
   return files.map(({ input, path, stats, reopen }) => ({
     input,
     file: path === STDIN ? undefined : path,
+    isWhole: stats !== undefined,
     seekable: stats && path !== STDIN ? { path, inode: stats.ino, end: stats.size } : undefined,
     async open() {
       scope.check();

@@ -5,6 +5,7 @@ import { writeFully } from '../support/files.js';
 import type { Scope } from '../support/scope.js';
 
 const BUFFERED = 64 * KB;
+const LONGEST_WAIT_MS = 50;
 
 /** Keeps bad records, each as a line of JSON. What was kept stays even if the run fails. */
 export class Rejects {
@@ -13,6 +14,8 @@ export class Rejects {
   private pending = '';
   private isOpen = true;
   private syncedSize = 0;
+  /** Of a write that a timer began. */
+  private failure: unknown;
 
   /** The first `size` bytes of the file stay, for a resumed run. */
   constructor(
@@ -27,6 +30,8 @@ export class Rejects {
   }
 
   add({ file, line, column, reason, text }: DataError): void {
+    // A run on a live pipe may go on for days, and its bad records are wanted now.
+    if (this.pending === '') setTimeout(() => this.flushQuietly(), LONGEST_WAIT_MS).unref();
     this.pending += `${JSON.stringify({ file: file ?? '-', line, column, reason, text })}\n`;
     if (this.pending.length >= BUFFERED) this.flush();
   }
@@ -50,7 +55,16 @@ export class Rejects {
     }
   }
 
+  private flushQuietly(): void {
+    try {
+      this.flush();
+    } catch (error) {
+      this.failure = error;
+    }
+  }
+
   private flush(): void {
+    if (this.failure) throw this.failure;
     // A run that was aborted may yet get here, when the descriptor is some other file's.
     const bytes = Buffer.from(this.isOpen ? this.pending : '');
     this.pending = '';

@@ -84,8 +84,17 @@ export function show(value: unknown): string {
   return text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}…` : text;
 }
 
+/** As `show`, with the class of an instance, which may look like something else or like nothing. */
+function showWithClass(value: unknown): string {
+  const name =
+    typeof value === 'object' && value !== null && !Array.isArray(value) ? value.constructor?.name : undefined;
+  if (!name || ['Object', 'Slice'].includes(name)) return show(value);
+  const shown = show(value);
+  return `${/^[AEIO]/.test(name) ? 'an' : 'a'} ${name}${shown === '{}' ? '' : ` (${shown})`}`;
+}
+
 export function mismatch(expected: string, got: unknown): BadValue {
-  return new BadValue(`expected ${expected}, got ${show(got)}`);
+  return new BadValue(`expected ${expected}, got ${showWithClass(got)}`);
 }
 
 export function messageOf(thrown: unknown): string {

@@ -35,3 +35,13 @@ export async function yieldToEventLoop(): Promise<void> {
   await setImmediate();
   lastYield = performance.now();
 }
+
+/** Gives undefined if the promise takes longer. The wait alone keeps the process alive only if it `holds` it. */
+export function orLate<T>(promise: Promise<T>, milliseconds: number, holds = false): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    // After a busy spell timers come first, so what has arrived meanwhile gets a turn.
+    const timer = setTimeout(() => setImmediate().then(() => resolve(undefined)), milliseconds);
+    if (!holds) timer.unref();
+    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -14,7 +14,7 @@ import {
   ANY_TRUE,
   MAX_NESTING,
 } from '../kernels/layouts.js';
-import { BadValue, messageOf, mismatch } from '../support/errors.js';
+import { BadValue, messageOf, mismatch, show } from '../support/errors.js';
 import { floatHalves, readFloat, writeFloat } from './float.js';
 import { hashInteger, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { parseJsonAsTyped, TOO_DEEP, toJson } from './json.js';
@@ -118,7 +118,9 @@ export class DynamicType extends Type<unknown> {
       for (const item of value) this.write(out, item, false, depth + 1);
       out.byte(END_OF_ARRAY);
     } else {
-      throw mismatch(this.expected, value);
+      throw Object.getPrototypeOf(value ?? 0) === Object.prototype
+        ? new BadValue(`expected ${this.expected}, got an object (${show(value)})`)
+        : mismatch(this.expected, value);
     }
   }
 

@@ -27,7 +27,8 @@ function kindRank(value: unknown): number {
   if (typeof value === 'number' || typeof value === 'bigint' || value instanceof Digits) return 1;
   if (typeof value === 'string') return 2;
   if (value === null) return 4;
-  if (Array.isArray(value) || Object.getPrototypeOf(value ?? 0) === Object.prototype) return 3;
+  if (Array.isArray(value) || value instanceof Uint8Array || Object.getPrototypeOf(value ?? 0) === Object.prototype)
+    return 3;
   throw mismatch('a value that can be ordered', value);
 }
 

@@ -1,14 +1,16 @@
 import type { Slice } from '../bytes/slice.js';
 import { show, UsageError } from '../support/errors.js';
 import { DynamicType } from './any.js';
+import { BinaryType } from './binary.js';
 import { BoolType } from './bool.js';
 import { CompositeType } from './composite.js';
 import { BigIntType, DecimalType, IntType } from './exact.js';
 import { FloatType } from './float.js';
+import { ListType } from './list.js';
 import { NumeralType } from './numeral-type.js';
 import type { Digits } from './numerals.js';
 import { BytesType, TextType } from './text.js';
-import { DateType, TimestampType } from './time.js';
+import { DateType, NanosecondsType, TimestampType } from './time.js';
 import { type AnyType, type Infer, type InferInput, Type } from './type.js';
 
 const MAX_SCALE = 18;
@@ -45,10 +47,15 @@ export interface Types {
   readonly date: Type<string>;
   /** Milliseconds since 1970, printed as ISO in UTC. */
   readonly timestamp: Type<number, number | Date>;
+  /** Nanoseconds since 1970, printed as ISO in UTC. */
+  readonly instant: Type<bigint, bigint | Date>;
+  /** Raw bytes, which are base64 in a cell. */
+  readonly binary: Type<Uint8Array>;
   readonly any: Type<Untyped>;
   readonly skip: Skip;
   /** A number held exactly, with up to `scale` decimals. */
   decimal(scale: number): Type<number>;
+  array<T extends AnyType>(item: T): Type<Infer<T>[], readonly InferInput<T>[]>;
   tuple<F extends AnyType[]>(
     ...fields: F
   ): Type<{ [I in keyof F]: Infer<F[I]> }, { readonly [I in keyof F]: InferInput<F[I]> }>;
@@ -78,12 +85,15 @@ export const t: Types = {
   bool: new BoolType(),
   date: new DateType(),
   timestamp: new TimestampType(),
+  instant: new NanosecondsType(),
+  binary: new BinaryType(),
   any: new DynamicType(),
   skip: { skipped: true },
   decimal(scale) {
     if (Number.isInteger(scale) && scale >= 0 && scale <= MAX_SCALE) return new DecimalType(scale);
     throw new UsageError(`t.decimal: expected a scale from 0 to ${MAX_SCALE}, got ${show(scale)}`);
   },
+  array: (item) => new ListType(checkedType(item, 't.array')) as Untyped,
   tuple(...fields) {
     return new CompositeType(fields.map((field) => checkedType(field, 't.tuple'))) as Untyped;
   },

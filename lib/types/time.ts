@@ -6,7 +6,7 @@ import { option } from '../support/option-names.js';
 import { epochMilliseconds, formatDay, parseDay, parseMoment } from './calendar.js';
 import type { CellStyle } from './cell-style.js';
 import { EPOCH_UNITS } from './cell-style.js';
-import { hashInteger, readInteger, writeSafeInteger } from './integer-codec.js';
+import { hashInteger, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { rescale, toNumeral } from './numerals.js';
 import { parseIsoDay, parseShortDay, parseShortInstant } from './short-date.js';
 import { parseShortNumber } from './short-number.js';
@@ -130,5 +130,54 @@ export class TimestampType extends Type<number, number | Date> {
     const time = value instanceof Date ? value.getTime() : value;
     if (Number.isInteger(time) && Math.abs(time as number) <= LATEST_INSTANT) return time as number;
     throw mismatch('a timestamp in whole milliseconds', value);
+  }
+}
+
+/** ISO in UTC, with three, six or nine decimals. */
+export function formatNanoseconds(time: bigint): string {
+  const rest = ((time % NANOSECONDS) + NANOSECONDS) % NANOSECONDS;
+  const digits = String(rest)
+    .padStart(6, '0')
+    .replace(/(?:000)+$/, '');
+  return new Date(Number((time - rest) / NANOSECONDS)).toISOString().replace('Z', `${digits}Z`);
+}
+
+/** Nanoseconds since 1970. */
+export class NanosecondsType extends Type<bigint, bigint | Date> {
+  readonly expected = 'a time';
+
+  write(out: Writer, value: unknown): void {
+    writeInteger(out, this.checked(value));
+  }
+
+  read(from: Reader): bigint {
+    return BigInt(readInteger(from));
+  }
+
+  hash(from: Reader): number {
+    return hashInteger(readInteger(from));
+  }
+
+  parseText(text: string, style: CellStyle): bigint {
+    const instant = parseInstant(text, style);
+    if (!instant) throw mismatch(this.expected, text);
+    return BigInt(instant.milliseconds) * NANOSECONDS + BigInt(instant.nanoseconds);
+  }
+
+  override acceptPresent(value: unknown, style: CellStyle): bigint | null {
+    return typeof value === 'bigint'
+      ? this.checked(value)
+      : super.acceptPresent(typeof value === 'number' ? String(value) : value, style);
+  }
+
+  override printer(): (value: bigint | Date) => string {
+    return (value) => formatNanoseconds(this.checked(value));
+  }
+
+  private checked(value: unknown): bigint {
+    const time =
+      value instanceof Date && !Number.isNaN(value.getTime()) ? BigInt(value.getTime()) * NANOSECONDS : value;
+    if (typeof time === 'bigint' && Math.abs(Number(time / NANOSECONDS)) < LATEST_INSTANT) return time;
+    throw mismatch('a bigint of nanoseconds', value);
   }
 }

@@ -52,6 +52,8 @@ export class TableFiles {
     headerHas: readonly string[],
     private readonly settings: Settings,
     private readonly scope: Scope,
+    /** Whether a pipe's rows are to be dealt with as they come. */
+    private readonly isLive = false,
   ) {
     const { inputFormat: _, ...options } = settings.split;
     this.inputs = inputsAt([paths.length > 0 ? paths : [STDIN]]);
@@ -59,7 +61,13 @@ export class TableFiles {
   }
 
   static async open(
-    ...parts: [paths: readonly string[], headerHas: readonly string[], settings: Settings, scope: Scope]
+    ...parts: [
+      paths: readonly string[],
+      headerHas: readonly string[],
+      settings: Settings,
+      scope: Scope,
+      isLive?: boolean,
+    ]
   ): Promise<TableFiles> {
     const files = new TableFiles(...parts);
     for (const file of files.inputs.files) await files.readHead(file);
@@ -151,7 +159,7 @@ export class TableFiles {
     const name = file.path === STDIN ? 'stdin' : file.path;
     const source = await openFile(file.path, file.stats?.size);
     if (file.path === STDIN || !file.stats) this.recordings.set(file, new Recording(source, tmpDir, this.scope));
-    const text = new TextInput(this.recordings.get(file)?.open(false) ?? source, name);
+    const text = new TextInput(this.recordings.get(file)?.open(false) ?? source, name, this.isLive && !file.stats);
     const format = table(Object.fromEntries(this.options.headerHas!.map((column) => [column, t.text])));
     try {
       const { layout } = await text.open(format, readOptions(format.options, split), split.inputFormat);

@@ -107,7 +107,9 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   const sought = (query.join ? [0, 1] : [0]).map((side) => namesSought(query, side));
   const sides: TableFiles[] = [];
   for (const [side, names] of sought.entries())
-    sides.push(await TableFiles.open(query.join ? [paths[side]!] : paths, names, settings, scope));
+    sides.push(
+      await TableFiles.open(query.join ? [paths[side]!] : paths, names, settings, scope, query.command === 'cat'),
+    );
   const output = planOutput(query, sides[0]!.layouts, settings);
   // A mistake is refused before any pass over the input.
   compilePlan({ ...query, output, inputs: sides.map((files) => files.describe()) });

@@ -17,6 +17,8 @@ export interface ThreadSetup {
   regions: (Region | undefined)[];
   scratch: ScratchPlace;
   compressSpills: boolean;
+  /** Set when the run ends, where its threads cannot just be killed. */
+  ended: Int32Array | undefined;
 }
 
 export interface ReduceTask {
@@ -74,5 +76,6 @@ export interface Thread {
   settle(message: Message): void;
   /** Whether the thread keeps the process alive. */
   hold(isHeld: boolean): void;
+  /** Rejects if the job's `cleanup` fails. */
   close(): unknown;
 }

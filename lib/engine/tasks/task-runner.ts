@@ -5,6 +5,7 @@ import { readColumns } from '../../formats/format.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { Job } from '../../job/job.js';
+import type { JobStates } from '../../job/job-states.js';
 import { mergeIntoRun } from '../../sort/merge.js';
 import { type Run, RunStore } from '../../sort/run-store.js';
 import type { Scratch } from '../../sort/scratch.js';
@@ -24,6 +25,7 @@ export class TaskRunner {
   private readonly gate = new Gate();
   private readonly stopper = new AbortController();
   private queue: Promise<void> = Promise.resolve();
+  private settingUp: Promise<void> | undefined;
   /** How much more may be posted before some of it has to be dealt with. */
   private credit: number;
 
@@ -31,11 +33,17 @@ export class TaskRunner {
     job: Job,
     setup: ThreadSetup,
     scratch: Scratch,
+    states: JobStates,
     private readonly post: (message: Message) => void,
   ) {
     this.stepContexts = job.steps.map(
       (step, index) =>
-        new StepContext(step, setup.steps[index]!, new RunStore(scratch, setup.regions[index], setup.compressSpills)),
+        new StepContext(
+          step,
+          setup.steps[index]!,
+          new RunStore(scratch, setup.regions[index], setup.compressSpills),
+          states,
+        ),
     );
     this.credit = setup.steps[0]!.budget.range;
   }
@@ -44,6 +52,8 @@ export class TaskRunner {
     this.queue = this.queue.then(async () => {
       try {
         this.stopper.signal.throwIfAborted();
+        this.settingUp ??= this.setUp();
+        await this.settingUp;
         const runs = await this.run(task);
         this.post({
           kind: 'done',
@@ -70,6 +80,10 @@ export class TaskRunner {
     this.stopper.abort();
     for (const task of this.mapTasks.values()) task.abort();
     this.gate.open();
+  }
+
+  private async setUp(): Promise<void> {
+    for (const stepContext of this.stepContexts) await stepContext.setUp();
   }
 
   private async run(task: Task): Promise<Run[]> {

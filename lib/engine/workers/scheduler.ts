@@ -86,7 +86,9 @@ export class Scheduler {
 
   async close(reason: Error): Promise<void> {
     this.stop(reason);
-    await Promise.all(this.queues.map(({ thread }) => thread.close()));
+    const closings = this.queues.map(({ thread }) => thread.close());
+    await Promise.allSettled(closings);
+    await Promise.all(closings);
   }
 
   /** Threads keep the process alive only while they are waited for, so that an abandoned stream does not. */

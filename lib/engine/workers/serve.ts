@@ -1,55 +1,114 @@
-import { parentPort } from 'node:worker_threads';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { type MessagePort, parentPort } from 'node:worker_threads';
 import { recycle, takeBuffer } from '../../bytes/pool.js';
+import { JobStates } from '../../job/job-states.js';
 import { importJob } from '../../loader/job-source.js';
 import { Scratch } from '../../sort/scratch.js';
 import { useOptionNames } from '../../support/option-names.js';
-import { type Message, stuckJob } from '../tasks/messages.js';
+import { toPortable } from '../../support/portable-error.js';
+import type { Message } from '../tasks/messages.js';
+import { stuckJob } from '../tasks/messages.js';
 import { TaskRunner } from '../tasks/task-runner.js';
-import { packed, send, type ToWorker, type WorkerSetup } from './wire.js';
+import type { ToWorker, WorkerSetup } from './wire.js';
+import { packed, send } from './wire.js';
 
-/** What a worker thread does. */
-export async function serve(): Promise<void> {
-  const port = parentPort!;
-  // Tasks may follow the setup at once, and wait here while the job is imported.
-  const early: ToWorker[] = [];
-  const setup = await new Promise<WorkerSetup>((resolve) =>
-    port.once('message', (given) => {
-      port.on('message', (envelope) => early.push(envelope)).unref();
-      resolve(given);
-    }),
-  );
-  useOptionNames(setup.optionNames);
+/** One run's work in this thread. */
+class ServedRun {
+  private readonly states: JobStates;
+  /** Tasks may follow the setup at once, and wait for the job to be imported. */
+  private readonly ready: Promise<TaskRunner | undefined>;
+  private runner: TaskRunner | undefined;
   /** For each task in hand, the size of the buffer that came with it. */
-  const borrowed: number[] = [];
+  private readonly borrowed: number[] = [];
+  private isClosing = false;
 
-  function post(message: Message): void {
-    const owed = message.kind === 'done' || message.kind === 'failed' ? borrowed.shift() : 0;
+  constructor(
+    private readonly port: MessagePort,
+    private readonly run: number,
+    readonly setup: WorkerSetup,
+    private readonly onClosed: () => void,
+  ) {
+    useOptionNames(setup.optionNames);
+    this.states = new JobStates(setup.ended);
+    this.ready = importJob(setup.source).then(
+      (job) => {
+        this.runner = new TaskRunner(job, setup, new Scratch(setup.scratch), this.states, this.post);
+        return this.runner;
+      },
+      (error) => void this.crash(error),
+    );
+  }
+
+  take(envelope: ToWorker): void {
+    if ('task' in envelope) {
+      const { task } = envelope;
+      this.borrowed.push(task.kind === 'map' ? (task.block.bytes?.buffer.byteLength ?? 0) : 0);
+      this.ready.then((runner) => this.isClosing || runner?.submit(task));
+    } else if ('credit' in envelope) {
+      if (envelope.spare) recycle(envelope.spare);
+      this.runner!.returnCredit(envelope.credit);
+    } else if ('close' in envelope) this.close();
+  }
+
+  crash(error: unknown): void {
+    send(this.port, { run: this.run, crash: toPortable(error) });
+  }
+
+  /** Nothing is left in this thread that could settle a promise. */
+  onIdle(): void {
+    if (this.isClosing) this.sayClosed(stuckJob());
+    else if (this.borrowed.length > 0 && !this.runner?.awaitsCredit) this.post({ kind: 'failed', error: stuckJob() });
+  }
+
+  private close(): void {
+    this.isClosing = true;
+    send(this.port, { run: this.run, closing: true });
+    this.runner?.close();
+    this.states.close().then(
+      () => this.sayClosed(undefined),
+      (failure) => this.sayClosed(failure),
+    );
+  }
+
+  private sayClosed(failure: unknown): void {
+    send(this.port, { run: this.run, closed: true, failure: failure === undefined ? undefined : toPortable(failure) });
+    this.onClosed();
+  }
+
+  private readonly post = (message: Message): void => {
+    if (this.isClosing) return;
+    const owed = message.kind === 'done' || message.kind === 'failed' ? this.borrowed.shift() : 0;
     const spare = owed ? takeBuffer(owed).buffer : undefined;
-    send(port, { message: packed(message), spare }, [
+    send(this.port, { run: this.run, message: packed(message), spare }, [
       spare,
       message.kind === 'output' ? message.output.bytes?.buffer : undefined,
     ]);
-  }
+  };
+}
 
-  const runner = new TaskRunner(await importJob(setup.source), setup, new Scratch(setup.scratch), post);
-
-  // The port would keep the thread waiting for ever on a job that is stuck. Without it, Node says when nothing is left.
+/** What a worker thread does. */
+export function serve(): void {
+  const port = parentPort!;
+  const runs = new Map<number, ServedRun>();
+  // Following it costs something, so only runs that share a worker do.
+  const culprit = new AsyncLocalStorage<number>();
+  port.on('message', (envelope: ToWorker) => {
+    const { run } = envelope;
+    const take = (): unknown =>
+      'setup' in envelope
+        ? runs.set(run, new ServedRun(port, run, envelope.setup, () => runs.delete(run)))
+        : runs.get(run)?.take(envelope);
+    // The port would keep the thread waiting for ever on a job that is stuck. Without it, Node says when nothing is left.
+    port.unref();
+    if (('setup' in envelope ? envelope : runs.get(run))?.setup.isShared) culprit.run(run, take);
+    else take();
+  });
   process.on('beforeExit', () => {
     port.ref();
-    if (borrowed.length > 0 && !runner.awaitsCredit) post({ kind: 'failed', error: stuckJob() });
+    for (const run of runs.values()) run.onIdle();
   });
-
-  const take = (envelope: ToWorker): void => {
-    port.unref();
-    if ('task' in envelope) {
-      const { task } = envelope;
-      borrowed.push(task.kind === 'map' ? (task.block.bytes?.buffer.byteLength ?? 0) : 0);
-      runner.submit(task);
-    } else {
-      if (envelope.spare) recycle(envelope.spare);
-      runner.returnCredit(envelope.credit);
-    }
-  };
-  port.removeAllListeners('message').on('message', take).ref();
-  for (const envelope of early) take(envelope);
+  process.on('uncaughtException', (error) => {
+    const run = culprit.getStore();
+    for (const each of run === undefined ? runs.values() : [runs.get(run)]) each?.crash(error);
+  });
 }

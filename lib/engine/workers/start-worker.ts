@@ -1,5 +1,6 @@
 import { Worker } from 'node:worker_threads';
 
+export const MAX_WORKERS = 256;
 /** Left to V8, the young generation alone grows to 48 MB a worker. */
 const YOUNG_GENERATION_MB = 12;
 

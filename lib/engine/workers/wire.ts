@@ -9,15 +9,30 @@ import type { Message, Task, ThreadSetup } from '../tasks/messages.js';
 export interface WorkerSetup extends ThreadSetup {
   source: JobSource;
   optionNames: OptionNames | undefined;
+  /** Whether other runs may be using the same worker. */
+  isShared: boolean;
 }
 
-export type ToWorker = { task: Task } | { credit: number; spare: ArrayBufferLike | undefined };
-export type FromWorker = { message: Message; spare: ArrayBufferLike | undefined };
+/** A worker of a pool serves several runs at once, so each envelope has the number of its run. */
+export type ToWorker = { run: number } & (
+  | { setup: WorkerSetup }
+  | { task: Task }
+  | { credit: number; spare: ArrayBufferLike | undefined }
+  | { close: true }
+);
+export type FromWorker = { run: number } & (
+  | { message: Message; spare: ArrayBufferLike | undefined }
+  /** The job has failed outside its tasks. */
+  | { crash: PortableError }
+  /** The answers to `close`: at once, and when the job has been cleaned up. */
+  | { closing: true }
+  | { closed: true; failure: PortableError | undefined }
+);
 
 export function send(
   port: MessagePort | Worker,
   envelope: ToWorker | FromWorker,
-  moved: (ArrayBufferLike | undefined)[],
+  moved: (ArrayBufferLike | undefined)[] = [],
 ): void {
   port.postMessage(envelope, moved.filter(Boolean) as ArrayBuffer[]);
 }

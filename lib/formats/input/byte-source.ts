@@ -42,60 +42,6 @@ export async function* toChunks(source: ByteSource): AsyncGenerator<Buffer> {
   }
 }
 
-/** A source whose next bytes can be looked at before they are read. */
-export class PeekableSource implements ByteSource {
-  private ahead: Buffer = Buffer.alloc(0);
-  private ended = false;
-  private fault: InputFault | undefined;
-
-  constructor(private readonly source: ByteSource) {}
-
-  /** The next `size` bytes, or all that are left. A fault waits until the bytes before it are read. */
-  async peek(size: number): Promise<Buffer> {
-    if (this.ahead.length < size && !this.ended) {
-      const ahead = Buffer.allocUnsafe(size);
-      let filled = this.ahead.copy(ahead);
-      try {
-        while (filled < size && !this.ended) {
-          const count = await this.source.read(ahead.subarray(filled));
-          this.ended = count === 0;
-          filled += count;
-        }
-      } catch (error) {
-        if (!(error instanceof InputFault)) throw error;
-        this.fault = error;
-        this.ended = true;
-      }
-      this.ahead = ahead.subarray(0, filled);
-    }
-    return this.ahead.subarray(0, size);
-  }
-
-  /** Whether what was peeked at ends in a fault, and so perhaps in the middle of a line. */
-  get isCut(): boolean {
-    return this.fault !== undefined;
-  }
-
-  /** Drops bytes that were peeked at. */
-  skip(size: number): void {
-    this.ahead = this.ahead.subarray(size);
-  }
-
-  async read(into: Buffer): Promise<number> {
-    if (this.ahead.length > 0) {
-      const size = this.ahead.copy(into);
-      this.skip(size);
-      return size;
-    }
-    if (this.fault) throw this.fault;
-    return this.ended ? 0 : this.source.read(into);
-  }
-
-  close(): Promise<void> {
-    return this.source.close();
-  }
-}
-
 export function counting(source: ByteSource, onRead: (count: number) => void): ByteSource {
   return {
     async read(into) {

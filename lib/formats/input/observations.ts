@@ -8,8 +8,9 @@ export interface Observation {
   /**
    * `mark` and `currency` say how a column spells numbers, `kind` what its cells are, and `time` that one has a time of
    * day. A declared field is `present` in some record or `absent` from some. `advice` is for the user, once.
+   * `returned` says that `map` has returned what looks like a result.
    */
-  trait: 'mark' | 'currency' | 'kind' | 'time' | 'present' | 'absent' | 'advice';
+  trait: 'mark' | 'currency' | 'kind' | 'time' | 'present' | 'absent' | 'advice' | 'returned';
   column: string;
   value?: string;
   /** Which of the job's inputs, and for a trait that may differ between files, which file. */

@@ -8,7 +8,7 @@ import type { Format, InputFormatName } from '../format.js';
 import { binaryKind, SIGNATURE_SIZE } from './binary-files.js';
 import type { Block } from './block.js';
 import { lastRecordEnd } from './boundary.js';
-import { type ByteSource, fromChunks, InputFault, PeekableSource } from './byte-source.js';
+import { type ByteSource, fromChunks, InputFault } from './byte-source.js';
 import { decoded, gunzipped, isGzip } from './decode.js';
 import { rewritten } from './dialect.js';
 import type { FileRange } from './file-range.js';
@@ -18,8 +18,11 @@ import { jsonLines } from './json/json-lines.js';
 import { chooseFormat, delimiterOf, type Head, readHead } from './layout.js';
 import { WHITESPACE } from './lines/line-fields.js';
 import type { ReadOptions } from './options.js';
+import { PeekableSource } from './peekable-source.js';
 
 const HEAD_SIZE = 64 * KB;
+/** How long a live input's rows wait for others to share their block. */
+const BLOCK_WAIT_MS = 20;
 
 /** A block's own parts. The reader of all inputs adds the rest. */
 export type Cut = Pick<Block, 'offset' | 'preamble' | 'layout' | 'bytes' | 'range' | 'fault'>;
@@ -30,11 +33,13 @@ export class TextInput {
   /** How far the text has been read. */
   offset = 0;
 
+  /** An input `isLive` if its rows are to be mapped as they come, and not when a block of them is full. */
   constructor(
     source: ByteSource,
     readonly file: string | undefined,
+    private readonly isLive = false,
   ) {
-    this.source = new PeekableSource(source);
+    this.source = new PeekableSource(source, isLive);
     this.layers = [source];
   }
 
@@ -48,12 +53,22 @@ export class TextInput {
           ? 'lines'
           : chooseFormat(format, this.file ?? '', await this.source.peek(HEAD_SIZE), { ...options, flag });
       const delimiter = name === 'lines' ? undefined : await this.rewrite(name, format, options);
-      const firstLines = name === 'lines' ? Buffer.alloc(0) : await this.peekLines(options.maxRecordSize);
-      const head = this.belowSkipped(skipped, () =>
-        readHead(firstLines, name, format, { ...options, delimiter }, this.file),
-      );
-      this.skip(head.size);
-      return head;
+      for (let leastLines = 1; ; leastLines++) {
+        const firstLines = name === 'lines' ? Buffer.alloc(0) : await this.peekLines(options.maxRecordSize, leastLines);
+        const head = this.belowSkipped(skipped, () =>
+          readHead(firstLines, name, format, { ...options, delimiter }, this.file),
+        );
+        // What looks like a header may be a title, until a row has come.
+        const isEarly =
+          this.isLive &&
+          this.source.isOpen &&
+          head.layout.table &&
+          firstLines.length < HEAD_SIZE / 2 &&
+          firstLines.toString('latin1', head.size).trim() === '';
+        if (isEarly) continue;
+        this.skip(head.size);
+        return head;
+      }
     } catch (error) {
       if (error instanceof DataError) throw new DataError(error.reason, { file: this.file, line: error.line });
       throw error instanceof UsageError && this.file ? new UsageError(`${this.file}: ${error.message}`) : error;
@@ -85,10 +100,14 @@ export class TextInput {
     for (let ended = false; !ended; ) {
       let fault: string | undefined;
       try {
+        let deadline: number | undefined;
         while (filled < buffer.length && !ended) {
-          const count = await this.source.read(buffer.subarray(filled));
+          const count = await this.source.readUntil(buffer.subarray(filled), deadline);
+          if (count === undefined) break;
+          if (this.isLive) deadline ??= performance.now() + BLOCK_WAIT_MS;
           ended = count === 0;
           filled += count;
+          if (deadline !== undefined && performance.now() > deadline + BLOCK_WAIT_MS) break;
         }
       } catch (error) {
         if (!(error instanceof InputFault)) throw error;
@@ -133,12 +152,13 @@ export class TextInput {
     while (skipped < count) {
       const bytes = await this.source.peek(HEAD_SIZE);
       // The last byte may be half of a CRLF.
-      const end = bytes.length < HEAD_SIZE ? bytes.length : HEAD_SIZE - 1;
+      const isLast = bytes.length < HEAD_SIZE && !this.source.isOpen;
+      const end = isLast || bytes.at(-1) !== CR ? bytes.length : bytes.length - 1;
       let at = 0;
       for (; at < end && skipped < count; at++)
         if (bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF)) skipped++;
       this.skip(at);
-      if (bytes.length < HEAD_SIZE) break;
+      if (isLast) break;
     }
     return skipped;
   }
@@ -182,14 +202,14 @@ export class TextInput {
   private addLayer(chunks: AsyncIterable<Uint8Array>): void {
     const layer = fromChunks(chunks);
     this.layers.push(layer);
-    this.source = new PeekableSource(layer);
+    this.source = new PeekableSource(layer, this.isLive);
   }
 
   /** The whole lines of the first 64 KB, or of as much more as the first line needs. */
-  private async peekLines(maxRecordSize: number): Promise<Buffer> {
+  private async peekLines(maxRecordSize: number, leastLines = 1): Promise<Buffer> {
     for (let size = HEAD_SIZE; ; size = Math.min(4 * size, maxRecordSize + 2)) {
-      const head = await this.source.peek(size);
-      if (head.length < size && !this.source.isCut) return head;
+      const head = await this.source.peek(size, leastLines);
+      if (head.length < size && this.source.isAtEnd) return head;
       const end = lastRecordEnd(head, LINES_ONLY);
       if (end > 0 || head.length < size) return head.subarray(0, end);
       if (size > maxRecordSize + 1) throw new DataError(tooLong(maxRecordSize, false), { file: this.file, line: 1 });

@@ -5,9 +5,11 @@ import type { Plan } from '../../engine/plan.js';
 import type { JobRun } from '../../engine/run.js';
 import type { Block } from '../../formats/input/block.js';
 import { Job } from '../../job/job.js';
+import { JobStates } from '../../job/job-states.js';
 import { divideMemory } from '../../sort/budget.js';
 import { StepContext } from '../../stages/step-context.js';
 import { JobError } from '../../support/errors.js';
+import { scoped } from '../../support/scope.js';
 import { checkCombiner } from './combiner.js';
 import { type Finding, firstDifference } from './finding.js';
 import { checkKeys } from './keys.js';
@@ -30,12 +32,22 @@ function variant(plan: Plan, workers: number, combiner: boolean, memory: number)
   return { ...plan, workers, budget, steps: plan.steps.map((step) => ({ ...step, budget, combiner })) };
 }
 
-async function checkStep(run: JobRun, index: number, calls: MapCall[]): Promise<Finding[]> {
+async function checkStep(run: JobRun, index: number, calls: MapCall[], states: JobStates): Promise<Finding[]> {
   const { plan } = run;
   const { step, tools } = run.stepContext(index);
-  const stepContext = new StepContext(step, variant(plan, 0, true, SMALL_MEMORY).steps[index]!, tools.store.onDisk());
+  const stepContext = new StepContext(
+    step,
+    variant(plan, 0, true, SMALL_MEMORY).steps[index]!,
+    tools.store.onDisk(),
+    states,
+  );
+  await stepContext.setUp();
   const pairs = pairsOf(calls);
-  const findings = [await checkMapState(calls), checkKeys(stepContext, pairs), await checkCombiner(stepContext, pairs)];
+  const findings = [
+    await checkMapState(calls, stepContext.context),
+    checkKeys(stepContext, pairs),
+    await checkCombiner(stepContext, pairs),
+  ];
   const where = plan.job.steps.length > 1 ? `step ${index + 1}: ` : '';
   return findings.flatMap((finding) => (finding ? [{ ...finding, message: where + finding.message }] : []));
 }
@@ -78,7 +90,11 @@ export async function check(run: JobRun): Promise<CheckReport> {
   if (outcome instanceof Error && !(outcome instanceof JobError && outcome.message.startsWith('compare failed')))
     throw outcome;
 
-  for (const [index, ofStep] of calls.entries()) findings.push(...(await checkStep(run, index, ofStep)));
+  await scoped(undefined, async (scope) => {
+    const states = new JobStates();
+    scope.defer(() => states.close());
+    for (const [index, ofStep] of calls.entries()) findings.push(...(await checkStep(run, index, ofStep, states)));
+  });
   if (findings.length === 0) {
     if (outcome instanceof Error) throw outcome;
     findings.push(...(await checkWholeRuns(run, sample, outcome)));

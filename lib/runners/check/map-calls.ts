@@ -1,8 +1,7 @@
 // Records what a map function is given and what it emits, and then calls it again in another order.
 
-import { detach, Slice } from '../../bytes/slice.js';
-import { isPlainObject } from '../../formats/output/record-shape.js';
-import type { MapContext } from '../../job/context.js';
+import { detach, snapshot } from '../../bytes/slice.js';
+import type { Context, MapContext } from '../../job/context.js';
 import type { Mapping, Step } from '../../job/job.js';
 import { DataError, show } from '../../support/errors.js';
 import { type Finding, firstDifference } from './finding.js';
@@ -15,15 +14,6 @@ export interface MapCall {
   context: MapContext;
   /** The arguments of each `emit`. */
   emitted: unknown[][];
-}
-
-/** A copy whose slices outlive the call. */
-function kept(value: unknown): unknown {
-  if (value instanceof Slice) return Slice.of(value.toString());
-  if (Array.isArray(value)) return value.map(kept);
-  return isPlainObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([name, item]) => [name, kept(item)]))
-    : value;
 }
 
 /** Calls `map`, passing on to `emit` and `context` whatever it does. */
@@ -47,12 +37,17 @@ export function recording(step: Step, calls: MapCall[]): Step {
   const recorded =
     (map: Mapping): Mapping =>
     async (row, emit, context) => {
-      const given = { map, row: kept(row), context: { ...context, count() {}, warn() {}, reject() {} } };
+      const given = { map, row: snapshot(row), context: { ...context, count() {}, warn() {}, reject() {} } };
       calls.push({ ...given, emitted: await watch(map, row, emit, context) });
     };
   return {
     ...step,
-    inputs: step.inputs.map((input) => ({ ...input, map: recorded(input.map), passedColumns: undefined })),
+    inputs: step.inputs.map((input) => ({
+      ...input,
+      map: recorded(input.map),
+      concurrency: 1,
+      passedColumns: undefined,
+    })),
   };
 }
 
@@ -60,9 +55,13 @@ export function pairsOf(calls: readonly MapCall[]): unknown[][] {
   return calls.flatMap(({ emitted }) => (emitted === REJECTED ? [] : emitted));
 }
 
-export async function checkMapState(calls: readonly MapCall[]): Promise<Finding | undefined> {
+/** The states of the recorded run have been cleaned up, so the calls get those of `fresh`. */
+export async function checkMapState(
+  calls: readonly MapCall[],
+  { state, stateOf }: Context,
+): Promise<Finding | undefined> {
   for (const { map, row, context, emitted } of calls.toReversed()) {
-    const again = await watch(map, row, () => {}, context).catch((error) =>
+    const again = await watch(map, row, () => {}, { ...context, state, stateOf }).catch((error) =>
       error instanceof DataError ? REJECTED : [[String(error)]],
     );
     const difference = firstDifference(emitted, again);

@@ -3,14 +3,14 @@ import { MB } from '../../bytes/size.js';
 import { withStream } from '../../engine/bind-inputs.js';
 import { openRun } from '../../engine/open-run.js';
 import type { EngineOptions } from '../../engine/options.js';
+import type { RunInputs } from '../../engine/request.js';
 import { checkSettings, LEAST_MEMORY, type Settings } from '../../engine/settings.js';
 import type { Stats } from '../../engine/stats.js';
-import type { Format } from '../../formats/format.js';
 import { fromChunks } from '../../formats/input/byte-source.js';
 import type { Job } from '../../job/job.js';
 import { type JobReference, loadJob } from '../../loader/load-job.js';
 import { divideMemory } from '../../sort/budget.js';
-import type { Source } from '../../stages/split.js';
+import type { StageShape } from '../../stages/stage.js';
 import { Stage } from '../../stages/stage.js';
 import type { Paths } from '../../storage/inputs.js';
 import type { Scope } from '../../support/scope.js';
@@ -43,35 +43,43 @@ function lessYoungGeneration(settings: Settings): Settings {
   return { ...settings, memory: Math.max(memory - Math.min(Math.floor(memory / 2), YOUNG_GENERATION), LEAST_MEMORY) };
 }
 
-/** `mapReduce`, with options that have been checked. */
-export function recordStream<Result>(
+/** The records of a run, whose inputs may include what is written to the stream. */
+export function runStream<Result>(
   job: JobReference,
   checked: Settings,
-  { objectMode, inputs, signal }: MapReduceOptions,
+  shape: StageShape,
+  inputsOf: (job: Job, written: AsyncIterable<unknown>) => RunInputs,
 ): RecordStream<Result> {
   const settings = lessYoungGeneration(checked);
   async function* records(written: AsyncIterable<unknown>, scope: Scope): AsyncGenerator<unknown[]> {
-    const loaded = await loadJob(job);
-    const open = async (format: Format): ReturnType<Source['open']> =>
-      objectMode
-        ? writtenRows(written as AsyncIterable<unknown[]>, format)
-        : fromChunks(written as AsyncIterable<Buffer>);
-    const run = await openRun(
-      { loaded, settings, inputs: withStream(loaded.job, inputs, open), output: 'objects' },
-      scope,
-    );
+    const loaded = await loadJob(job, settings.pool?.jobCache);
+    const run = await openRun({ loaded, settings, inputs: inputsOf(loaded.job, written), output: 'objects' }, scope);
     for await (const { objects } of run.outputs()) yield objects!;
     stream.stats = run.stats();
   }
-  const stage = new Stage(records, {
-    takes: objectMode ? 'objects' : 'bytes',
-    adviceForObjects: 'give objectMode: true to write rows',
-    gives: 'records',
-    gather: divideMemory(settings.memory, 1).batch / 4,
-    signal,
-  });
+  const stage = new Stage(records, { ...shape, gives: 'records', gather: divideMemory(settings.memory, 1).batch / 4 });
   const stream: RecordStream<Result> = Object.assign(stage, { stats: undefined });
   return stream;
+}
+
+/** `mapReduce`, with options that have been checked. */
+export function recordStream<Result>(
+  reference: JobReference,
+  settings: Settings,
+  { objectMode, inputs, signal }: MapReduceOptions,
+): RecordStream<Result> {
+  const shape = {
+    takes: objectMode ? 'objects' : 'bytes',
+    adviceForObjects: 'give objectMode: true to write rows',
+    signal,
+  } as const;
+  return runStream(reference, settings, shape, (job, written) =>
+    withStream(job, inputs, async (format) =>
+      objectMode
+        ? writtenRows(written as AsyncIterable<unknown[]>, format)
+        : fromChunks(written as AsyncIterable<Buffer>),
+    ),
+  );
 }
 
 /** A whole job as one Transform: bytes or objects in, records out. Given the job's URL, it uses workers. */

@@ -106,6 +106,7 @@ class PartWriter extends Writable implements PartSink {
     const { standalone, directory } = this;
     this.run = await openStandalone(standalone, !!standalone.job.steps[0]!.partition, { directory }, this.scope);
     const stepContext = this.run.stepContext(0);
+    if (stepContext.step.partition) await stepContext.setUp();
     this.buffer = outputBufferOf(stepContext, this.run.specFor(undefined));
     this.partitionOf = partitionByKey(stepContext);
     this.destination = await this.run.openDestination();
@@ -120,6 +121,7 @@ class PartWriter extends Writable implements PartSink {
 
   private async commit(): Promise<void> {
     await this.flush();
+    await this.run.stepContext(0).states.close();
     await this.destination.finish();
     this.partitions = this.run.stats().partitions;
     await this.scope.close();

@@ -2,9 +2,10 @@ import { Readable } from 'node:stream';
 import { bindInputs, inputsAt } from '../../engine/bind-inputs.js';
 import { openRun } from '../../engine/open-run.js';
 import type { RunJobOptions } from '../../engine/options.js';
-import type { RunOutput } from '../../engine/request.js';
+import type { RunInputs, RunOutput } from '../../engine/request.js';
 import { checkSettings } from '../../engine/settings.js';
 import type { Stats } from '../../engine/stats.js';
+import type { Job } from '../../job/job.js';
 import { type JobReference, loadJob } from '../../loader/load-job.js';
 import type { Paths } from '../../storage/inputs.js';
 import { pathList, pathOf } from '../../storage/inputs.js';
@@ -16,12 +17,20 @@ function isPaths(inputs: RunJobOptions['inputs']): inputs is Paths {
   return typeof inputs === 'string' || inputs instanceof URL || Array.isArray(inputs);
 }
 
-function checkInputs(inputs: RunJobOptions['inputs'] | undefined): void {
+export function checkInputs(inputs: RunJobOptions['inputs'] | undefined): void {
   if (inputs instanceof Readable) throw new UsageError('inputs: expected paths; for a stream, use mapReduce');
   for (const path of (inputs === undefined ? [] : isPaths(inputs) ? [inputs] : Object.values(inputs)).flat()) {
     if (typeof path !== 'string' && !(path instanceof URL))
       throw new UsageError(`inputs: expected a path or a URL, got ${show(path)}`);
   }
+}
+
+export function filesFor(job: Job, inputs: RunJobOptions['inputs']): RunInputs {
+  const { paths, sidePaths } = isPaths(inputs)
+    ? bindInputs(job, pathList(inputs), {})
+    : bindInputs(job, undefined, inputs ?? {});
+  if (paths.includes(undefined)) throw new UsageError("inputs: expected the paths of each of the job's inputs");
+  return inputsAt(paths, sidePaths);
 }
 
 function outputOf({ output, outputFile }: RunJobOptions, scope: Scope): RunOutput {
@@ -40,16 +49,10 @@ export async function runJob(job: JobReference, options: RunJobOptions): Promise
   if (!options) throw new UsageError('runJob: expected options with inputs and output');
   checkInputs(options.inputs);
   return scoped(options.signal, async (scope) => {
-    const { inputs } = options;
     const settings = checkSettings(options, 'runJob');
     const output = outputOf(options, scope);
-    const loaded = await loadJob(job);
-    const { paths, sidePaths } = isPaths(inputs)
-      ? bindInputs(loaded.job, pathList(inputs), {})
-      : bindInputs(loaded.job, undefined, inputs ?? {});
-    if (paths.includes(undefined)) throw new UsageError("inputs: expected the paths of each of the job's inputs");
-
-    const run = await openRun({ loaded, settings, inputs: inputsAt(paths, sidePaths), output }, scope);
+    const loaded = await loadJob(job, settings.pool?.jobCache);
+    const run = await openRun({ loaded, settings, inputs: filesFor(loaded.job, options.inputs), output }, scope);
     return run.execute();
   });
 }

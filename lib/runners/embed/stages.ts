@@ -55,6 +55,7 @@ export function mapStage(job: Job, options: StageOptions = {}): StageStream {
     new BadRecordTracker(standalone.settings.badRecords, state.counts.steps[0]!.badRecordState, undefined);
   return standaloneStage(standalone, options, {
     callsJob: true,
+    calls: ['inputs'],
     shape: { takes: 'objects', gives: standalone.job.steps[0]!.reducers === 0 ? 'records' : 'chunks' },
     adaptInput: (arrays) => unsampled(blocksOf(arrays)),
     adaptOutput: (item: Batch | Output) => ('spans' in item ? item.objects : item),
@@ -64,27 +65,28 @@ export function mapStage(job: Job, options: StageOptions = {}): StageStream {
 
 /** Combines pairs with equal keys, if the job can. */
 export function combineStage(job: Job, options: StageOptions = {}): StageStream {
-  return batchStage('combineStage', job, options, { build: combine });
+  return batchStage('combineStage', job, options, { calls: ['combine'], build: combine });
 }
 
 /** Gives each pair its partition. */
 export function partitionStage(job: Job, options: StageOptions = {}): StageStream {
-  return batchStage('partitionStage', job, options, { build: partition });
+  return batchStage('partitionStage', job, options, { calls: ['partition'], build: partition });
 }
 
 /** Sorts by partition and key, on disk past the budget. Pairs that have no partition yet get one. */
 export function sortStage(job: Job, options: StageOptions = {}): StageStream {
-  return batchStage('sortStage', job, options, { build: sort });
+  return batchStage('sortStage', job, options, { calls: ['partition', 'compare'], build: sort });
 }
 
 /** Sorted batches in, groups out. */
 export function groupStage(job: Job, options: StageOptions = {}): StageStream {
-  return batchStage('groupStage', job, options, { build: group });
+  return batchStage('groupStage', job, options, { calls: ['compare', 'sameGroup'], build: group });
 }
 
 /** Groups in, records out. */
 export function reduceStage(job: Job, options: StageOptions = {}): StageStream {
   const stream = batchStage('reduceStage', job, options, {
+    calls: ['reduce', 'compare', 'sameGroup'],
     shape: { gives: 'records' },
     adaptOutput({ spans, objects }: Output) {
       stream.emit(SPANS, spans);

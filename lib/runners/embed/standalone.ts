@@ -10,6 +10,7 @@ import type { Settings } from '../../engine/settings.js';
 import { checkSettings } from '../../engine/settings.js';
 import type { Counters } from '../../engine/stats.js';
 import { checkObservations } from '../../formats/input/observations.js';
+import { Fold } from '../../job/folds/fold.js';
 import { asJob, Job } from '../../job/job.js';
 import { loadJob } from '../../loader/load-job.js';
 import type { Budget } from '../../sort/budget.js';
@@ -35,6 +36,8 @@ export interface Standalone {
 export interface StageKind extends Pick<OpeningHost, 'shape' | 'adaptInput' | 'adaptOutput'> {
   /** Whether it calls any of the job's functions, which may use side inputs. */
   callsJob: boolean;
+  /** The functions that it calls, if the job has them. With any of those, it calls `setup` too. */
+  calls?: readonly ('inputs' | 'combine' | 'reduce' | 'partition' | 'compare' | 'sameGroup')[];
   /** `run` may be called once the stage has started. */
   build(host: OpeningHost, run: () => JobRun): Stage;
 }
@@ -55,6 +58,8 @@ export function checkStandalone(given: Job, options: StageOptions): Standalone {
   const job = jobOf(given);
   if (job.steps.length > 1 || job.steps[0]!.inputs.length > 1)
     throw new UsageError('a stage takes a job of one step and one input; run others with mapReduce');
+  if (job.steps[0]!.limit !== undefined || job.steps[0]!.recordForNothing !== undefined)
+    throw new UsageError('a stage cannot run a job with a limit, or a record for no input; use mapReduce');
   const settings = checkSettings(options, 'a stage');
   const budget = divideMemory(settings.memory, 1);
   stepSettings(job, settings, budget, []);
@@ -74,7 +79,7 @@ export async function openStandalone(
 export function standaloneStage(
   standalone: Standalone,
   { signal }: StageOptions,
-  { callsJob, build, shape, ...adapters }: StageKind,
+  { callsJob, calls = [], build, shape, ...adapters }: StageKind,
 ): StageStream {
   let run: JobRun;
   const host: OpeningHost = {
@@ -82,7 +87,10 @@ export function standaloneStage(
     shape: { ...shape, gather: standalone.budget.batch / 4, signal },
     async open(scope) {
       run = await openStandalone(standalone, callsJob, 'objects', scope);
-      return run.stepContext(0);
+      const stepContext = run.stepContext(0);
+      if (calls.some((name) => stepContext.step[name] && !(stepContext.step[name] instanceof Fold)))
+        await stepContext.setUp();
+      return stepContext;
     },
     onEnd({ context }) {
       run.state.counts.steps[0]!.taskCounters = context.takeCounters();

@@ -10,6 +10,7 @@ import { Framing } from '../../formats/output/framing.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import { type OutputSpec, outputSpec } from '../../formats/output/output-spec.js';
 import type { Job } from '../../job/job.js';
+import type { JobStates } from '../../job/job-states.js';
 import { createSampler } from '../../job/samplers.js';
 import { recordEnd } from '../../sort/record.js';
 import { clearRegion, RunStore } from '../../sort/run-store.js';
@@ -62,12 +63,13 @@ export class TaskWork {
     private readonly task: SparkTask,
     private readonly send: Send,
     scratch: Scratch,
+    states: JobStates,
   ) {
     const size = setup.steps[0]!.budget.runs;
     const region = { memory: new SharedArrayBuffer(size), start: 0, end: size };
     clearRegion(region);
     const store = new RunStore(scratch, region, setup.settings.compressSpills);
-    this.stepContexts = job.steps.map((step, index) => new StepContext(step, setup.steps[index]!, store));
+    this.stepContexts = job.steps.map((step, index) => new StepContext(step, setup.steps[index]!, store, states));
     this.counts = emptyRunCounters(job.steps.length, 1);
     this.spec = outputSpec(job.steps.at(-1)!.output, setup.settings.output, task.layout ?? undefined);
   }
@@ -82,7 +84,7 @@ export class TaskWork {
   async map(step: number, blocks: AsyncIterable<Block>, name: string | undefined): Promise<void> {
     const { setup, send } = this;
     const stepContext = this.stepContexts[step]!;
-
+    await stepContext.setUp();
     const sampler = isSampled(setup, step) ? createSampler(setup.settings.sampling) : undefined;
     const badRecordState = new BadRecordTracker(
       setup.settings.badRecords,
@@ -121,6 +123,7 @@ export class TaskWork {
   async reduce(step: number, frames: Frames): Promise<void> {
     const stepContext = this.stepContexts[step]!;
     const isLast = step === this.stepContexts.length - 1;
+    await stepContext.setUp();
 
     async function* blocksOf(outputs: AsyncIterable<Output>): AsyncGenerator<Block> {
       for await (const { objects } of outputs)

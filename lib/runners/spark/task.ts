@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import type { ByteSource } from '../../formats/input/byte-source.js';
 import { asJob, type Job } from '../../job/job.js';
+import { JobStates } from '../../job/job-states.js';
 import { createSampler, splitPoints } from '../../job/samplers.js';
 import type { StepContext } from '../../stages/step-context.js';
 import { openFile, STDIN } from '../../storage/file-source.js';
@@ -28,7 +29,10 @@ async function perform(job: Job, setup: SparkSetup, source: ByteSource, send: Se
   useOptionNames(setup.optionNames);
   const task: SparkTask = (await framesOf<SparkTask>(source).next()).value.header;
   const { kind, step = 0, file, start = 0 } = task;
-  const work = new TaskWork(job, setup, task, send, openScratch(setup.tmpDir ?? tmpdir(), scope).scratch);
+  const states = new JobStates();
+  scope.defer(() => states.close());
+  const work = new TaskWork(job, setup, task, send, openScratch(setup.tmpDir ?? tmpdir(), scope).scratch, states);
+
   const frames: Frames = framesOf(source);
   const split = (): Split => ({
     file: file!,

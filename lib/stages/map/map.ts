@@ -4,6 +4,7 @@
 import { recycle } from '../../bytes/pool.js';
 import type { RowTarget } from '../../formats/input/block.js';
 import { type Block, NOT_A_ROW, type Rows } from '../../formats/input/block.js';
+import type { OpenBlock } from '../../formats/input/block-reader.js';
 import { BlockReader } from '../../formats/input/block-reader.js';
 import { namesRead } from '../../formats/input/names-read.js';
 import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
@@ -27,6 +28,7 @@ import type { Workspace } from '../workspace.js';
 import type { Emitter } from './emitter.js';
 import { RecordEmitter } from './emitter.js';
 import { PairEmitter } from './pair-emitter.js';
+import { RowsAhead } from './rows-ahead.js';
 
 const MOST_BAD_RECORDS_HELD = 1000;
 
@@ -75,6 +77,7 @@ class Mapper {
   private rows!: Rows;
   private offset = 0;
   private rowsRead = 0;
+  private hasReturned = false;
   private badRows: BadRow[] = [];
   private rejection: Omit<BadRow, 'line'> | undefined = undefined;
   private ending: Pick<BlockReport, 'lineCount' | 'fault' | 'failure'> | undefined = undefined;
@@ -84,13 +87,15 @@ class Mapper {
     workspace: Workspace,
     buffer: OutputBuffer | undefined,
   ) {
-    const { params, side, count, warn } = stepContext.context;
+    const { params, side, state, stateOf, count, warn } = stepContext.context;
     this.emitter = buffer ? new RecordEmitter(stepContext, workspace, buffer) : new PairEmitter(stepContext, workspace);
     const mapper = this;
 
     this.context = {
       params,
       side,
+      state,
+      stateOf,
       count,
       warn,
       get file() {
@@ -121,8 +126,14 @@ class Mapper {
     }));
   }
 
-  private targetOf({ map, passedColumns }: StepInput): RowTarget {
+  private targetOf({ map, concurrency, passedColumns }: StepInput): RowTarget {
     const { emitter, context } = this;
+    const { states } = this.stepContext;
+    // Only a run that can be stopped from outside pays for the check.
+    const checked: Mapping = (row, emit, context) => {
+      states.check();
+      return map(row, emit, context);
+    };
     const mapper = this;
     const takeColumns: RowTarget['takeColumns'] = (page, columns, start, end) => {
       const count = (emitter as PairEmitter).copyColumns(
@@ -135,7 +146,7 @@ class Mapper {
       return count;
     };
     return {
-      map,
+      map: concurrency > 1 ? RowsAhead.replay : states.ended ? checked : map,
       emit: emitter.emit,
       context,
       beginRow() {
@@ -151,11 +162,13 @@ class Mapper {
     const { emitter, stepContext } = this;
     const { reader, target } = this.inputs[block.input]!;
     const opened = reader.open(block);
-    const { rows, offset, fault, close } = opened;
+    const { offset, fault, close } = opened;
+    const ahead = this.rowsAhead(block, opened);
+    const rows = ahead ?? opened.rows;
     if (block.bytes) recycle(block.bytes.buffer);
     [this.block, this.rows, this.offset] = [block, rows, offset];
     this.ending = fault === undefined ? undefined : { fault: { line: 0, reason: fault } };
-    emitter.beginBlock(block, opened, threshold);
+    emitter.beginBlock(block, { ...opened, rows }, threshold);
     try {
       do {
         await this.fill(target);
@@ -175,8 +188,24 @@ class Mapper {
         };
       } while (!this.ending);
     } finally {
+      ahead?.close();
       close();
     }
+  }
+
+  private rowsAhead({ input: index, file }: Block, { rows, offset }: OpenBlock): RowsAhead | undefined {
+    const { step, context, states } = this.stepContext;
+    const { params, side, state, stateOf, count, warn } = context;
+    const input = step.inputs[index]!;
+    return input.concurrency > 1
+      ? new RowsAhead(
+          rows,
+          input,
+          { params, side, state, stateOf, count, warn, file, offset },
+          states,
+          this.stepContext.settings.isFirst,
+        )
+      : undefined;
   }
 
   /** Maps rows until there is something to hand on. */
@@ -188,7 +217,7 @@ class Mapper {
     while (!this.ending && !emitter.isFull && this.badRows.length < mostBadRows) {
       try {
         const pending = this.mapRows(target);
-        if (pending) await pending;
+        if (pending) this.noteReturned(await pending);
       } catch (error) {
         this.onMapError(error);
       }
@@ -213,8 +242,22 @@ class Mapper {
       if (result === undefined) continue;
       if (isThenable(result)) return result;
       if (isGenerator(result) || isAsyncGenerator(result)) throw new TypeError(YIELDING_MAP);
+      this.noteReturned(result);
     }
     return undefined;
+  }
+
+  /** If the step ends up emitting nothing, this is the likely reason. */
+  private noteReturned(result: unknown): void {
+    if (
+      this.hasReturned ||
+      !result ||
+      (typeof result !== 'object' && typeof result !== 'string') ||
+      (Array.isArray(result) && result.length === 0)
+    )
+      return;
+    this.hasReturned = true;
+    this.stepContext.context.observe({ trait: 'returned', column: '' });
   }
 
   private nextRow(): unknown {

@@ -33,7 +33,7 @@ export abstract class Reducer {
   constructor(
     protected readonly stepContext: StepContext,
     protected readonly buffer: OutputBuffer,
-    private readonly tracker: GroupTracker,
+    protected readonly tracker: GroupTracker,
   ) {
     const { batch, group } = stepContext.budget;
     this.decoder = new ValueDecoder(stepContext.step);
@@ -102,6 +102,10 @@ export abstract class Reducer {
     return this.decoder.key(this.page, this.heap.view, this.first);
   }
 
+  protected failedKey(): unknown {
+    return this.groupKey();
+  }
+
   private *load(records: Buffer): Generator<Output> {
     const { recordsStart, first, heap } = this;
     const kept = first === NO_GROUP ? 0 : this.keptEnd() - first;
@@ -126,7 +130,7 @@ export abstract class Reducer {
         if (typeof state === 'boolean') isDone = state;
         else await state;
       } catch (error) {
-        throw jobFailure(`reduce failed on key ${show(detach(this.groupKey()))}`, error);
+        throw jobFailure(`reduce failed on key ${show(detach(this.failedKey()))}`, error);
       }
       if (this.buffer.isFull) yield* this.takeOutput();
     }

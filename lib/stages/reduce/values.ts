@@ -6,6 +6,7 @@ import { HEADER } from '../../kernels/layouts.js';
 import { keyEnd, recordEnd } from '../../sort/record.js';
 import type { AnyType } from '../../types/type.js';
 import type { RecordSpan, Spool } from './spool.js';
+import { ValueSequence } from './value-sequence.js';
 
 export function isGenerator(value: unknown): value is Generator<unknown> {
   return (value as Generator | undefined)?.[Symbol.toStringTag as never] === 'Generator';
@@ -86,7 +87,7 @@ class GroupIterator implements IterableIterator<unknown> {
 }
 
 /** A group's records: those in the spool, if there is one, and then those held in memory. */
-export class GroupValues implements Values<unknown> {
+export class GroupValues extends ValueSequence implements Values<unknown> {
   isExpired = false;
 
   constructor(
@@ -94,7 +95,9 @@ export class GroupValues implements Values<unknown> {
     readonly held: RecordSpan,
     readonly length: number,
     readonly spool: Spool | undefined,
-  ) {}
+  ) {
+    super();
+  }
 
   [Symbol.iterator](): IterableIterator<unknown> {
     return new GroupIterator(this, false);
@@ -106,10 +109,6 @@ export class GroupValues implements Values<unknown> {
 
   first(): unknown {
     return new GroupIterator(this, false).next().value;
-  }
-
-  toJSON(): unknown[] {
-    return [...this];
   }
 
   expire(): void {

@@ -22,7 +22,7 @@ import type { Untyped } from '../../types/t.js';
 import { t } from '../../types/t.js';
 import { hashText, readText, writeText } from '../../types/text.js';
 import type { Instant } from '../../types/time.js';
-import { parseCommonInstant, parseInstant } from '../../types/time.js';
+import { formatNanoseconds, parseCommonInstant, parseInstant } from '../../types/time.js';
 import type { AnyType } from '../../types/type.js';
 import { Type } from '../../types/type.js';
 
@@ -109,18 +109,11 @@ class InstantType extends NumeralType {
   /** In UTC, with three, six or nine decimals. */
   override printer(): (value: number | Digits) => string {
     return (value) => {
-      const all =
-        typeof value === 'number' && Number.isInteger(value)
-          ? undefined
-          : rescale(toNumeral(String(value)), MILLISECOND_DIGITS).units;
-      const rest = all === undefined ? 0n : ((all % 1_000_000n) + 1_000_000n) % 1_000_000n;
-      const iso = new Date(all === undefined ? (value as number) : Number((all - rest) / 1_000_000n)).toISOString();
-      const digits = String(rest)
-        .padStart(MILLISECOND_DIGITS, '0')
-        .replace(/(?:000)+$/, '');
-      return this.hasTimes || digits !== '' || !iso.endsWith('T00:00:00.000Z')
-        ? iso.replace('Z', `${digits}Z`)
-        : iso.slice(0, iso.indexOf('T'));
+      const isWhole = typeof value === 'number' && Number.isInteger(value);
+      const iso = isWhole
+        ? new Date(value).toISOString()
+        : formatNanoseconds(rescale(toNumeral(String(value)), MILLISECOND_DIGITS).units);
+      return this.hasTimes ? iso : iso.replace('T00:00:00.000Z', '');
     };
   }
 }

@@ -1,6 +1,6 @@
 import { LF, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
 import { Page } from '../../../bytes/page.js';
-import { Slice } from '../../../bytes/slice.js';
+import { Slice, snapshot } from '../../../bytes/slice.js';
 import { ESCAPED_NAME, JSON_SLOT, NESTED_TOO_DEEP } from '../../../kernels/layouts.js';
 import { BadValue, MisreadValue, mismatch } from '../../../support/errors.js';
 import { DynamicType, JsonValueType } from '../../../types/any.js';
@@ -90,7 +90,8 @@ export class JsonRows extends TextRows {
     this.rereading = page;
     try {
       this.noteFields(this.options.places.generalSlots);
-      return columns.rowOf((column) => this.cell(column));
+      // The next copy of a row will take the place of this one.
+      return columns.rowOf((column) => (page === text.page ? this.cell(column) : snapshot(this.cell(column))));
     } catch (error) {
       throw this.withAdvice(error);
     } finally {
@@ -216,7 +217,6 @@ export class JsonRows extends TextRows {
       // A name such as "caf\u00e9" has many spellings, and the fields are laid out in one of them.
       scanCopy(this.raw().replace(STRINGS, (string) => JSON.stringify(JSON.parse(string))));
     }
-    // A page of its own, so that `emit` copies its slices before the next copy takes its place.
     return new Page(bytes);
   }
 }

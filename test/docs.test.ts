@@ -38,7 +38,16 @@ function anchorsOf(page) {
   );
 }
 
-describe.each(['../README.md', 'tutorial.md', 'api.md', 'embedding.md', 'hadoop.md'])('%s', (name) => {
+describe.each([
+  '../README.md',
+  'tutorial.md',
+  'api.md',
+  'embedding.md',
+  'hadoop.md',
+  'tables.md',
+  'recipes.md',
+  'formats.md',
+])('%s', (name) => {
   const page = readFileSync(join(ROOT, 'docs', name), 'utf8');
 
   test('shows what its commands print', async () => {

@@ -43,7 +43,7 @@ type UntypedEmit<V extends AnyType> = <Key>(
 ) => void;
 
 /** A job needs one of these. */
-export type HasMap = { map: unknown } | { inputs: unknown };
+export type HasMap = { inputs: unknown } | { map: unknown };
 
 type MapFunction<Row, K extends AnyType, V extends AnyType, Side, Reducers, State> = (
   row: Row,

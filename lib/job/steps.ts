@@ -94,7 +94,12 @@ function fuse(mapOnly: Step, next: Step): Step {
 export function steps<A, B, C>(first: Job<A, B>, second: Job<NoInfer<B>, C>): Job<A, C>;
 export function steps<A, B, C, D>(first: Job<A, B>, second: Job<NoInfer<B>, C>, third: Job<NoInfer<C>, D>): Job<A, D>;
 export function steps<A>(...jobs: [Job<A>] | [Job<A>, Job, Job, Job, ...Job[]]): Job<A, Untyped>;
-export function steps(...jobs: Job[]): Job {
+/** No call fits this one. The compiler reports the last overload, so it holds the explanation. */
+export function steps(
+  first: Job,
+  ...later: [next: "the rows that a step's map takes must fit the records of the step before it", ...never[]]
+): never;
+export function steps(...jobs: unknown[]): Job {
   if (jobs.length === 0) throw new UsageError('steps: expected at least one job');
   const all: Step[] = [];
   for (const step of jobs.flatMap((job) => asJob(job).steps)) {

@@ -31,7 +31,7 @@ export class Recording {
     let position = 0;
     let isClosed = false;
     const read = async (into: Buffer): Promise<number> => {
-      await this.reading;
+      if (position === this.size) await this.reading;
       if (isClosed) return 0;
       const count = await (position < this.size
         ? this.replay(into, position)

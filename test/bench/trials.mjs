@@ -134,6 +134,33 @@ function objects(rounds) {
   );
 }
 
+async function programs(rounds) {
+  const secondsOf = (kind) =>
+    Number(shell(`"$NODE" "$ROOT/test/bench/programs.mjs" ${kind} "$IN"`, { IN: input('emp', 2000, 'csv') }));
+  const pair = (title, ...kinds) => {
+    const runs = Array.from({ length: rounds }, () => kinds.map(secondsOf));
+    const [ours, theirs] = [0, 1].map((side) => ({ seconds: median(runs.map((run) => run[side])) }));
+    return [title, time(ours), time(theirs), ratio(ours, theirs)];
+  };
+  printTable(
+    ['Pair', 'First', 'Second', 'Ratio'],
+    [
+      pair('10,000 calls of 5 ms at `concurrency: 32`, and `Readable.map`', 'concurrent', 'readable'),
+      pair('Twenty runs of 2,000 rows on two workers of a warm pool, and on their own', 'pool', 'cold'),
+    ],
+  );
+  const rows = [];
+  const [few, many] = [9, 1e6].map((count) => input('users', count, 'csv'));
+  for (const workers of [0, 2, 8]) {
+    const script = `${MRSTREAM} --job "$ROOT/test/bench/jobs/lookup.js" --workers ${workers} --input users="$USERS" "$IN" > "$OUT"`;
+    const peaks = [];
+    for (const USERS of [few, many]) peaks.push((await measure(script, { ...inputOf('jsonl'), USERS })).megabytes);
+    const [cost, size] = [peaks[1] - peaks[0], statSync(many).size / 2 ** 20];
+    rows.push([workers, memory({ megabytes: size }), memory({ megabytes: cost }), `${(cost / size).toFixed(1)} ×`]);
+  }
+  printTable(['Workers', 'File of a lookup of 1M rows', 'Peak RSS that it adds', 'Ratio'], rows);
+}
+
 async function spark() {
   const variables = sparkEnvironment({ installs: false });
   if (!variables) return console.log('Spark is missing; `npm run test:spark` installs it.\n');
@@ -187,4 +214,4 @@ async function huge() {
   printTable(['Sort of 10 GB, 256 MB', 'Time', 'Peak RSS', 'Peak scratch', '`cksum`'], rows);
 }
 
-export const TRIALS = { workers, cores, objects, overheads, keys, bounds, spark, huge };
+export const TRIALS = { workers, cores, objects, programs, overheads, keys, bounds, spark, huge };

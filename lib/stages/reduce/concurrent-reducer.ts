@@ -40,7 +40,7 @@ export class ConcurrentReducer extends FunctionReducer {
       else if (
         this.unfinished === concurrency ||
         calls.length >= CALLS_HELD * concurrency ||
-        this.heldBytes > stepContext.budget.range
+        this.heldBytes > stepContext.budget.group
       )
         return this.gate.next();
       else if (this.gather(isLast)) this.start();

@@ -6,7 +6,9 @@ const OWN_SCRIPTS = ['public-data', 'spark', 'installed', 'peers', 'soak'];
 
 function project(name, test) {
   // The build is run as Node runs it: workers and job files import it behind Vite's back.
-  return { test: { name, testTimeout: 2 * MINUTE, server: { deps: { external: [/\/dist\//] } }, ...test } };
+  // With extra certificates, each start of Node loads all its roots. Only the scripts that install things need them.
+  const env = ['unit', 'soak'].includes(name) ? { NODE_EXTRA_CA_CERTS: '' } : {};
+  return { test: { name, env, testTimeout: 2 * MINUTE, server: { deps: { external: [/\/dist\//] } }, ...test } };
 }
 
 export default defineConfig({
@@ -17,8 +19,8 @@ export default defineConfig({
       project('unit', {
         include: ['test/**/*.test.ts'],
         exclude: OWN_SCRIPTS.map((name) => `test/${name}/**`),
-        // With extra certificates, each start of Node loads all its roots. No test here needs them.
-        env: { NODE_EXTRA_CA_CERTS: '' },
+        // Files that share a process also share its start-up and V8's work.
+        isolate: false,
       }),
       ...OWN_SCRIPTS.map((name) =>
         project(name, { include: [`test/${name}/*.test.ts`], testTimeout: 5 * MINUTE, hookTimeout: 15 * MINUTE }),

@@ -58,9 +58,7 @@ export interface RunJobOptions extends EngineOptions, OutputOptions {
   /** By name for a join. Side inputs may be named here too. */
   inputs: Paths | Readonly<Record<string, Paths>>;
   /** A directory for part files, or a stream, which is not ended. */
-  output?: string | URL | Writable | undefined;
-  /** In place of `output`: one file, whose name gives the format and says whether to compress. */
-  outputFile?: string | URL | undefined;
+  output: string | URL | Writable;
   overwrite?: boolean | undefined;
   gzip?: boolean | undefined;
   /** Keeps finished work when the run is cut off, and uses what an earlier one kept. */
@@ -70,4 +68,9 @@ export interface RunJobOptions extends EngineOptions, OutputOptions {
 }
 
 /** What any way of running a job may be given, beside its inputs and its output. */
-export type RunOptions = Omit<RunJobOptions, 'inputs' | 'output'>;
+export type RunOptions = Omit<RunJobOptions, 'inputs' | 'output'> & Partial<Pick<RunToFileOptions, 'outputFile'>>;
+
+export interface RunToFileOptions extends Omit<RunJobOptions, 'output'> {
+  /** One file, whose name gives the format and says whether to compress. */
+  outputFile: string | URL;
+}

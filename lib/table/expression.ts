@@ -346,8 +346,7 @@ class Compiler {
   }
 
   private asNumber(operand: Operand): string {
-    if (operand.cell)
-      return operand.cell.isJson ? `num(${operand.source()}${this.spelling})` : operand.cell.value('number');
+    if (operand.cell) return operand.cell.value('number');
     if (operand.asNumber) return operand.asNumber();
     return isText(operand) || operand.kind === 'json' ? `num(${operand.source()}${this.spelling})` : operand.source();
   }

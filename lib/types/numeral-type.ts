@@ -8,7 +8,7 @@ import type { CellStyle } from './cell-style.js';
 import { hashInteger, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, plainNumber } from './numerals.js';
 import { numeralOf, Scaled } from './scaled.js';
-import { EXACT_DIGITS, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
+import { EXACT_DIGITS, EXACT_LIMIT, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
 import { Type } from './type.js';
 
 const END = 0;
@@ -55,6 +55,22 @@ export class NumeralType extends Type<number | Digits, number | bigint | Digits>
     const { bytes } = from;
     let units = readInteger(from);
     let scale = 0;
+    if (typeof units === 'number') {
+      // The usual number has few digits, and needs no check for each pair of them.
+      let short = units;
+      let { at } = from;
+      for (let byte = bytes[at++]!; byte !== END; byte = bytes[at++]!) short = short * 100 + (byte - 1);
+      const digits = 2 * (at - from.at - 1);
+      if (
+        digits === 0 ||
+        (digits <= EXACT_DIGITS &&
+          Math.abs(short) < EXACT_LIMIT &&
+          Math.abs(units) * POWERS_OF_TEN[digits]! < EXACT_LIMIT)
+      ) {
+        from.at = at;
+        return short / POWERS_OF_TEN[digits]!;
+      }
+    }
     for (let byte = bytes[from.at++]!; byte !== END; byte = bytes[from.at++]!, scale += 2)
       units = withPair(units, byte - 1);
     return scale === 0 && typeof units === 'number' ? units : numeralOf(units, scale);

@@ -21,6 +21,9 @@ const [EARLIEST_LIKELY, LATEST_LIKELY] = [1e11, 1e14];
 /** A number below this is no time of these decades in any unit. */
 const LEAST_SECONDS = 1e8;
 
+/** A spreadsheet counts days from 1900. These are the years 1954 to 2064. */
+const [EARLIEST_SERIAL, LATEST_SERIAL] = [20_000, 60_000];
+
 export interface Instant {
   milliseconds: number;
   /** Past the millisecond. */
@@ -38,6 +41,10 @@ function epochInstant(text: string, { epoch, observer }: CellStyle): Instant | u
     throw new MisreadValue(`${text} is no time in whole milliseconds; if times are counted from 1970, ${advice}`);
   if (!epoch && (size >= LATEST_LIKELY || (size >= LEAST_SECONDS && size < EARLIEST_LIKELY)))
     observer?.warn(`times that are bare numbers were read as milliseconds, which puts them far from today; ${advice}`);
+  if (!epoch && milliseconds > EARLIEST_SERIAL && milliseconds < LATEST_SERIAL)
+    observer?.warn(
+      `times that are bare numbers were read as milliseconds; if they are a spreadsheet's day numbers, save them as dates, and if not, ${advice}`,
+    );
   return exact && size <= LATEST_INSTANT
     ? { milliseconds, nanoseconds: Number(nanoseconds), hasTime: true }
     : undefined;

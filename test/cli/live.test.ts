@@ -32,7 +32,7 @@ test.each([
   expect(await done).toMatchObject({
     code: 1,
     stdout: header + row(2) + row(3) + row(4),
-    stderr: expect.stringContaining('column "v"'),
+    stderr: expect.stringContaining('got "x"'),
   });
 });
 

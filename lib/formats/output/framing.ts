@@ -35,7 +35,7 @@ export class Framing {
     if (spec.format === 'json') out.string('[');
     if (spec.format === 'excel-csv') out.string('\uFEFF');
     if (spec.title !== undefined) out.string(`${spec.title}\n`);
-    else if (spec.header && names) recordWriter(out, spec).write(names);
+    else if (spec.header && names?.length) recordWriter(out, spec).write(names);
     return out.bytes.subarray(0, out.at);
   }
 }

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { bindInputs, inputsAt } from '../../engine/bind-inputs.js';
 import { openRun } from '../../engine/open-run.js';
-import type { RunJobOptions } from '../../engine/options.js';
+import type { RunJobOptions, RunToFileOptions } from '../../engine/options.js';
 import type { RunInputs, RunOutput } from '../../engine/request.js';
 import { checkSettings } from '../../engine/settings.js';
 import type { Stats } from '../../engine/stats.js';
@@ -33,7 +33,7 @@ export function filesFor(job: Job, inputs: RunJobOptions['inputs']): RunInputs {
   return inputsAt(paths, sidePaths);
 }
 
-function outputOf({ output, outputFile }: RunJobOptions, scope: Scope): RunOutput {
+function outputOf({ output, outputFile }: Partial<RunJobOptions & RunToFileOptions>, scope: Scope): RunOutput {
   if (outputFile !== undefined && output !== undefined) throw new UsageError('give output or outputFile, not both');
   if (outputFile !== undefined) return { file: pathOf(outputFile) };
   if (typeof output === 'string' || output instanceof URL) return { directory: pathOf(output) };
@@ -44,8 +44,8 @@ function outputOf({ output, outputFile }: RunJobOptions, scope: Scope): RunOutpu
   return { write: (bytes) => writeBytes(Buffer.from(bytes)) };
 }
 
-/** Runs a job over files, into a directory of parts or a stream. */
-export async function runJob(job: JobReference, options: RunJobOptions): Promise<Stats> {
+/** Runs a job over files, into a directory of parts, one file or a stream. */
+export async function runJob(job: JobReference, options: RunJobOptions | RunToFileOptions): Promise<Stats> {
   if (!options) throw new UsageError('runJob: expected options with inputs and output');
   checkInputs(options.inputs);
   return scoped(options.signal, async (scope) => {

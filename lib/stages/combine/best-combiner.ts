@@ -126,7 +126,11 @@ export class BestCombiner implements Combiner {
         const group = isGrouped ? words[(this.numbers >> 2) + index]! : 0;
         const first = group * (most + 1) + 1;
         if (this.heldEnd > this.heldLimit || first + most > places.length) return record;
-        if (group >= this.groups) [places[first - 1], bounds[group], this.groups] = [0, Infinity, group + 1];
+        if (group >= this.groups) {
+          places[first - 1] = 0;
+          bounds[group] = Infinity;
+          this.groups = group + 1;
+        }
         this.taken++;
         const rest = (isGrouped ? words[spans + 2 * index + 1]! : record + HEADER) - record;
         if (prefixOf(view, record + rest, keyEnd(view, record)) > bounds[group]!) continue;

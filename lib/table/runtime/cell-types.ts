@@ -150,6 +150,10 @@ class OpenType extends CompositeType {
 
 /** A number for an expression. */
 class NumberType extends FloatType {
+  override acceptPresent(value: unknown, style: CellStyle): number | null {
+    return typeof value === 'boolean' ? Number(value) : super.acceptPresent(value, style);
+  }
+
   override parseText(text: string, style: CellStyle): number {
     const value = super.parseText(text, style);
     if (Math.abs(value) <= Number.MAX_SAFE_INTEGER || /e/i.test(text)) return value;

@@ -3,6 +3,7 @@ import { Page } from '../../../bytes/page.js';
 import { Slice, snapshot } from '../../../bytes/slice.js';
 import { ESCAPED_NAME, JSON_SLOT, NESTED_TOO_DEEP } from '../../../kernels/layouts.js';
 import { BadValue, MisreadValue, mismatch } from '../../../support/errors.js';
+import { option } from '../../../support/option-names.js';
 import { DynamicType, JsonValueType } from '../../../types/any.js';
 import type { CellStyle } from '../../../types/cell-style.js';
 import { checkSurrogates, parseJson, parseJsonAsTyped, TOO_DEEP, tryJson } from '../../../types/json.js';
@@ -25,6 +26,13 @@ function splitValues(line: string): string[] {
   const values = ends.map((end, index) => line.slice(ends[index - 1] ?? 0, end).trim());
   const isWhole = line.slice(ends.at(-1)).trim() === '' && values.every((value) => tryJson(value) !== undefined);
   return ends.length > 1 && isWhole ? values : [];
+}
+
+function notJson(line: string): BadValue {
+  const error = mismatch('a JSON value on one line', line);
+  return /^(?:#|\/\/)/.test(line)
+    ? new MisreadValue(`${error.reason}; if such lines are comments, say so with ${option('comment', line[0]!)}`)
+    : error;
 }
 
 export interface JsonOptions {
@@ -213,7 +221,7 @@ export class JsonRows extends TextRows {
     if (!scanCopy(this.raw())) {
       const failure = heap.kernels.jsonFailure();
       if (failure === NESTED_TOO_DEEP) throw new BadValue(TOO_DEEP);
-      if (failure !== ESCAPED_NAME) throw mismatch('a JSON value on one line', this.raw());
+      if (failure !== ESCAPED_NAME) throw notJson(this.raw());
       // A name such as "caf\u00e9" has many spellings, and the fields are laid out in one of them.
       scanCopy(this.raw().replace(STRINGS, (string) => JSON.stringify(JSON.parse(string))));
     }

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { mapReduce } from 'mrstream';
 import { expect, test } from 'vitest';
-import { folder } from './support/files.js';
-import { chunks, collect, seeded } from './support/streams.js';
+import { folder } from '../support/files.js';
+import { chunks, collect, seeded } from '../support/streams.js';
 
 const JOB = `
   import { defineJob, first, folds, jsonl, last, sum, t } from 'mrstream';

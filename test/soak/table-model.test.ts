@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { mrstream } from '../support/cli.js';
 import { folder } from '../support/files.js';
-import { comparable, randomCommands } from './model.js';
+import { comparable, randomCommands } from '../table/model.js';
 
 const ENGINES = [[], ['-m', '64K', '--workers', '0'], ['-m', '64K', '--workers', '2', '-r', '3']];
 

@@ -1,10 +1,10 @@
 // Starts workers while the command itself is still loading, where the arguments show that there will be work for them.
 
 import { statSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import type { Worker } from 'node:worker_threads';
 import { startWorker } from '../engine/workers/start-worker.js';
 import { ownFile } from '../loader/own-files.js';
+import { usableCores } from '../support/cores.js';
 
 const LARGE_FILE = 8 << 20;
 /** No more than any run on the default budget would use. */
@@ -27,7 +27,7 @@ function start(): Worker {
 }
 
 export function startEarlyWorkers(args: readonly string[]): void {
-  const count = Math.min(availableParallelism(), MOST_EARLY);
+  const count = Math.min(usableCores(), MOST_EARLY);
   if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument)) || !args.some(isLargeFile)) return;
   while (waiting.length < count) {
     const worker = start();

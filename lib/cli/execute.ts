@@ -42,7 +42,11 @@ export function report(stats: Stats, flags: FlagValues): void {
   try {
     if (flags.stats !== undefined) writeFileSync(flags.stats, `${JSON.stringify(stats, null, 2)}\n`);
   } catch (error) {
-    throw fileFailure(`write ${flags.stats}`, error);
+    throw fileFailure(
+      `write ${flags.stats}`,
+      error,
+      (flags.output ?? flags['output-file']) ? 'The output was committed all the same' : '',
+    );
   }
 }
 

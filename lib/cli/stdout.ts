@@ -16,7 +16,10 @@ export function mayStdoutBeSeen(): boolean {
 
 /** For a file, process.stdout would drop the rest of a write that a full disk cuts short. */
 export function stdoutWriter(scope: Scope): ByteWriter {
-  const write: ByteWriter = mayStdoutBeSeen() ? streamWriter(process.stdout, scope) : (bytes) => writeFully(1, bytes);
+  // Each worker's own stdout is piped into this one.
+  const write: ByteWriter = mayStdoutBeSeen()
+    ? streamWriter(process.stdout.setMaxListeners(0), scope)
+    : (bytes) => writeFully(1, bytes);
   return async (bytes) => {
     try {
       await write(bytes);

@@ -38,6 +38,8 @@ export interface CoordinatorParts {
   streamName?: string | undefined;
   /** Called whenever the state, and the output given so far, could be resumed from. */
   checkpoint?: (() => void) | undefined;
+  /** Throws if what has been mapped cannot be trusted. */
+  checkInputs(): void;
   /** Called when the job has given as many records as its limit allows, and needs no more input. */
   onLimit?: (() => void) | undefined;
 }
@@ -71,6 +73,7 @@ export class Coordinator {
         this.scheduler = started.scheduler;
         if (!state.isMapped) yield* this.work(this.mapAssignments(started.blocks));
       }
+      if (!state.isMapped) this.parts.checkInputs();
       checkObservations(state.counts.steps[0]!.taskCounters.observations);
       state.isMapped = true;
       this.parts.checkpoint?.();

@@ -18,7 +18,7 @@ import type { StepContext } from '../stages/step-context.js';
 import type { CheckpointStore } from '../storage/checkpoints.js';
 import type { CommitListener, OutputDirectory } from '../storage/directory-output.js';
 import type { OutputFile } from '../storage/file-output.js';
-import { fileSources, totalSize } from '../storage/inputs.js';
+import { checkUnchanged, fileSources, totalSize } from '../storage/inputs.js';
 import type { PartStyle, Parts } from '../storage/part-files.js';
 import { Rejects } from '../storage/rejects.js';
 import { openScratch } from '../storage/scratch-space.js';
@@ -192,6 +192,7 @@ export class JobRun {
       streamName,
       checkpoint: this.checkpointer(),
       onLimit,
+      checkInputs: () => checkUnchanged(this.request.inputs.files),
     });
     const stages: Stage[] = [
       new Stage((blocks) => lending(coordinator.run(blocksUntilFailure(blocks as AsyncIterable<Block>), size)), {

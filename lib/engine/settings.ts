@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { availableParallelism, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import { KB, MB, parseSize } from '../bytes/size.js';
 import type { FormatOptions } from '../formats/format.js';
@@ -15,6 +15,7 @@ import type { BadRecordPolicy } from '../stages/map/bad-record-tracker.js';
 import type { SplitOptions } from '../stages/split.js';
 import { pathOf } from '../storage/inputs.js';
 import { checkChoice, checkWhole } from '../support/checks.js';
+import { usableCores } from '../support/cores.js';
 import { show, UsageError } from '../support/errors.js';
 import { optionName } from '../support/option-names.js';
 import type { EngineOptions, RunOptions, StageOptions } from './options.js';
@@ -164,6 +165,6 @@ function descriptorLimit(): number {
 /** A lone worker would gain nothing on the calling thread. */
 export function usualWorkers(memory: number): number {
   const byDescriptors = (descriptorLimit() - DESCRIPTORS_OF_MAIN) / DESCRIPTORS_PER_WORKER;
-  const workers = Math.floor(Math.min(availableParallelism(), memory / MEMORY_PER_WORKER, byDescriptors, MAX_WORKERS));
+  const workers = Math.floor(Math.min(usableCores(), memory / MEMORY_PER_WORKER, byDescriptors, MAX_WORKERS));
   return workers > 1 ? workers : 0;
 }

@@ -1,6 +1,5 @@
 // Guards spilled frames against damage. zlib's CRC-32 runs at 3 GB/s in Node 20, a tenth of a sort's whole time.
 
-// biome-ignore lint/correctness/noPrecisionLoss: in AssemblyScript it is a 64-bit integer
 const ODD: u64 = 0x9e3779b97f4a7c15;
 
 /** One-to-one in each argument, so that no change to a single word goes unseen. */

@@ -32,6 +32,8 @@ export class OutputDirectory {
     private readonly scope: Scope,
   ) {
     this.target = truePath(shown);
+    // Before anything is swept, so that a refused command leaves kept work alone. Staging may then restore an old result.
+    this.hasOldResult();
     this.staging = this.writing(() => new Staging(this.target, shown, options.resume, scope));
     this.hasOldResult();
     this.writing(() => this.staging.checkWritable());

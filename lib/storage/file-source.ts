@@ -10,13 +10,17 @@ import { Gate } from '../support/gate.js';
 export const STDIN = '-';
 const PIPE_BUFFER = 256 * KB;
 
-/** Reads are synchronous: from the page cache they take less time than a trip to the thread pool. */
-function descriptorSource(descriptor: number, name: string, size: number): ByteSource {
+/**
+ * Reads are synchronous: from the page cache they take less time than a trip to the thread pool. A file is read to
+ * its first `size`, so a log that grows gives one answer, and so does an input that the output is appended to.
+ */
+function descriptorSource(descriptor: number, name: string, size: number, left: number): ByteSource {
   let isOpen = true;
   return {
     async read(into) {
       try {
-        const count = isOpen ? readSync(descriptor, into, 0, into.length, null) : 0;
+        const count = isOpen ? readSync(descriptor, into, 0, Math.min(into.length, left), null) : 0;
+        left -= count;
         if (count === 0 && isOpen && fstatSync(descriptor).size < size)
           throw new RunError(`${name} was cut short while it was being read`);
         return count;
@@ -87,10 +91,14 @@ export async function openFile(path: string, size: number | undefined): Promise<
   const name = path === STDIN ? 'standard input' : path;
   try {
     const descriptor = path === STDIN ? 0 : openForReading(path, size);
-    if (size !== undefined) return descriptorSource(descriptor, name, size);
+    // The files of /proc say that they are empty.
+    if (size !== undefined)
+      return descriptorSource(descriptor, name, size, size === 0 && path.startsWith('/proc/') ? Infinity : size);
     const stats = fstatSync(descriptor);
     if (stats.isFIFO() || stats.isSocket()) return pipeSource(descriptor, name);
-    return path === STDIN && !stats.isDirectory() ? fromChunks(process.stdin) : descriptorSource(descriptor, name, 0);
+    return path === STDIN && !stats.isDirectory()
+      ? fromChunks(process.stdin)
+      : descriptorSource(descriptor, name, 0, Infinity);
   } catch (error) {
     throw fileFailure(`read ${name}`, error);
   }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ByteSource } from '../formats/input/byte-source.js';
 import type { Source } from '../stages/split.js';
-import { fileFailure, UsageError } from '../support/errors.js';
+import { fileFailure, RunError, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
 import { compareText } from '../types/order.js';
 import { openFile, STDIN } from './file-source.js';
@@ -79,4 +79,13 @@ export function fileSources(files: readonly InputFile[], scope: Scope): Source[]
       return current;
     },
   }));
+}
+
+/** Throws if a file has been written to since it was listed, unless it has grown, as a log does. */
+export function checkUnchanged(files: readonly InputFile[]): void {
+  for (const { path, stats } of files) {
+    const now = stats?.size && (path === STDIN ? fstatSync(0) : statSync(path, { throwIfNoEntry: false }));
+    if (now && now.ino === stats.ino && now.size <= stats.size && now.mtimeMs !== stats.mtimeMs)
+      throw new RunError(`${path === STDIN ? 'standard input' : path} was changed while it was being read`);
+  }
 }

@@ -60,6 +60,10 @@ export function checkOutputDirectory(
       );
     if (`${process.cwd()}${sep}`.startsWith(directory + sep))
       throw new UsageError(`${optionName('overwrite')}: ${shown} holds the current directory`);
+    if (stats.dev !== statSync(dirname(directory)).dev)
+      throw new UsageError(
+        `${optionName('overwrite')}: ${shown} is a mount point, which cannot be replaced; name a directory inside it`,
+      );
     checkContents(directory, shown, new Map(inputs.map((path) => [identityOf(path) ?? '', path])));
     return true;
   } catch (error) {

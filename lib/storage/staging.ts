@@ -1,7 +1,17 @@
 // An output directory is written under a hidden name beside its place, and appears by one rename.
 // Each run has a staging directory of its own, so two runs cannot mix.
 
-import { accessSync, constants, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, RunError } from '../support/errors.js';
 import { cleanUpOnExit } from '../support/exit-guard.js';
@@ -89,7 +99,10 @@ export class Staging {
 
   commit(replacesOld: boolean): void {
     const { root, parts, target } = this;
-    if (replacesOld) renameSync(target, join(root, OLD));
+    if (replacesOld) {
+      chmodSync(parts, statSync(target).mode & 0o7777);
+      renameSync(target, join(root, OLD));
+    }
     try {
       renameSync(parts, target);
       try {

@@ -32,7 +32,9 @@ const FILES = {
   'typed.ts': `import { createReadStream } from 'node:fs';
     import { pipeline } from 'node:stream/promises';
     import * as mr from 'mrstream';
+    import { cell, table } from 'mrstream/table';
     import { runInMemory } from 'mrstream/testing';
+    table({ n: ['amount', cell.number] });
     const job = mr.defineJob({ key: mr.t.text, value: mr.t.int, map: (line, emit) => emit(line, 1), reduce: mr.sum });
     await pipeline(createReadStream('a'), mr.mapReduce(job), async (records) => {
       for await (const record of records) {
@@ -71,6 +73,16 @@ describe.each(Object.keys(NODES))('on Node %s', (version) => {
 
   test('a job runs on workers', async () => {
     expect(await printed('mrstream --job threads.ts --workers 2 numbers.txt')).toBe('true\t100000\n');
+  });
+
+  test('a table command prints a job that gives the same, and a pool runs rounds of a job', async () => {
+    const command =
+      "mrstream join --on origin=code --where 'delay > 50' --select city samples/flights.csv samples/airports.csv";
+    const asJob = 'mrstream --job job.js --input left=samples/flights.csv --input right=samples/airports.csv';
+    expect(await printed(`${command}; ${command} --print-job > job.js; ${asJob}`)).toBe('city\nOslo\n'.repeat(2));
+    expect(await printed('node samples/pagerank.mjs samples/links.csv')).toMatch(
+      /^about\t0.1500\n(?:\w+\t[\d.]+\n){4}$/,
+    );
   });
 
   test("an error is one line, with only the job's own frames", async () => {

@@ -173,3 +173,27 @@ test("a failing task fails the job with the user's message and frame, and leaves
   expect(stderr).toMatch(/^mrstream: in\.txt:2: map failed on "b": no b, please\n +at .*job\.ts:2:\d+\)\n$/);
   expect(readdirSync(cwd).sort()).toEqual(['in.txt', 'job.ts']);
 });
+
+test('setup, cleanup, concurrent calls and a lookup work in tasks', async () => {
+  const cwd = folder({
+    'emp.csv': employees(5000, String),
+    'places.csv': `deptno,loc\n${linesOf(30, (int, i) => `${i},place ${int(5)}`)}`,
+    'job.js': `import { appendFileSync } from 'node:fs';
+      import { csv, defineJob, lookup, t } from 'mrstream';
+      export default defineJob({
+        input: csv({ deptno: t.int }),
+        sideInputs: { places: lookup(csv({ deptno: t.int, loc: t.text }), { by: 'deptno' }) },
+        setup: async ({ params }) => ({ log: params.log, rows: 0 }),
+        concurrency: 4,
+        async map({ deptno }, emit, { side, state }) { state.rows++; emit((await side.places.get(deptno))?.loc ?? '', 1); },
+        reduce: async (_, ones, { state }) => [ones.length, typeof state.log],
+        cleanup: ({ log, rows }) => appendFileSync(log, 'x'.repeat(rows)),
+      });`,
+  });
+  await expectSame(
+    cwd,
+    ['--job', 'job.js', 'emp.csv', '--input', 'places=places.csv', '-D', `log=${join(cwd, 'log')}`, '-r', '2'],
+    'local[2]',
+  );
+  expect(readFileSync(join(cwd, 'log')).length).toBe(2 * 5000);
+});

@@ -115,8 +115,8 @@ test.concurrent.each([
   [
     'names and cells stay text',
     ['cat', '--let', "__proto__=$['a\\'); throw 1; (\\'']", '--output-format', 'jsonl'],
-    "a'); throw 1; (',2,1\n`${x}`,b,c\n",
-    '{"a\'); throw 1; (\'":"`${x}`","2":"b","1":"c","__proto__":"`${x}`"}\n',
+    "a'); throw 1; (',2,1\n`+x+`,b,c\n",
+    '{"a\'); throw 1; (\'":"`+x+`","2":"b","1":"c","__proto__":"`+x+`"}\n',
   ],
   [
     'a suffix types a column',

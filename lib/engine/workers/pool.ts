@@ -1,7 +1,7 @@
-import { availableParallelism } from 'node:os';
 import type { JobCache } from '../../loader/load-job.js';
 import { ownFile } from '../../loader/own-files.js';
 import { checkWhole } from '../../support/checks.js';
+import { usableCores } from '../../support/cores.js';
 import { UsageError } from '../../support/errors.js';
 import { MAX_WORKERS, startWorker } from './start-worker.js';
 import { WorkerHost } from './worker-host.js';
@@ -50,5 +50,5 @@ export class Pool {
 
 /** An idle pool does not keep the process alive. */
 export function createPool({ workers }: PoolOptions = {}): Pool {
-  return new Pool(checkWhole(workers, 1, MAX_WORKERS, 'workers') ?? Math.min(availableParallelism(), MAX_WORKERS));
+  return new Pool(checkWhole(workers, 1, MAX_WORKERS, 'workers') ?? Math.min(usableCores(), MAX_WORKERS));
 }

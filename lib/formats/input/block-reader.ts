@@ -16,12 +16,12 @@ import type { JsonPlaces } from './json/json-fields.js';
 import { JsonFields } from './json/json-fields.js';
 import { adviceOnAbsent, valueAt } from './json/json-paths.js';
 import { JsonRows } from './json/json-rows.js';
-import { FieldRows } from './lines/field-rows.js';
 import { splitterOf } from './lines/line-fields.js';
 import { LineRows } from './lines/line-rows.js';
 import type { ObjectCheck } from './object-rows.js';
 import { ObjectRows, objectCheck } from './object-rows.js';
 import { readOptions, styleOf } from './options.js';
+import { FieldRows } from './table/field-rows.js';
 import { TableRows } from './table/table-rows.js';
 
 export interface OpenBlock {

@@ -9,7 +9,7 @@ import { itemText } from './record-writers.js';
 const NO_VALUE = '__HIVE_DEFAULT_PARTITION__';
 const LONGEST_NAME = 255;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: control characters are what it finds
-const UNSAFE = /[\x00-\x1f\x7f"#%'*/:<=>?[\\\]^{|}]|^\.|[. ]$/g;
+const UNSAFE = /[\x00-\x1f\x7f-\x9f"#%'*/:<=>?[\\\]^{|}]|^\.|[. ]$/g;
 
 function escaped(text: string): string {
   return text.replace(UNSAFE, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`);

@@ -41,6 +41,8 @@ export interface Bag {
   /** Takes the stored value in `bytes[start, end)`. */
   addStored(bytes: Buffer, start: number, end: number): void;
   add(value: unknown): void;
+  /** As `add`, for a bag that is only asked for `valuesAt`. Plain numbers are kept and sorted as they are. */
+  addNumber(value: unknown): void;
   /** The values at two places of the sorted order. */
   valuesAt(low: number, high: number): [unknown, unknown];
   countDistinct(): number;

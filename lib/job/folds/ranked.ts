@@ -19,12 +19,7 @@ import type { FoldSource } from './source.js';
 import { checkNumeric } from './totals.js';
 
 /** Stored values are copied as they are, where that form sorts by value. Others are stored again, as a key would be. */
-function bagged(
-  source: FoldSource,
-  newBag: NewBag,
-  finish: (bag: Bag) => unknown,
-  check?: (value: unknown) => void,
-): Folding<Bag> {
+function bagged(source: FoldSource, newBag: NewBag, finish: (bag: Bag) => unknown): Folding<Bag> {
   const { type } = source;
   const stored = type instanceof CompositeType ? undefined : source.stored;
   const addStored = (bag: Bag, from: Reader): Bag => {
@@ -38,7 +33,7 @@ function bagged(
   const add = (bag: Bag, from: Reader): Bag => {
     const value = source.value(from);
     if (value === null) return bag;
-    check?.(value);
+
     bag.add(value);
     return bag;
   };
@@ -73,9 +68,15 @@ function ranked(p: number, name: string): Fold<number | bigint | Digits, Numeric
       const [low, high] = bag.valuesAt(below, below + Number(part > 0n));
       return bag.size === 0 ? null : between(source.type, low, high, part, whole);
     };
-    return bagged(source, newBag, finish, (value) => {
+    const step = (bag: Bag, from: Reader): Bag => {
+      const value = source.value(from);
+      if (value === null) return bag;
       if (typeof value !== 'number' && source.type === t.any) throw mismatch('a number', value);
-    });
+      bag.addNumber(value);
+      return bag;
+    };
+    const keyType = source.type.forKey();
+    return { init: () => newBag(keyType, true), step, finish };
   });
 }
 

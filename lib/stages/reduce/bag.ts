@@ -1,4 +1,4 @@
-// The values of one group for `median` and `distinct`, as records that have only a key. A large group is sorted on disk.
+// The values of one group for `percentile` and `distinct`, as records that have only a key. A large group is sorted on disk.
 
 import { Heap, HeapPlan } from '../../bytes/heap.js';
 import { Reader } from '../../bytes/reader.js';
@@ -17,12 +17,14 @@ import type { AnyType } from '../../types/type.js';
 /** Sorting a record takes several times its own size. */
 const SHARE_OF_GROUP_BUDGET = 4;
 const SHORT_VALUE = 32;
+const FIRST_NUMBERS = 8;
 const MOST_IDLE_WRITERS = 4;
 
 /** What the bags of one fold share. */
 export class BagPool {
   /** Those of bags that are used up. */
   readonly writers: Writer[] = [];
+  readonly arrays: Float64Array[] = [];
   private heap: Heap | undefined;
 
   constructor(
@@ -53,6 +55,8 @@ export class SortedBag implements Bag {
   private held = 0;
   private limit: number;
   private sorter: Sorter | undefined = undefined;
+  /** While all its values are plain numbers that fit in memory, they are here and nowhere else. */
+  private numbers: Float64Array | undefined = undefined;
 
   constructor(
     private readonly pool: BagPool,
@@ -74,6 +78,24 @@ export class SortedBag implements Bag {
     this.endRecord(record);
   }
 
+  addNumber(value: unknown): void {
+    if (this.size === 0) this.numbers = this.pool.arrays.pop() ?? new Float64Array(FIRST_NUMBERS);
+    const { numbers, size } = this;
+    if (numbers && typeof value === 'number' && (size < numbers.length || 2 * numbers.byteLength <= this.limit)) {
+      if (size === numbers.length) {
+        this.numbers = new Float64Array(2 * size);
+        this.numbers.set(numbers);
+      }
+      this.numbers![this.size++] = value;
+      return;
+    }
+    if (numbers) {
+      [this.numbers, this.size] = [undefined, 0];
+      for (const number of numbers.subarray(0, size)) this.add(number);
+    }
+    this.add(value);
+  }
+
   add(value: unknown): void {
     const { out } = this;
     const record = out.at;
@@ -84,6 +106,13 @@ export class SortedBag implements Bag {
   }
 
   valuesAt(low: number, high: number): [unknown, unknown] {
+    if (this.numbers) {
+      const sorted = this.numbers.subarray(0, this.size).sort();
+      const { arrays, writers } = this.pool;
+      if (arrays.length < MOST_IDLE_WRITERS) arrays.push(this.numbers);
+      if (writers.length < MOST_IDLE_WRITERS) writers.push(this.out);
+      return [sorted[low], sorted[high]];
+    }
     const values: [unknown, unknown] = [null, null];
     let rank = 0;
     for (const { heap, start, end } of this.sorted()) {

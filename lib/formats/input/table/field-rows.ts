@@ -5,9 +5,9 @@ import type { TableLayout } from '../block.js';
 import { NOT_A_ROW } from '../block.js';
 import type { ColumnVectors } from '../column-vectors.js';
 import type { IndexedText } from '../indexed-text.js';
-import type { TableReading } from '../table/table-rows.js';
+import type { LineSplitter } from '../lines/line-fields.js';
 import { TextRows } from '../text-rows.js';
-import type { LineSplitter } from './line-fields.js';
+import type { TableReading } from './table-rows.js';
 
 /** The rows of a table whose lines are split in JavaScript: by a pattern, or at blanks. */
 export class FieldRows extends TextRows {

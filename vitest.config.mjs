@@ -13,8 +13,8 @@ function project(name, test) {
 
 export default defineConfig({
   test: {
-    // Many tests only wait for a child process, so every core gets a file.
-    maxWorkers: Math.max(availableParallelism(), 2),
+    // Many tests only wait for a child process, so there is a file for every core and one more.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       project('unit', {
         include: ['test/**/*.test.ts'],

@@ -11,6 +11,7 @@ const MOST_IN_MEMORY = 4 * MB;
 
 /** Keeps what is read from a pipe, so that it can be read again from its start. One reader works at a time. */
 export class Recording {
+  hasEnded = false;
   private readonly front = new Writer();
   /** For what follows the front. */
   private file: { path: string; scratch: Scratch } | undefined;
@@ -58,6 +59,7 @@ export class Recording {
       if (this.file) this.file.scratch.append(this.file.path, into.subarray(0, count));
       else this.front.append(into, 0, count);
       this.size += count;
+      this.hasEnded = count === 0;
       return count;
     });
     this.reading = reading;

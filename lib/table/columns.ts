@@ -87,8 +87,8 @@ export class InputReads {
   unlisted(name: string): Cell | undefined {
     const { holds, spareNames, isOpen, header } = this.input;
     const spare = spareNames[indexOfName(spareNames, name)];
-    const mayCome =
-      holds !== 'tables' || (isOpen && header === undefined && isColumnNumber(name) && spareNames.length === 0);
+    const isPastRaggedRows = header === undefined && isColumnNumber(name) && spareNames.length === 0;
+    const mayCome = holds === 'nothing' || (isOpen && (holds !== 'tables' || isPastRaggedRows));
     return spare !== undefined || mayCome ? this.cell(spare ?? name) : undefined;
   }
 

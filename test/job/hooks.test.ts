@@ -7,7 +7,7 @@ import { checkJob } from 'mrstream/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { BIN, start } from '../support/cli.js';
 import { folder } from '../support/files.js';
-import { asLines, failureOf, jobFile, MODES, recordsOf, times } from '../support/jobs.js';
+import { asLines, failureOf, jobFile, MODES, ON_WORKERS, recordsOf, times } from '../support/jobs.js';
 import { collect } from '../support/streams.js';
 
 const ROWS = asLines(times(30_000, (i) => i));
@@ -35,7 +35,7 @@ function place() {
   };
 }
 
-describe.each(MODES)('%s', (_, mode) => {
+describe.each([...MODES, ['on workers of its own', ON_WORKERS]])('%s', (_, mode) => {
   test('each thread is set up once, and cleaned up before the commit', async () => {
     const { logged, options } = place();
     await mr.runJob(writer(), { ...options, ...mode });

@@ -7,10 +7,12 @@ import { chunks, collect } from './streams.js';
 
 export const SPILLING = { memory: '64K' };
 export const ON_WORKERS = { memory: '64K', workers: 2 };
+// Starting workers takes longer than most tests do, so those of many modes share some.
+const pool = api.createPool({ workers: 2 });
 export const MODES = [
   ['in memory', { workers: 0 }],
   ['with spills', { ...SPILLING, workers: 0 }],
-  ['on workers', ON_WORKERS],
+  ['on workers', { ...ON_WORKERS, pool }],
 ];
 
 /** The URL of a job file that exports this expression, with all of mrstream in scope. */

@@ -160,6 +160,14 @@ test.concurrent.each([
   expect(await mrstream(args, { input })).toMatchObject({ code: 0, stdout });
 });
 
+test('cat refuses a misspelt field of JSON before it writes a row', async () => {
+  expect(await mrstream(['cat', '--where', '!sm'], { input: JSONL })).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringMatching(/no column "sm".*\n {2}!sm\n {3}\^/),
+  });
+});
+
 test('describe reads the head, or with --all the rest too', async () => {
   const input = `v\n${asLines(times(12_000, (i) => i))}`;
   expect((await mrstream(['describe'], { input })).stdout).toMatch(/10,000 were read.*\nv +number +0 +0 +9999 /s);

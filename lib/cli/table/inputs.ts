@@ -74,6 +74,11 @@ export class TableFiles {
     return files;
   }
 
+  /** Whether a pass over them would not have to wait for a pipe. */
+  get areAtHand(): boolean {
+    return [...this.recordings].every(([{ stats }, { hasEnded }]) => stats || hasEnded);
+  }
+
   /** What the heads have shown. */
   describe(): TableInput {
     const { layouts, label, options } = this;

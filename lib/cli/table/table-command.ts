@@ -3,7 +3,7 @@
 import type { Settings } from '../../engine/settings.js';
 import { csv } from '../../formats/format.js';
 import type { Layout } from '../../formats/input/block.js';
-import { folded } from '../../formats/input/column-names.js';
+import { folded, indexOfName } from '../../formats/input/column-names.js';
 import { WHITESPACE } from '../../formats/input/lines/line-fields.js';
 import { outputSpec } from '../../formats/output/output-spec.js';
 import { loadOwnJob } from '../../loader/load-job.js';
@@ -81,7 +81,16 @@ async function planInputs(query: TableQuery, sides: readonly TableFiles[], outpu
     const needsAllNames =
       query.command !== 'group' && !query.select && (side === 0 ? output.rows === 'cells' : pairsRows(query));
     const limit = query.command === 'cat' && query.wheres.length === 0 ? query.limit : undefined;
-    inputs.push(input.isOpen && needsAllNames ? await files.describeWhole(limit) : input);
+    // Otherwise `cat` would find a misspelt field only after it had written every row.
+    const isListed = (name: string): boolean =>
+      [name, name.split('.')[0]!].some((each) => indexOfName(input.names, each) >= 0);
+    const hasDoubt =
+      query.command === 'cat' &&
+      query.limit === undefined &&
+      input.names.length > 0 &&
+      files.areAtHand &&
+      !input.options.headerHas!.every(isListed);
+    inputs.push(input.isOpen && (needsAllNames || hasDoubt) ? await files.describeWhole(limit) : input);
   }
   return inputs;
 }

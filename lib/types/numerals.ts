@@ -44,6 +44,7 @@ const CURRENCY = /^([+\-−]?)\s?([A-Z]{0,3}\p{Sc})\s?(.*)$|^(.*?)\s?([A-Z]{0,3}
 
 /** Takes off one currency sign, and turns an accountant's brackets into a minus. */
 export function withoutMoney(cell: string): { number: string; currency: string | undefined } {
+  if (/^[\w.,:/ +-]*$/.test(cell)) return { number: cell, currency: undefined };
   const negated = (text: string): string => text.replace(/^\(\s*(.*?)\s*\)$/, '-$1');
   const [, sign = '', before, rest, amount, after] = CURRENCY.exec(negated(cell)) ?? [];
   const currency = before ?? after;

@@ -179,6 +179,7 @@ test.each([
   ['async function map({ a, b }, emit) { emit(a, b); }', ['a', 'b']],
   ['r => r.é + rr.b', ['é']],
   ['(row, emit) => emit(row)', undefined],
+  ['(row, emit) => emit(row\u00a0)', undefined],
   ['(row, emit) => emit({ ...row }, row.a)', undefined],
   ['(row, emit) => emit(row[name])', undefined],
   ['(row, emit) => emit(row.hasOwnProperty("a"))', undefined],

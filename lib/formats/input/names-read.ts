@@ -1,13 +1,13 @@
 // A table with no declared columns has a string for each cell. Most jobs read only a few, and their source shows which.
 
-const NAME = String.raw`[\p{ID_Start}_$][\p{ID_Continue}$]*`;
+/** Any character past ASCII counts as a letter, because Unicode's own classes take 10 ms to compile. */
+const NAME = String.raw`[A-Za-z_$\x80-\uffff][\w$\x80-\uffff]*`;
 /** The start of a function or a method, up to the end of its first parameter, which is a name or `{ names }`. */
 const FIRST_PARAMETER = new RegExp(
   String.raw`^(?:(?:async\s+)?(?:function\b\s*)?(?:${NAME}\s*)?\(\s*(?:(${NAME})|\{([\w$\s,]*)\})\s*[,)]|(${NAME})\s*=>)`,
-  'u',
 );
-/** Ways to reach a parameter without spelling its name. */
-const INDIRECT = /\b(?:arguments|eval)\b|\\u/;
+/** Ways to reach a parameter without spelling its name, and the blanks that NAME would take for letters. */
+const INDIRECT = /\b(?:arguments|eval)\b|\\u|(?=\s)[^\t-\r ]/;
 
 /** The only properties of its first argument that a function can read. Undefined where its source leaves any doubt. */
 export function namesRead(map: (...args: never[]) => unknown): Set<string> | undefined {
@@ -18,7 +18,7 @@ export function namesRead(map: (...args: never[]) => unknown): Set<string> | und
   const names = new Set<string>();
   for (const [, name, property] of source
     .slice(head.length)
-    .matchAll(new RegExp(String.raw`(${NAME})(?=(?:\s*\.\s*(${NAME}))?)`, 'gu'))) {
+    .matchAll(new RegExp(String.raw`(${NAME})(?=(?:\s*\.\s*(${NAME}))?)`, 'g'))) {
     if (name !== (inBrackets ?? bare)) continue;
     // Any other use, or a call of one of an object's own methods, could see the whole row.
     if (property === undefined || property in Object.prototype) return undefined;

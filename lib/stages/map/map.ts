@@ -120,7 +120,7 @@ class Mapper {
         stepContext.settings.formatOptions,
         { warn, observe: (observation) => stepContext.context.observe({ ...observation, input: index }) },
         workspace.reading,
-        namesRead(input.map),
+        input.format.columns || input.format.lineType ? undefined : namesRead(input.map),
       ),
       target: this.targetOf(input),
     }));

@@ -106,7 +106,8 @@ export interface Leniency {
 /** A column of the input, how it is read, and the member of a row that holds it. */
 export type ReadColumn = readonly [name: string, type: AnyType, member: string];
 
-export function readColumns({ columns = {}, lenient }: Format): ReadColumn[] {
+export function readColumns(format: Format): ReadColumn[] {
+  const { columns = {}, lenient } = format;
   return typedColumns(columns).map(([member, type]) => [lenient?.sources.get(member) ?? member, type, member]);
 }
 

@@ -84,7 +84,7 @@ export class TaskContext implements Context {
   constructor(
     readonly params: Context['params'],
     readonly side: unknown,
-    readonly stateOf: Context['stateOf'] = () => undefined,
+    readonly stateOf: (hooks: Hooks) => unknown = () => undefined,
   ) {}
 
   readonly count = (name: string, n = 1): void => {

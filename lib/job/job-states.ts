@@ -15,8 +15,8 @@ export interface Hooks {
 /** After a failure, a `setup` that is still at work is waited for this long. */
 const SETUP_GRACE_MS = 5000;
 
-export function hasCleanup({ steps }: Job): boolean {
-  return steps.some(({ hooks }) => hooks.some(({ cleanup }) => cleanup));
+export function hasCleanup(job: Job): boolean {
+  return job.steps.some(({ hooks }) => hooks.some(({ cleanup }) => cleanup));
 }
 
 export class JobStates {

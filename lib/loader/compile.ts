@@ -6,7 +6,7 @@ import { dirname, extname, join, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { BuildFailure, BuildOptions, Loader, Plugin } from 'esbuild';
 import { UsageError } from '../support/errors.js';
-import { ownFile } from './own-files.js';
+import { ownDirectory } from './own-files.js';
 
 export interface Compiled {
   code: string;
@@ -30,11 +30,13 @@ async function isLeftToNode(path: string): Promise<boolean> {
 
 /** 'mrstream' is always the copy that is running, so that a job needs no install of its own. */
 export function ownPackage(external: boolean): Plugin {
+  // This fails before esbuild is loaded, which a program that has bundled mrstream cannot do either.
+  const directory = ownDirectory();
   return {
     name: 'mrstream',
     setup(build) {
       build.onResolve({ filter: /^mrstream(\/testing|\/table)?$/ }, ({ path, kind }) => {
-        const url = ownFile(path === 'mrstream' ? 'index.js' : path === 'mrstream/table' ? 'table.js' : 'testing.js');
+        const url = new URL(`${path.split('/')[1] ?? 'index'}.js`, directory);
         return { path: external && kind !== 'require-call' ? url.href : fileURLToPath(url), external };
       });
     },

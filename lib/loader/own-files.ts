@@ -3,8 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { UsageError } from '../support/errors.js';
 
-type OwnFile =
-  'index.js' | 'table.js' | 'testing.js' | 'worker.js' | 'cli-worker.js' | 'spark-task.js' | 'spark-driver.py';
+type OwnFile = 'index.js' | 'worker.js' | 'cli-worker.js' | 'spark-task.js' | 'spark-driver.py';
 
 export function hasOwnFiles(): boolean {
   // In a CommonJS bundle, import.meta has no URL.

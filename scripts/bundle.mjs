@@ -19,10 +19,12 @@ const ENTRIES = {
 const LEFT_TO_NODE = /^(?:acorn|esbuild|stream-json|@exodus\/bytes)(?:\/|$)/;
 
 function licencesOf(modules) {
-  const packages = new Set(modules.flatMap((path) => /^.*node_modules\/[^/]+/.exec(path)?.[0] ?? []));
+  const packages = new Set(modules.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
   const noticeOf = (path) => {
     const file = readdirSync(path).find((name) => /^licen[cs]e/i.test(name));
-    return `${basename(path)}, which is bundled here:\n\n${readFileSync(join(path, file), 'utf8')}`;
+    const read = (name) => readFileSync(join(path, name), 'utf8');
+    const text = file ? read(file) : `Licence: ${JSON.parse(read('package.json')).license}\n`;
+    return `${basename(path)}, which is bundled here:\n\n${text}`;
   };
   return [...packages].sort().map(noticeOf).join('\n\n');
 }

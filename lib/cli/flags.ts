@@ -55,7 +55,11 @@ export const FLAG_GROUPS = {
     'sort-keys': { takes: 'list', does: 'SPEC such as 2,2nr: a part of the key to sort by', of: ['mapper'] },
   },
   Input: {
-    'input-format': { takes: 'text', does: "csv, tsv, jsonl or json (by extension, else the job's)", of: TABLES },
+    'input-format': {
+      takes: 'text',
+      does: "csv, tsv, jsonl, json or parquet (by extension, else the job's)",
+      of: TABLES,
+    },
     delimiter: { takes: 'text', does: 'CHARACTER between fields, or whitespace (found among , ; tab |)', of: TABLES },
     pattern: { takes: 'text', does: 'REGEX for each line of a log, whose named groups are the columns', of: TABLES },
     header: { takes: 'switch', does: 'The table has a header; --no-header says it has none', of: TABLES },
@@ -78,7 +82,11 @@ export const FLAG_GROUPS = {
     output: { takes: 'text', alias: 'o', does: 'DIR for part files and _SUCCESS (else stdout)', of: RUNS },
     'output-file': { takes: 'text', does: 'FILE for the whole result, whose name gives the format', of: RUNS },
     overwrite: { takes: 'switch', does: 'Replace an earlier result, once the new one is whole', of: RUNS },
-    'output-format': { takes: 'text', does: 'text, csv, tsv, jsonl, json or excel-csv', of: [...FORMATS, 'describe'] },
+    'output-format': {
+      takes: 'text',
+      does: 'text, csv, tsv, jsonl, json, excel-csv or parquet',
+      of: [...FORMATS, 'describe'],
+    },
     'output-delimiter': { takes: 'text', does: "CHARACTER (the input's)", of: FORMATS },
     'output-decimal': { takes: 'text', does: ". or , (the input's)", of: FORMATS },
     'output-by': { takes: 'list', does: 'COLUMNS whose values name folders, as in customer=X', of: FORMATS },

@@ -5,6 +5,7 @@ import { openRun } from '../engine/open-run.js';
 import type { Plan } from '../engine/plan.js';
 import { ProgressMeter } from '../engine/progress-meter.js';
 import { checkObservations } from '../formats/input/observations.js';
+import { checkStreamable, outputSpec } from '../formats/output/output-spec.js';
 import { TaskContext } from '../job/context.js';
 import { KeyOrder } from '../job/key-order.js';
 import { savePoints } from '../job/partition-file.js';
@@ -46,6 +47,7 @@ function refuseWhatCannotWork({ loaded, sidePaths }: JobAndInputs, flags: FlagVa
   }
   if (loaded.job.steps.some((step) => step.limit !== undefined || step.recordForNothing !== undefined))
     throw new UsageError('a job with limit() or orElse() cannot run on Spark, where no task sees the whole result');
+  checkStreamable(outputSpec(loaded.job.steps.at(-1)!.output, settingsOf(flags).output, undefined), '--spark');
   const remote = Object.values(sidePaths)
     .flat()
     .find((path) => localPath(path) === undefined);

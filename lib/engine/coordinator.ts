@@ -151,6 +151,8 @@ export class Coordinator {
     let nextCheckpoint = kept + FIRST_CHECKPOINT_BLOCKS;
     for await (const block of blocks) {
       if (block.number === 0) state.layout = block.layout;
+      for (const column of (block.preamble && block.layout?.types) ?? [])
+        if (!state.inputTypes.some(([name]) => name === column[0])) state.inputTypes.push(column);
       const done = block.number + 1;
       if (done <= kept) {
         if (block.bytes) recycle(block.bytes.buffer);
@@ -159,7 +161,7 @@ export class Coordinator {
         await yieldToEventLoop();
         continue;
       }
-      const end = block.offset + (block.bytes ?? block.objects ?? []).length;
+      const end = block.offset + (block.rowGroup?.rows ?? (block.bytes ?? block.objects ?? []).length);
       const threshold = state.samplers[0]?.threshold(block.fileNumber, block.offset, end) ?? 0;
       const onDone = (): void => {
         state.blocksDone = done;

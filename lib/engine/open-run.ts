@@ -1,6 +1,6 @@
 // The one way into a run. Whatever can be refused before any work is refused here.
 
-import { outputSpec } from '../formats/output/output-spec.js';
+import { checkStreamable, outputSpec } from '../formats/output/output-spec.js';
 import { CheckpointStore, sweepKept } from '../storage/checkpoints.js';
 import { OutputDirectory } from '../storage/directory-output.js';
 import { OutputFile } from '../storage/file-output.js';
@@ -51,7 +51,8 @@ function openDirectory(request: RunRequest, scope: Scope): OutputDirectory | und
 function checkOutput(request: RunRequest): void {
   const { loaded, settings, output } = request;
   if (output === 'objects') return;
-  outputSpec(loaded.job.steps.at(-1)!.output, settings.output, undefined);
+  const spec = outputSpec(loaded.job.steps.at(-1)!.output, settings.output, undefined);
+  if (output === 'bytes' || request.extension) checkStreamable(spec, 'this run');
   const { resume, overwrite, outputBy } = settings.output;
   const [needsDirectory] =
     Object.entries({ resume, overwrite: overwrite && fileOf(request) === undefined, outputBy: outputBy?.length }).find(

@@ -16,8 +16,8 @@ export interface Preview {
   blocks: AsyncIterable<Block>;
 }
 
-function sizeOfBlock({ bytes, objects = [], range }: Block): number {
-  return bytes?.length ?? range?.blockSize ?? OBJECT_SIZE * objects.length;
+function sizeOfBlock({ bytes, objects = [], range, rowGroup }: Block): number {
+  return bytes?.length ?? range?.blockSize ?? OBJECT_SIZE * (rowGroup?.rows ?? objects.length);
 }
 
 /** The blocks up to `size`. Once those have been read, `rest` gives any others. */

@@ -1,3 +1,4 @@
+import type { NamedType } from '../formats/column-type.js';
 import type { Layout } from '../formats/input/block.js';
 import { createSampler, type Sampler } from '../job/samplers.js';
 import type { Run } from '../sort/run-store.js';
@@ -12,6 +13,8 @@ export interface RunState {
   rangeSize: number;
   /** The first input's. */
   layout: Layout | undefined;
+  /** The columns of the Parquet inputs. The first of each name counts. */
+  inputTypes: NamedType[];
   blocksDone: number;
   isMapped: boolean;
   /** The step that the runs belong to. */
@@ -44,6 +47,7 @@ export function freshState(plan: Plan, blockSize: number, files: number): RunSta
     blockSize,
     rangeSize: budget.range,
     layout: undefined,
+    inputTypes: [],
     blocksDone: 0,
     isMapped: false,
     step: 0,

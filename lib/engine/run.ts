@@ -19,6 +19,7 @@ import type { CheckpointStore } from '../storage/checkpoints.js';
 import type { CommitListener, OutputDirectory } from '../storage/directory-output.js';
 import type { OutputFile } from '../storage/file-output.js';
 import { checkUnchanged, fileSources, totalSize } from '../storage/inputs.js';
+import { parquetStream } from '../storage/parquet-output.js';
 import type { PartStyle, Parts } from '../storage/part-files.js';
 import { Rejects } from '../storage/rejects.js';
 import { openScratch } from '../storage/scratch-space.js';
@@ -36,6 +37,9 @@ import type { RunState } from './run-state.js';
 import { freshState, isSampled, resumedState } from './run-state.js';
 import type { Stats } from './stats.js';
 import { blockSizeFor, RunThreads } from './workers/run-threads.js';
+
+/** A compressed file with more than this share of the input is unpacked here, so that every worker can map some of it. */
+const LARGEST_WHOLE_SHARE = 0.6;
 
 export interface RunStorage {
   directory?: OutputDirectory | undefined;
@@ -123,15 +127,24 @@ export class JobRun {
 
   /** The request's directory or stream. */
   async openDestination(): Promise<Destination> {
-    const { plan, state, meter, request } = this;
+    const { plan, state, meter, request, scope } = this;
     const { gzip, outputBy } = plan.settings.output;
     const last = plan.job.steps.at(-1)!;
     const newFraming = (): Framing => new Framing(this.specFor(state.layout)!, outputNames(last));
+    const isParquet = this.specFor(undefined)?.format === 'parquet';
+    const parquet = isParquet
+      ? { columns: last.output?.columns, inherited: state.inputTypes, by: outputBy ?? [], gzip }
+      : undefined;
+    const destinationOf = async (write: ByteWriter): Promise<Destination> =>
+      parquet
+        ? parquetStream(write, parquet, openScratch(plan.settings.tmpDir, scope).scratch, () => scope.check())
+        : streamOutput(write, newFraming, gzip, scope);
     const style: PartStyle = {
       kind: last.reducers === 0 ? 'm' : 'r',
       partitions: state.counts.partitions.length,
       hasFolders: !!outputBy?.length,
       gzip,
+      parquet,
     };
     const listener: CommitListener = {
       onCommit: (bytes) => meter.begin('commit', bytes),
@@ -140,8 +153,8 @@ export class JobRun {
     };
     const destination =
       this.storage.directory?.open(style, newFraming, this.parts, listener) ??
-      (await this.storage.file?.open(newFraming, gzip)) ??
-      (await streamOutput((request.output as { write: ByteWriter }).write, newFraming, gzip, this.scope));
+      (await this.storage.file?.open(destinationOf)) ??
+      (await destinationOf((request.output as { write: ByteWriter }).write));
     this.destination = destination;
     return {
       write: (output) => {
@@ -229,7 +242,12 @@ export class JobRun {
     };
     const needsOffsets = this.storage.checkpoints || isSampled(this.plan, 0);
     const blockSize = blockSizeFor(this.plan, this.size, this.plan.budget.rangeBlock);
-    return { ...source, open, ranges: needsOffsets ? undefined : { blockSize, onRange: reach } };
+    // Output must wait its turn, so in a map-only job a second file would gain nothing from a thread of its own.
+    const { workers, steps } = this.plan;
+    const isShared = workers > 1 && steps[0]!.partitioning.reducers > 0;
+    const largestWhole = isShared ? LARGEST_WHOLE_SHARE * (this.size ?? 0) : 0;
+    const ranges = needsOffsets ? undefined : { blockSize, largestWhole, onRange: reach };
+    return { ...source, open, ranges, onRowGroup: reach };
   }
 
   /** Bad records reach the file before the user's callback hears of them. */

@@ -4,7 +4,7 @@ import { type Columns, checkedType, type Row, t, typedColumns, type Untyped } fr
 import type { AnyType, Infer } from '../types/type.js';
 import { checkPattern } from './input/lines/line-fields.js';
 
-export const INPUT_FORMATS = ['lines', 'csv', 'tsv', 'jsonl', 'json'] as const;
+export const INPUT_FORMATS = ['lines', 'csv', 'tsv', 'jsonl', 'json', 'parquet'] as const;
 export type InputFormatName = (typeof INPUT_FORMATS)[number];
 
 const BY_EXTENSION = new Map<string, Exclude<InputFormatName, 'lines'>>([
@@ -14,11 +14,12 @@ const BY_EXTENSION = new Map<string, Exclude<InputFormatName, 'lines'>>([
   ['jsonl', 'jsonl'],
   ['ndjson', 'jsonl'],
   ['json', 'json'],
+  ['parquet', 'parquet'],
 ]);
 
 /** The format that a file's name gives. */
 export function formatNamed(file: string): Exclude<InputFormatName, 'lines'> | undefined {
-  return BY_EXTENSION.get(/\.(\w+)(?:\.gz)?$/.exec(file.toLowerCase())?.[1] ?? '');
+  return BY_EXTENSION.get(/\.(\w+)(?:\.(?:gz|zstd?|bz2|xz))?$/.exec(file.toLowerCase())?.[1] ?? '');
 }
 
 export interface FormatOptions {
@@ -140,6 +141,9 @@ export const tsv: RecordFormat<Record<string, string>> = recordFormat('tsv');
 export const jsonl: RecordFormat<Untyped> = recordFormat('jsonl');
 /** The items of one JSON array, of any size. */
 export const jsonArray: RecordFormat<Untyped> = recordFormat('json');
+
+/** Columns bind by name, and only those that are declared are read. A name may be a dotted path into a struct. */
+export const parquet: RecordFormat<Untyped> = recordFormat('parquet');
 
 /** A log: the expression's named groups are the columns, and a line that does not match is a bad record. */
 export function pattern<C extends Columns>(regex: RegExp | string, columns: C, options?: FormatOptions): Format<Row<C>>;

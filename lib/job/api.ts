@@ -8,6 +8,7 @@ export {
   jsonArray,
   jsonl,
   lines,
+  parquet,
   pattern,
   tsv,
   verbatim,

@@ -45,6 +45,13 @@ function mayBeBlank(start: u32, end: u32, delimiter: u32): bool {
   return true;
 }
 
+/** Opens a window whose vectors the caller fills. */
+export function openRows(count: u32, rowFlags: usize): void {
+  rowCount = count;
+  flags = rowFlags;
+  memory.fill(rowFlags, 0, count);
+}
+
 /** Opens a window of `count` rows. The word before `firstRow` must hold the last field of the row before, or -1. */
 export function openWindow(
   fieldEnds: usize,
@@ -57,10 +64,8 @@ export function openWindow(
 ): void {
   fields = fieldEnds;
   rows = firstRow;
-  rowCount = count;
   starts = rowStarts;
-  flags = rowFlags;
-  memory.fill(rowFlags, 0, count);
+  openRows(count, rowFlags);
   const usual = min<u32>(longest, LONGEST_SPAN);
   let at = start;
   for (let offset: u32 = 0; offset < count << 2; offset += 4) {

@@ -7,6 +7,7 @@ export {
   checkTableRows,
   nextFlaggedRow,
   numberTexts,
+  openRows,
   openWindow,
   readColumn,
   readJsonColumn,

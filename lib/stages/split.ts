@@ -3,7 +3,8 @@
 import type { Format, FormatOptions, InputFormatName } from '../formats/format.js';
 import type { Block } from '../formats/input/block.js';
 import type { ByteSource } from '../formats/input/byte-source.js';
-import type { FileRange } from '../formats/input/file-range.js';
+import type { SeekableFile } from '../formats/input/file-range.js';
+import type { Head } from '../formats/input/layout.js';
 import { readOptions } from '../formats/input/options.js';
 import { TextInput } from '../formats/input/text-input.js';
 import type { Step } from '../job/job.js';
@@ -26,9 +27,19 @@ export interface Source {
   /** Whether all its bytes are there already, so that no row has to wait for another. */
   isWhole?: boolean;
   /** Set for a regular file that has a path. */
-  seekable?: Pick<FileRange, 'path' | 'inode' | 'end'> | undefined;
-  /** Set where a plain file may be split into ranges of this size. `onRange` hears how far they have got. */
-  ranges?: { blockSize: number; onRange(offset: number): void } | undefined;
+  seekable?: SeekableFile | undefined;
+  /** Set where the threads may read a file themselves. `onRange` hears how far they have got. */
+  ranges?:
+    | {
+        /** For a plain file. */
+        blockSize: number;
+        /** A file that cannot be cut is left whole to one thread, if it is no larger than this. */
+        largestWhole: number;
+        onRange(offset: number): void;
+      }
+    | undefined;
+  /** Hears how far into a Parquet file the blocks have got. */
+  onRowGroup?: ((offset: number) => void) | undefined;
 }
 
 /** A file of fewer blocks than this is read by the thread that splits it. */
@@ -44,16 +55,30 @@ async function* objectPieces(arrays: AsyncIterable<unknown[]>): AsyncGenerator<P
   }
 }
 
+function* rowGroupPieces({ layout, rowGroups }: Head, onRowGroup: Source['onRowGroup']): Generator<Piece> {
+  let offset = 0;
+  for (const [index, rowGroup] of rowGroups!.entries()) {
+    yield { offset, layout, rowGroup, preamble: index === 0 ? { lines: 0, titles: 0 } : undefined };
+    offset += rowGroup.rows;
+    onRowGroup?.(index === rowGroups!.length - 1 ? rowGroup.end : (rowGroup.chunks.at(-1)?.end ?? 0));
+  }
+}
+
 export async function* textPieces(
   text: TextInput,
   format: Format,
   run: SplitOptions,
   size: number,
-  { seekable, ranges }: Pick<Source, 'seekable' | 'ranges'> = {},
+  { seekable, ranges, onRowGroup }: Pick<Source, 'seekable' | 'ranges' | 'onRowGroup'> = {},
 ): AsyncGenerator<Piece> {
   try {
     const options = readOptions(format.options, run);
-    const head = await text.open(format, options, run.inputFormat);
+    const head = await text.open(format, options, run.inputFormat, seekable);
+    if (head.rowGroups) return yield* rowGroupPieces(head, onRowGroup);
+    if (seekable && ranges && !text.isPlain && seekable.end <= ranges.largestWhole) {
+      yield { offset: 0, layout: head.layout, wholeFile: seekable };
+      return ranges.onRange(seekable.end);
+    }
     if (!seekable || !ranges || !text.isPlain || seekable.end < text.offset + FEWEST_RANGES * size)
       return yield* text.cuts(head, size);
     for (const piece of text.ranges(head, { ...seekable, blockSize: ranges.blockSize })) {

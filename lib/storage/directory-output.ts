@@ -42,8 +42,8 @@ export class OutputDirectory {
   /** `parts` has the files that are there already, and follows what is written. */
   open(style: PartStyle, newFraming: NewFraming, parts: Parts, listener: CommitListener): Destination {
     const { staging, scope } = this;
-    const files = new PartFiles(staging.parts, style, newFraming, parts);
     const stopper = new AbortController();
+    const files = new PartFiles(staging.parts, style, newFraming, parts, stopper.signal);
     scope.defer(() => stopper.abort());
     const fail = (error: unknown): never => {
       throw fileFailure(`write ${this.shown}`, error);
@@ -55,7 +55,7 @@ export class OutputDirectory {
     const finish = async (): Promise<void> => {
       listener.onCommit(files.unsealedSize);
       staging.make();
-      await files.seal({ ...listener, signal: stopper.signal });
+      await files.seal(listener);
       this.commit();
     };
     return {

@@ -1,13 +1,13 @@
 import { closeSync, fchmodSync, fsyncSync, openSync, renameSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Destination, NewFraming } from '../stages/sink.js';
+import type { Destination } from '../stages/sink.js';
 import { fileFailure, UsageError } from '../support/errors.js';
 import { writeFully } from '../support/files.js';
 import { option, optionName } from '../support/option-names.js';
 import type { Scope } from '../support/scope.js';
 import { truePath } from './output-checks.js';
 import { Staging } from './staging.js';
-import { streamOutput } from './stream-output.js';
+import type { ByteWriter } from './stream-output.js';
 import { syncPath } from './syncer.js';
 
 /** One output file, which appears whole or not at all. One that may not be written is refused at once. */
@@ -26,7 +26,8 @@ export class OutputFile {
     this.writing(() => this.staging.checkWritable());
   }
 
-  async open(newFraming: NewFraming, gzip: boolean): Promise<Destination> {
+  /** `destinationOf` puts records into a stream of bytes. */
+  async open(destinationOf: (write: ByteWriter) => Promise<Destination>): Promise<Destination> {
     const { staging, scope, target } = this;
     const path = join(staging.parts, 'file');
     this.writing(() => staging.make());
@@ -36,7 +37,7 @@ export class OutputFile {
       scope.check();
       this.writing(() => writeFully(descriptor, bytes));
     };
-    const stream = await streamOutput(write, newFraming, gzip, scope);
+    const stream = await destinationOf(write);
     const commit = (): void => {
       const old = this.oldFile();
       if (old) fchmodSync(descriptor, old.mode & 0o777);

@@ -2,6 +2,7 @@ import { accessSync, constants, fstatSync, readdirSync, type Stats, statSync } f
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ByteSource } from '../formats/input/byte-source.js';
+import type { SeekableFile } from '../formats/input/file-range.js';
 import type { Source } from '../stages/split.js';
 import { fileFailure, RunError, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
@@ -64,6 +65,10 @@ export function totalSize(files: readonly InputFile[]): number | undefined {
   return files.every(({ stats }) => stats) ? files.reduce((total, { stats }) => total + stats!.size, 0) : undefined;
 }
 
+export function seekableOf({ path, stats }: Pick<InputFile, 'path' | 'stats'>): SeekableFile | undefined {
+  return stats && path !== STDIN ? { path, inode: stats.ino, end: stats.size } : undefined;
+}
+
 /** Whichever file is open when the scope ends is closed. */
 export function fileSources(files: readonly InputFile[], scope: Scope): Source[] {
   let current: ByteSource | undefined;
@@ -72,7 +77,7 @@ export function fileSources(files: readonly InputFile[], scope: Scope): Source[]
     input,
     file: path === STDIN ? undefined : path,
     isWhole: stats !== undefined,
-    seekable: stats && path !== STDIN ? { path, inode: stats.ino, end: stats.size } : undefined,
+    seekable: seekableOf({ path, stats }),
     async open() {
       scope.check();
       current = reopen?.() ?? (await openFile(path, stats?.size));
@@ -81,10 +86,18 @@ export function fileSources(files: readonly InputFile[], scope: Scope): Source[]
   }));
 }
 
+function statsNow(path: string): Stats | undefined {
+  try {
+    return path === STDIN ? fstatSync(0) : statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    throw fileFailure(`read ${path}`, error);
+  }
+}
+
 /** Throws if a file has been written to since it was listed, unless it has grown, as a log does. */
 export function checkUnchanged(files: readonly InputFile[]): void {
   for (const { path, stats } of files) {
-    const now = stats?.size && (path === STDIN ? fstatSync(0) : statSync(path, { throwIfNoEntry: false }));
+    const now = stats?.size && statsNow(path);
     if (now && now.ino === stats.ino && now.size <= stats.size && now.mtimeMs !== stats.mtimeMs)
       throw new RunError(`${path === STDIN ? 'standard input' : path} was changed while it was being read`);
   }

@@ -6,7 +6,7 @@ import { codeOf, fileFailure, UsageError } from '../support/errors.js';
 import { option, optionName } from '../support/option-names.js';
 import { STDIN } from './file-source.js';
 
-const OWN_FILE = /^(?:_SUCCESS|part-[rm]-\d{5,}(?:\.gz)?)$/;
+const OWN_FILE = /^(?:_SUCCESS|part-[rm]-\d{5,}(?:\.gz|\.parquet)?)$/;
 
 /** The path with its links followed, whether or not it exists yet. */
 export function truePath(path: string): string {

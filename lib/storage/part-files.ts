@@ -1,27 +1,20 @@
 // Writes part files into a directory that nobody else looks at yet.
 
-import {
-  closeSync,
-  createReadStream,
-  createWriteStream,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  rmSync,
-  statSync,
-  truncateSync,
-} from 'node:fs';
+import { closeSync, mkdirSync, openSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+
 import { asBuffer } from '../bytes/pool.js';
-import { KB, MB } from '../bytes/size.js';
+import { KB } from '../bytes/size.js';
 import type { Framing } from '../formats/output/framing.js';
 import type { Output } from '../formats/output/output-buffer.js';
+import type { ParquetOptions } from '../formats/output/parquet/parquet-files.js';
 import type { NewFraming } from '../stages/sink.js';
 import { RunError } from '../support/errors.js';
 import { withDescriptor, writeFully } from '../support/files.js';
 import { yieldToEventLoop } from '../support/gate.js';
 import { option } from '../support/option-names.js';
+import { GzipWriter } from './gzip-writer.js';
+import { parquetConverter } from './parquet-output.js';
 import { Syncer, syncPath } from './syncer.js';
 
 const MOST_FILES = 100_000;
@@ -35,24 +28,25 @@ export interface PartStyle {
   /** Whether records go into folders, in which case there are no empty parts. */
   hasFolders: boolean;
   gzip: boolean;
+  /** Set where the records are staged rows, which become Parquet. */
+  parquet?: ParquetOptions | undefined;
 }
 
 interface Part {
   size: number;
   /** The columns of its records. */
   names: readonly string[] | undefined;
-  /** Once it has been ended and compressed, the size of that file. */
-  compressedSize?: number;
+  /** Once it has been ended and compressed, the file that replaces it. */
+  packed?: { extension: '.gz' | '.parquet'; size: number };
 }
 
-/** By their paths in the directory, less any `.gz`. Plain data, so that a run can be resumed. */
+/** By their paths in the directory, less any extension. Plain data, so that a run can be resumed. */
 export type Parts = Map<string, Part>;
 
 export interface SealListener {
   advance(bytes: number): void;
   /** Called when the parts could be resumed from. */
   checkpoint: (() => void) | undefined;
-  signal: AbortSignal;
 }
 
 function partName(kind: PartStyle['kind'], partition: number): string {
@@ -66,9 +60,7 @@ function sizeAt(path: string): number {
 /** Takes the files back to their sizes at a checkpoint. Gives false if one has less than that. */
 export function rewindParts(directory: string, parts: Parts): boolean {
   const sizes = new Map(
-    [...parts].map(([name, { size, compressedSize }]) =>
-      compressedSize ? [`${name}.gz`, compressedSize] : [name, size],
-    ),
+    [...parts].map(([name, { size, packed }]) => (packed ? [name + packed.extension, packed.size] : [name, size])),
   );
   if ([...sizes].some(([name, size]) => sizeAt(join(directory, name)) < size)) return false;
   for (const name of readdirSync(directory, { recursive: true, encoding: 'utf8' })) {
@@ -79,19 +71,10 @@ export function rewindParts(directory: string, parts: Parts): boolean {
   return true;
 }
 
-/** Compressing whole files makes their bytes the same however the records arrived. Gives the new file's size. */
-async function compress(path: string, { advance, signal }: SealListener): Promise<number> {
-  const { createGzip } = await import('node:zlib');
-  signal.throwIfAborted();
-  const plain = createReadStream(path, { highWaterMark: MB }).on('data', (chunk) => advance(chunk.length));
-  await pipeline(plain, createGzip({ chunkSize: MB / 4 }), createWriteStream(`${path}.gz`), { signal });
-  syncPath(`${path}.gz`);
-  return statSync(`${path}.gz`).size;
-}
-
 export class PartFiles {
   readonly syncer = new Syncer();
   private readonly framings = new Map<string, Framing>();
+  private readonly gzip: GzipWriter | undefined;
 
   /** `parts` has the files that are there already, and follows what is written. */
   constructor(
@@ -99,11 +82,16 @@ export class PartFiles {
     private readonly style: PartStyle,
     private readonly newFraming: NewFraming,
     private readonly parts: Parts,
-  ) {}
+    private readonly signal: AbortSignal,
+  ) {
+    this.gzip = style.gzip && !style.parquet ? new GzipWriter(signal) : undefined;
+  }
 
   /** What is left for `seal` to go through. */
   get unsealedSize(): number {
-    return [...this.parts.values()].reduce((total, part) => total + (part.compressedSize ? 0 : part.size), 0);
+    const left = ([name, { size, packed }]: [string, Part]): number =>
+      packed ? 0 : size - (this.gzip?.sizeTaken(join(this.directory, name)) ?? 0);
+    return [...this.parts].reduce((total, part) => total + left(part), 0);
   }
 
   async write({ spans, bytes, names }: Output): Promise<void> {
@@ -119,20 +107,23 @@ export class PartFiles {
     }
     const written = [...byFile].map(([name, pieces]) => {
       const joined = pieces.length === 1 ? pieces[0]! : Buffer.concat(pieces);
-      this.append(name, joined, names);
-      return [join(this.directory, name), joined.length] as const;
+      return [join(this.directory, name), joined.length, this.append(name, joined, names).size] as const;
     });
-    for (const [path, size] of written) await this.syncer.wrote(path, size);
+    for (const [path, added, size] of written) {
+      await this.gzip?.grew(path, size);
+      await this.syncer.wrote(path, added);
+    }
   }
 
   /** Ends every file, adds `_SUCCESS`, and has it all reach the disk. */
   async seal(listener: SealListener): Promise<void> {
-    const { kind, partitions, hasFolders, gzip } = this.style;
+    const { kind, partitions, hasFolders, parquet } = this.style;
     const names = hasFolders
       ? [...this.parts.keys()]
       : Array.from({ length: partitions }, (_, partition) => partName(kind, partition));
     await this.syncer.pending;
-    await (gzip ? this.compressAll(names, listener) : this.syncAll(names, listener));
+    if (parquet) await this.convertAll(names, parquet, listener);
+    else await (this.gzip ? this.compressAll(names, this.gzip, listener) : this.syncAll(names, listener));
     closeSync(openSync(join(this.directory, '_SUCCESS'), 'w'));
     const folders = new Set(['.']);
     for (const name of names)
@@ -143,9 +134,9 @@ export class PartFiles {
     }
   }
 
-  private async syncAll(names: readonly string[], { advance, signal }: SealListener): Promise<void> {
+  private async syncAll(names: readonly string[], { advance }: SealListener): Promise<void> {
     for (const name of names) {
-      signal.throwIfAborted();
+      this.signal.throwIfAborted();
       const { size } = this.end(name);
       if (size > 0) syncPath(join(this.directory, name));
       advance(size);
@@ -153,21 +144,56 @@ export class PartFiles {
     }
   }
 
-  /** A plain file stays until a checkpoint knows of the one that replaces it. */
-  private async compressAll(names: readonly string[], listener: SealListener): Promise<void> {
-    const todo = names.filter((name) => !this.parts.get(name)?.compressedSize);
-    const replaced: string[] = [];
+  private async compressAll(names: readonly string[], gzip: GzipWriter, listener: SealListener): Promise<void> {
+    const todo = names.filter((name) => !this.parts.get(name)?.packed);
+    const ended: string[] = [];
     let work = 0;
     for (const name of todo) {
-      const [part, path] = [this.end(name), join(this.directory, name)];
-      part.compressedSize = await compress(path, listener);
-      replaced.push(path);
-      work += part.size;
+      const { size } = this.end(name);
+      await gzip.end(join(this.directory, name), size, listener.advance);
+      ended.push(name);
+      work += size;
       if (work < names.length * COMPRESSED_PER_CHECKPOINT && name !== todo.at(-1)) continue;
-      listener.checkpoint?.();
-      for (const plain of replaced.splice(0)) rmSync(plain);
+      await gzip.drain();
+      await this.replace(ended.splice(0), '.gz', listener);
       work = 0;
     }
+  }
+
+  /** The schema depends on every part, so they are all replaced at once. */
+  private async convertAll(names: readonly string[], options: ParquetOptions, listener: SealListener): Promise<void> {
+    if (names.some((name) => this.parts.get(name)?.packed)) return;
+    for (const name of names) this.end(name);
+    const paths = names.map((name) => join(this.directory, name));
+    const check = (): void => this.signal.throwIfAborted();
+    const convert = await parquetConverter(paths, options, { advance: listener.advance, check });
+    for (const path of paths) {
+      check();
+      const descriptor = openSync(`${path}.parquet`, 'w');
+      try {
+        for await (const bytes of convert(path)) writeFully(descriptor, bytes);
+      } finally {
+        closeSync(descriptor);
+      }
+    }
+    await this.replace(names, '.parquet', listener);
+  }
+
+  /** A plain file stays until a checkpoint knows of the one that replaces it. */
+  private async replace(
+    names: readonly string[],
+    extension: '.gz' | '.parquet',
+    listener: SealListener,
+  ): Promise<void> {
+    for (const name of names) {
+      this.signal.throwIfAborted();
+      const path = join(this.directory, name + extension);
+      syncPath(path);
+      this.parts.get(name)!.packed = { extension, size: statSync(path).size };
+      await yieldToEventLoop();
+    }
+    listener.checkpoint?.();
+    for (const name of names) rmSync(join(this.directory, name));
   }
 
   private end(name: string): Part {

@@ -85,8 +85,8 @@ export class InputReads {
 
   /** A column that the head does not show, if the input may have it. */
   unlisted(name: string): Cell | undefined {
-    const { holds, spareNames, isOpen, header } = this.input;
-    const spare = spareNames[indexOfName(spareNames, name)];
+    const { holds, spareNames, folderNames, isOpen, header } = this.input;
+    const spare = spareNames[indexOfName(spareNames, name)] ?? folderNames[indexOfName(folderNames, name)];
     const isPastRaggedRows = header === undefined && isColumnNumber(name) && spareNames.length === 0;
     const mayCome = holds === 'nothing' || (isOpen && (holds !== 'tables' || isPastRaggedRows));
     return spare !== undefined || mayCome ? this.cell(spare ?? name) : undefined;

@@ -81,7 +81,7 @@ export function outputSource(
   const repeated = columns.find(([column], index) => columns.findIndex(([other]) => other === column) !== index);
   if (repeated) throw new UsageError(`the result would have two columns named ${show(repeated[0])}`);
   const declared = orderedObject(columns.map(([column, cell]) => [column, typeOf(cell)]));
-  return `${name}(${declared}${format.startsWith('json') ? '' : optionsArgument(options)})`;
+  return `${name}(${declared}${format.startsWith('json') || format === 'parquet' ? '' : optionsArgument(options)})`;
 }
 
 /** `raw` is the source of the row as it was typed. */

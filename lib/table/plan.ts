@@ -68,6 +68,8 @@ export interface TableInput {
   names: string[];
   /** Columns that can be named, but are no part of a whole row. */
   spareNames: string[];
+  /** Those that only the names of folders give. They too are no part of a whole row. */
+  folderNames: string[];
   /** Whether a later row may have a column that `names` lacks. */
   isOpen: boolean;
   /** The first table's, as it was typed. */
@@ -81,7 +83,7 @@ export interface TableInput {
 export interface TableOutput {
   /** A whole row is written as it was typed, as JSON with any fields added, or cell by cell. */
   rows: 'as typed' | 'json' | 'cells';
-  format: 'csv' | 'tsv' | 'jsonl' | 'json';
+  format: 'csv' | 'tsv' | 'jsonl' | 'json' | 'parquet';
   options: Pick<FormatOptions, 'header' | 'delimiter' | 'decimal'>;
 }
 

@@ -12,6 +12,9 @@ export interface CellObserver {
 
 /** What is known about how a file, or one of its columns, spells numbers and dates. */
 export interface CellStyle {
+  /** What a folder's name gives the column, where the input lacks it. */
+  readonly folderValue?: string | undefined;
+
   /** The decimal mark, when the user, the format or the column's first cells have settled it. */
   readonly decimal: '.' | ',' | undefined;
   /** Whether it was the cells that settled it. */

@@ -13,7 +13,7 @@ const ITEM = 1;
 export class ListType extends Type<unknown[]> {
   readonly expected = 'an array';
 
-  constructor(private readonly item: AnyType) {
+  constructor(readonly item: AnyType) {
     super();
   }
 

@@ -19,15 +19,20 @@ export function succeeds(script) {
   return spawnSync('sh', ['-c', script]).status === 0;
 }
 
-/** The path of an input, which is made once. */
-export function input(kind, rows, extension = 'txt') {
-  const path = join(DIRECTORY, `${kind}-${rows}.${extension}`);
+/** The path of what a script writes to $OUT, which is made once. */
+export function made(name, script, variables) {
+  const path = join(DIRECTORY, name);
   if (existsSync(path)) return path;
   mkdirSync(DIRECTORY, { recursive: true });
+  rmSync(OUT, { recursive: true, force: true });
   console.error(`making ${path}`);
-  shell(`"$NODE" "$ROOT/test/bench/gen.mjs" ${kind} ${rows} > "$OUT" && sync`);
+  shell(`${script} && sync`, variables);
   renameSync(OUT, path);
   return path;
+}
+
+export function input(kind, rows, extension = 'txt') {
+  return made(`${kind}-${rows}.${extension}`, `"$NODE" "$ROOT/test/bench/gen.mjs" ${kind} ${rows} > "$OUT"`);
 }
 
 export function shell(script, variables = {}) {
@@ -52,7 +57,7 @@ function notePeaks(pid, peaks) {
 export function measure(script, variables, onPoll = () => {}) {
   rmSync(OUT, { recursive: true, force: true });
   // Every contender starts with its input in the page cache.
-  if (variables?.IN) shell('cat "$IN" > /dev/null', variables);
+  if (variables?.IN) shell('find "$IN" -type f -exec cat {} + > /dev/null', variables);
   const peaks = new Map();
   const started = performance.now();
   const child = spawn('bash', ['-o', 'pipefail', '-c', script], {

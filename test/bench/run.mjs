@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { chart } from './chart.mjs';
-import { input, OUT, printTable, race, succeeds } from './measure.mjs';
+import { input, made, OUT, printTable, race, succeeds } from './measure.mjs';
 import { TRIALS } from './trials.mjs';
 import { PEERS, WORKLOADS } from './workloads.mjs';
 
@@ -23,11 +23,13 @@ const missing = Object.keys(PEERS).filter((program) => !succeeds(PEERS[program][
 for (const program of missing) console.log(`The peer ${program} is missing. To get it: ${PEERS[program][1]}\n`);
 
 const results = [];
-for (const { title, input: recipe, others = {}, contenders } of names.flatMap((name) => WORKLOADS[name] ?? [])) {
+for (const { title, input: recipe, others = {}, form, contenders } of names.flatMap((name) => WORKLOADS[name] ?? [])) {
   console.error(`timing ${title}`);
   const present = contenders.filter(({ needs = [] }) => !needs.some((program) => missing.includes(program)));
   const paths = Object.entries({ IN: recipe, ...others }).map(([name, each]) => [name, input(...each)]);
-  results.push({ title, times: await race(present, rounds, Object.fromEntries(paths)) });
+  const variables = Object.fromEntries(paths);
+  if (form) variables.IN = made(form.name, form.make, variables);
+  results.push({ title, times: await race(present, rounds, variables) });
 }
 
 function rowOf({ title, times: [ours, ...peers] }) {

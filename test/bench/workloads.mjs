@@ -5,7 +5,7 @@ import { cached } from '../support/programs.mjs';
 import { MRSTREAM } from './measure.mjs';
 
 const CONDA = cached('peers');
-const FROM_CONDA = `micromamba create -p ${CONDA} -c conda-forge duckdb-cli polars`;
+const FROM_CONDA = `micromamba create -p ${CONDA} -c conda-forge duckdb-cli polars pyarrow`;
 const inConda = (program) => (existsSync(join(CONDA, 'bin', program)) ? join(CONDA, 'bin', program) : program);
 const [DUCKDB, PYTHON] = ['duckdb', 'python3'].map(inConda);
 
@@ -14,6 +14,7 @@ export const PEERS = {
   duckdb: [`"${DUCKDB}" --version`, FROM_CONDA],
   polars: [`"${PYTHON}" -c 'import polars'`, FROM_CONDA],
   sort: ['sort --version', 'install GNU coreutils'],
+  zstd: ['zstd --version', 'apt-get install zstd'],
   mawk: ['command -v mawk', 'apt-get install mawk'],
 };
 
@@ -85,6 +86,22 @@ function question(name, by, aggregates) {
     ],
   };
 }
+
+/** The same question on another form of the table, against DuckDB alone. `make` writes that form of $IN to $OUT. */
+function reshaped(name, make, from, title, by, aggregates) {
+  const [ours, { variables }] = question('', by, aggregates).contenders;
+  const query = /COPY \((.*)\) TO/.exec(variables.SQL)[1].replace(GROUPBY_TABLE, from);
+  return { title, input: GROUPBY, form: { name, make }, contenders: [ours, duckdb(query, CSV)] };
+}
+
+const overParquet = (...question) =>
+  reshaped(
+    'groupby.parquet',
+    `"${DUCKDB}" -c "COPY (FROM read_csv('$IN')) TO '$OUT' (FORMAT parquet)"`,
+    `read_parquet(${FILE})`,
+    ...question,
+  );
+const IN_EIGHT = `mkdir "$OUT" && tail -n +2 "$IN" | split -n r/8 --filter='{ head -1 "$IN"; cat; } | gzip > "$FILE.csv.gz"' - "$OUT/"`;
 
 function piped({ script, ...rest }) {
   return { ...rest, script: `cat "$IN" | ${script.replace(' "$IN"', '')}` };
@@ -234,6 +251,35 @@ export const WORKLOADS = {
     contenders: [
       mrstream('--job "$ROOT/test/bench/jobs/untyped.js"'),
       duckdb(`SELECT id1, sum(v1) FROM ${GROUPBY_TABLE} GROUP BY 1 ORDER BY 1`),
+    ],
+  },
+  'parquet-q1': overParquet('q1 over Parquet', ['id1'], ['sum:v1']),
+  'parquet-q3': overParquet('q3 over Parquet', ['id3'], ['sum:v1', 'mean:v3']),
+  gzipped: reshaped(
+    'groupby-gzipped',
+    IN_EIGHT,
+    GROUPBY_TABLE.replace(FILE, `${FILE} || '/*'`),
+    'q1 over eight gzipped files',
+    ['id1'],
+    ['sum:v1'],
+  ),
+  zstd: reshaped(
+    'groupby.csv.zst',
+    'zstd -qc "$IN" > "$OUT"',
+    GROUPBY_TABLE,
+    'q1 over one zstd file',
+    ['id1'],
+    ['sum:v1'],
+  ),
+  'to-parquet': {
+    title: 'CSV to Parquet',
+    input: GROUPBY,
+    contenders: [
+      mrstream('cat --select id1,id2,id3,id4:n,id5:n,id6:n,v1:n,v2:n,v3:n --output-format parquet'),
+      duckdb(`FROM ${GROUPBY_TABLE}`, {
+        format: '(FORMAT parquet)',
+        view: `"${DUCKDB}" -csv -c "SELECT * REPLACE (v3::DECIMAL(18, 6) AS v3) FROM read_parquet('$OUT')"`,
+      }),
     ],
   },
   distinct: {

@@ -9,7 +9,7 @@ import type { Layout } from '../../formats/input/block.js';
 import { WHITESPACE } from '../../formats/input/lines/line-fields.js';
 import { Framing } from '../../formats/output/framing.js';
 import { ByteBuffer } from '../../formats/output/output-buffer.js';
-import { outputSpec } from '../../formats/output/output-spec.js';
+import { checkStreamable, outputSpec } from '../../formats/output/output-spec.js';
 import { itemText } from '../../formats/output/record-writers.js';
 import { loadJob } from '../../loader/load-job.js';
 import { show } from '../../support/errors.js';
@@ -119,6 +119,7 @@ function factsOf({ format, table, decimal }: Layout): string[][] {
 export async function describeCommand({ flags, inputs }: Invocation, scope: Scope): Promise<void> {
   const settings = settingsOf(flags);
   const files = await TableFiles.open(inputs, [], settings, scope);
+  files.checkHeads();
   const { columns, rows, stats } = await summarise(files, !!flags.all, settings, scope);
   const { holds, names } = files.describe();
   const listed = [...new Set([...(holds === 'tables' ? names : []), ...columns.keys()])];
@@ -126,7 +127,7 @@ export async function describeCommand({ flags, inputs }: Invocation, scope: Scop
   const write = stdoutWriter(scope);
   if (settings.output.outputFormat) {
     const output = csv(Object.fromEntries(TITLES.map((title) => [title, t.any])));
-    const spec = outputSpec(output, settings.output, undefined);
+    const spec = checkStreamable(outputSpec(output, settings.output, undefined), 'describe');
     const [buffer, framing] = [new ByteBuffer(0, spec, output.columns, undefined), new Framing(spec, TITLES)];
     for (const row of described) buffer.write(row);
     const bytes = buffer.take()?.bytes;

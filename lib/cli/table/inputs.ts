@@ -7,7 +7,8 @@ import type { JobRun } from '../../engine/run.js';
 import type { Settings } from '../../engine/settings.js';
 import { checkSettings } from '../../engine/settings.js';
 import type { Layout } from '../../formats/input/block.js';
-import { folded } from '../../formats/input/column-names.js';
+import { folded, indexOfName } from '../../formats/input/column-names.js';
+import { type FolderColumn, folderColumns } from '../../formats/input/folder-columns.js';
 import { WHITESPACE } from '../../formats/input/lines/line-fields.js';
 import { readOptions } from '../../formats/input/options.js';
 import { TextInput } from '../../formats/input/text-input.js';
@@ -16,7 +17,7 @@ import { loadOwnJob } from '../../loader/load-job.js';
 import type { OwnJobRequest } from '../../loader/own-jobs.js';
 import type { BadRecordPolicy } from '../../stages/map/bad-record-tracker.js';
 import { openFile, STDIN } from '../../storage/file-source.js';
-import type { InputFile } from '../../storage/inputs.js';
+import { type InputFile, seekableOf } from '../../storage/inputs.js';
 import { Recording } from '../../storage/recording.js';
 import { RunError } from '../../support/errors.js';
 import type { Scope } from '../../support/scope.js';
@@ -43,6 +44,8 @@ export class TableFiles {
   /** Of the files that are not empty. */
   readonly layouts: Layout[] = [];
   private readonly recordings = new Map<InputFile, Recording>();
+  /** What each file's head showed, or why it could not be read. */
+  private readonly heads = new Map<InputFile, { layout: Layout } | { failure: unknown }>();
   private readonly inputs: RunInputs;
   private readonly options: TableOptions;
   private label = 'the input';
@@ -72,6 +75,20 @@ export class TableFiles {
     const files = new TableFiles(...parts);
     for (const file of files.inputs.files) await files.readHead(file);
     return files;
+  }
+
+  /** Leaves out files by the columns of their folders. The others have still shown their columns. */
+  keepOnly(mayPass: (folders: readonly FolderColumn[]) => boolean): void {
+    this.inputs.files = this.inputs.files.filter((file) => {
+      const head = this.heads.get(file);
+      return mayPass(head && 'layout' in head ? (head.layout.folders ?? []) : folderColumns(file.path));
+    });
+  }
+
+  /** Throws for the first file whose head could not be read. */
+  checkHeads(): void {
+    for (const head of this.inputs.files.map((file) => this.heads.get(file)))
+      if (head && 'failure' in head) throw head.failure;
   }
 
   /** Whether a pass over them would not have to wait for a pipe. */
@@ -104,7 +121,11 @@ export class TableFiles {
       label,
       names,
       spareNames,
-      isOpen: tables.length < layouts.length || spareNames.length > 0 || isRagged,
+      folderNames: united(
+        layouts.map(({ folders = [] }) => folders.map(([name]) => name)),
+        true,
+      ).filter((name) => indexOfName(names, name) < 0),
+      isOpen: layouts.some(({ format }) => format.startsWith('json')) || spareNames.length > 0 || isRagged,
       header: tables[0]?.header,
       kinds: described.map(({ name, kind }) => [name, kind]),
       options,
@@ -167,9 +188,19 @@ export class TableFiles {
     const text = new TextInput(this.recordings.get(file)?.open(false) ?? source, name, this.isLive && !file.stats);
     const format = table(Object.fromEntries(this.options.headerHas!.map((column) => [column, t.text])));
     try {
-      const { layout } = await text.open(format, readOptions(format.options, split), split.inputFormat);
+      const { layout } = await text.open(
+        format,
+        readOptions(format.options, split),
+        split.inputFormat,
+        seekableOf(file),
+      );
+      this.heads.set(file, { layout });
       if (layout.table?.names.length === 0) return;
       if (this.layouts.push(layout) === 1) this.label = name;
+    } catch (failure) {
+      // A file that its folder rules out does not have to be sound.
+      if (!(failure instanceof RunError) || folderColumns(file.path).length === 0) throw failure;
+      this.heads.set(file, { failure });
     } finally {
       await text.close();
     }

@@ -11,6 +11,7 @@ import { STDIN } from '../../storage/file-source.js';
 import { UsageError } from '../../support/errors.js';
 import type { Scope } from '../../support/scope.js';
 import { compilePlan } from '../../table/compile.js';
+import { folderFilter } from '../../table/folder-filter.js';
 import type { TableInput, TableOutput, TableQuery } from '../../table/plan.js';
 import { printJob } from '../../table/table-job.js';
 import { execute } from '../execute.js';
@@ -27,7 +28,9 @@ function areAlike(layouts: readonly Layout[]): boolean {
   return layouts.every((layout) => shapeOf(layout) === shapeOf(layouts[0]!));
 }
 
+/** Parquet is written only when it is asked for. */
 function formatOf(layout: Layout | undefined): TableOutput['format'] {
+  if (layout?.format === 'parquet') return 'csv';
   if (layout && !layout.table) return layout.format as 'json' | 'jsonl';
   return ['\t', WHITESPACE].includes(layout?.table?.delimiter ?? '') ? 'tsv' : 'csv';
 }
@@ -48,18 +51,20 @@ function planOutput(query: TableQuery, layouts: readonly Layout[], { output, spl
     isWhole &&
     asked.startsWith('json') &&
     layouts.length > 0 &&
-    layouts.every(({ table }) => !table) &&
+    layouts.every(({ format }) => format.startsWith('json')) &&
     query.join?.kind !== 'full';
   const keepsLayout = staysJson
     ? asked === 'jsonl'
     : asked === own &&
+      layouts.every(({ format }) => format !== 'parquet') &&
       !first?.table?.pattern &&
       outputDelimiter === undefined &&
       areAlike(layouts) &&
       (!outputFormat || first?.table?.delimiter !== WHITESPACE);
   if (isUnchanged && outputDecimal !== undefined)
     throw new UsageError(`--output-decimal: ${query.command} leaves every cell as it was typed`);
-  const isAsTyped = isUnchanged && ((keepsLayout && !outputBy?.length) || (!first && asked !== 'json'));
+  const isAsTyped =
+    isUnchanged && ((keepsLayout && !outputBy?.length) || (!first && asked !== 'json' && asked !== 'parquet'));
   // A join reads its right input first, so the run could not take these from the input.
   const { delimiter, decimal } = outputSpec(csv(), { outputDelimiter, outputDecimal }, first);
   const format = asked === 'text' || asked === 'excel-csv' ? 'csv' : asked;
@@ -83,7 +88,7 @@ async function planInputs(query: TableQuery, sides: readonly TableFiles[], outpu
     const limit = query.command === 'cat' && query.wheres.length === 0 ? query.limit : undefined;
     // Otherwise `cat` would find a misspelt field only after it had written every row.
     const isListed = (name: string): boolean =>
-      [name, name.split('.')[0]!].some((each) => indexOfName(input.names, each) >= 0);
+      [name, name.split('.')[0]!].some((each) => indexOfName([...input.names, ...input.folderNames], each) >= 0);
     const hasDoubt =
       query.command === 'cat' &&
       query.limit === undefined &&
@@ -119,6 +124,8 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
     sides.push(
       await TableFiles.open(query.join ? [paths[side]!] : paths, names, settings, scope, query.command === 'cat'),
     );
+  if (!query.join) sides[0]!.keepOnly(folderFilter(query, sides[0]!.describe()));
+  for (const files of sides) files.checkHeads();
   const output = planOutput(query, sides[0]!.layouts, settings);
   // A mistake is refused before any pass over the input.
   compilePlan({ ...query, output, inputs: sides.map((files) => files.describe()) });

@@ -5,13 +5,15 @@ import { show } from '../../support/errors.js';
 import { t } from '../../types/t.js';
 import type { Format, FormatOptions, ReadColumn } from '../format.js';
 import { readColumns } from '../format.js';
-import type { Block, Layout, Rows } from './block.js';
+import type { Block, Layout, Rows, Stretch } from './block.js';
 import type { Listener } from './column-styles.js';
 import { ColumnStyles } from './column-styles.js';
 import { ColumnVectors, windowSizeFor } from './column-vectors.js';
 import { readRange } from './file-range.js';
+import { folderValue } from './folder-columns.js';
 import type { TextPlaces } from './indexed-text.js';
 import { claimText, IndexedText, separatorsOf } from './indexed-text.js';
+import { cutsOfFile, stretchesOf } from './inner-blocks.js';
 import type { JsonPlaces } from './json/json-fields.js';
 import { JsonFields } from './json/json-fields.js';
 import { adviceOnAbsent, valueAt } from './json/json-paths.js';
@@ -21,6 +23,7 @@ import { LineRows } from './lines/line-rows.js';
 import type { ObjectCheck } from './object-rows.js';
 import { ObjectRows, objectCheck } from './object-rows.js';
 import { readOptions, styleOf } from './options.js';
+import { type ParquetPlaces, ParquetRows } from './parquet/parquet-rows.js';
 import { FieldRows } from './table/field-rows.js';
 import { TableRows } from './table/table-rows.js';
 
@@ -63,6 +66,7 @@ interface Arrangement {
 export class BlockReader {
   private readonly columns: ReadColumn[] | undefined;
   private usual: { signature: string; arrangement: Arrangement } | undefined;
+  private parquet: { signature: string; columns: ColumnVectors; places: ParquetPlaces; end: number } | undefined;
   private check: ObjectCheck | undefined;
   private file: { number: number; styles: ColumnStyles } | undefined;
   /** The declared fields that no record has had yet. */
@@ -80,10 +84,22 @@ export class BlockReader {
     this.unseen = new Set(this.columns?.map(([name]) => name));
   }
 
+  /** The blocks to open in place of this one. Those of a whole file are of about `size` bytes. */
+  blocksWithin(block: Block, size: number): AsyncIterable<Block> | Block[] {
+    if (block.rowGroup)
+      return stretchesOf(
+        block,
+        block.rowGroup,
+        this.declaredIn(block.layout!)!.map(([name]) => name),
+      );
+    return block.wholeFile ? cutsOfFile(block, this.format, this.options, size) : [block];
+  }
+
   /** The block's bytes are copied, and may be recycled at once. */
   open(block: Block): OpenBlock {
     const { layout, range } = block;
     if (!layout) return this.openObjects(block);
+    if (block.stretch) return this.openStretch(block, layout, block.stretch);
     const { room } = this;
     const usual = room && this.usualArrangement(room, layout);
     const space = usual && room.heap.bytes.subarray(usual.places.text, usual.places.text + usual.places.textSize);
@@ -102,6 +118,42 @@ export class BlockReader {
       if (!fits) heap.release();
     };
     return { rows: arrangement.rowsOf(text, block), offset, fault, page: text.page, close };
+  }
+
+  private openStretch(block: Block, layout: Layout, stretch: Stretch): OpenBlock {
+    const { room } = this;
+    const signature = JSON.stringify(this.columns ? null : layout.names);
+    if (this.parquet?.signature !== signature) {
+      const declared = this.declaredIn(layout)!;
+      const plan = new HeapPlan(room?.start);
+      const [windowSize, textSize] = [windowSizeFor(declared.length), 2 * (room?.blockSize ?? MB)];
+      const shape = { windowSize, isScalar: false, isJson: true, isLenient: !!this.format.lenient };
+      const columns = new ColumnVectors(plan, declared, shape);
+      const places = { windowSize, textSize, rowFlags: plan.claim(windowSize), text: plan.claim(textSize) };
+      this.parquet = { signature, columns, places, end: plan.end };
+    }
+    const { columns, places, end } = this.parquet;
+    const fits = room !== undefined && end <= room.end;
+    const heap = fits ? room.heap : Heap.lease('rows', end);
+    if (!fits || room.user !== this.parquet) columns.reset(heap);
+    if (fits) room.user = this.parquet;
+    if (block.preamble) this.reportHead(layout, block.file);
+    const styles = columns.columns.map(([name]) => this.stylesOf(block).of(name));
+    const rows = new ParquetRows(heap, places, stretch, columns, styles, layout.columns);
+    const close = (): void => {
+      rows.page.live = false;
+      if (!fits) heap.release();
+    };
+    return { rows, offset: block.offset, fault: undefined, page: rows.page, close };
+  }
+
+  /** The columns that are read. Only JSON with none declared does without. */
+  private declaredIn({ format, table, names }: Layout): ReadColumn[] | undefined {
+    if (format === 'lines') return [['', this.format.lineType ?? t.text, '']];
+    if (this.columns || (!table && format !== 'parquet')) return this.columns;
+    return names
+      .filter((name) => this.namesRead?.has(name) ?? true)
+      .map((name) => [name, table ? t.text : t.any, name]);
   }
 
   private openObjects({ objects = [], offset, fault }: Block): OpenBlock {
@@ -123,7 +175,9 @@ export class BlockReader {
   };
 
   /** Only a JSON field that the first rows lack can turn out to be in no record. */
-  private reportHead({ warnings, columns, names, table }: Layout, file = 'the input'): void {
+  private reportHead({ warnings, columns: all, names, table, folders }: Layout, file = 'the input'): void {
+    const columns = all.filter(({ name }) => folderValue(folders, name) === undefined);
+    for (const column of all) if (!columns.includes(column)) this.see(column.name);
     const requiresNames = this.options.requireNames ?? this.format.options.requireNames;
     const lacking = new Set(columns.flatMap(({ name, position }) => (table && position < 0 ? show(name) : [])));
     if (lacking.size > 0)
@@ -155,21 +209,13 @@ export class BlockReader {
     return this.usual.arrangement.end <= room.end ? this.usual.arrangement : undefined;
   }
 
-  private arrange(
-    plan: HeapPlan,
-    { format, table }: Layout,
-    size: number,
-    only?: Parameters<typeof claimText>[3],
-  ): Arrangement {
+  private arrange(plan: HeapPlan, layout: Layout, size: number, only?: Parameters<typeof claimText>[3]): Arrangement {
+    const { format, table } = layout;
     const kept = this.columns
       ? undefined
       : table && [...table.names.keys()].filter((position) => this.namesRead?.has(table.names[position]!) ?? true);
     const isJson = format === 'json' || format === 'jsonl';
-    const declared =
-      format === 'lines'
-        ? [['', this.format.lineType ?? t.text, ''] as const]
-        : (this.columns ??
-          kept?.map((position) => [table!.names[position]!, t.text, table!.names[position]!] as const));
+    const declared = this.declaredIn(layout);
     const windowSize = windowSizeFor(declared?.length ?? 0);
     const columns =
       declared &&

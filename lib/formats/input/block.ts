@@ -2,8 +2,10 @@ import type { Page } from '../../bytes/page.js';
 import type { Slice } from '../../bytes/slice.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import type { Vector } from '../../types/fields.js';
+import type { NamedType } from '../column-type.js';
 import type { InputFormatName } from '../format.js';
-import type { FileRange } from './file-range.js';
+import type { FileRange, SeekableFile } from './file-range.js';
+import type { FolderColumn } from './folder-columns.js';
 
 export interface Separators {
   delimiter: string;
@@ -51,6 +53,10 @@ export interface Layout {
   table?: TableLayout | undefined;
   /** A table's columns, or the top-level fields of the first JSON rows. */
   names: string[];
+  /** Those of a Parquet file, with their types. */
+  types?: NamedType[] | undefined;
+  /** The columns that only the names of its folders give. */
+  folders?: FolderColumn[] | undefined;
   /** The declared columns. */
   columns: ColumnDescription[];
   /** For a format of lines, the first character of those to drop. */
@@ -60,6 +66,45 @@ export interface Layout {
   decimal?: '.' | ',' | undefined;
 }
 
+/** Where one leaf of a row group lies in its file. */
+export interface ColumnChunk {
+  path: string[];
+  codec: string;
+  start: number;
+  end: number;
+}
+
+export interface RowGroup extends SeekableFile {
+  /** As the file's footer has it. */
+  schema: unknown[];
+  rows: number;
+  chunks: ColumnChunk[];
+}
+
+/** The values of a column for the rows from `start` to `end`. There are none if the file lacks the column. */
+export interface ValueRun {
+  values: ArrayLike<unknown> | undefined;
+  start: number;
+  end: number;
+  /** Whether values that are bytes are text. */
+  isText: boolean;
+}
+
+export interface ColumnSource {
+  readonly file: string;
+  /** The top-level columns. */
+  readonly names: readonly string[];
+  /** The run that holds a row. For any one path, the rows must be asked for in order. */
+  runAt(path: string, row: number): ValueRun;
+}
+
+/** Rows of a row group, for which each column in use has one run. */
+export interface Stretch {
+  source: ColumnSource;
+  start: number;
+  end: number;
+}
+
 /** A stretch of whole records from one input, or some objects. Blocks are numbered in input order. */
 export interface Block {
   number: number;
@@ -67,7 +112,7 @@ export interface Block {
   input: number;
   file: string | undefined;
   fileNumber: number;
-  /** Where it starts in its file: in bytes, or in objects. */
+  /** Where it starts in its file: in bytes, or in objects or Parquet rows. */
   offset: number;
   /** On a file's first block: how many lines lie above it, and how many of those are titles. */
   preamble?: { lines: number; titles: number } | undefined;
@@ -77,6 +122,11 @@ export interface Block {
   objects?: unknown[] | undefined;
   /** In place of `bytes`, where the thread that maps the block is to read it. */
   range?: FileRange | undefined;
+  /** Likewise. The thread reads either of these as smaller blocks, which all have this one's number. */
+  rowGroup?: RowGroup | undefined;
+  wholeFile?: SeekableFile | undefined;
+  /** One of the smaller blocks of a row group. It never leaves its thread. */
+  stretch?: Stretch | undefined;
   /** Why the input cannot be read past this point. */
   fault?: string | undefined;
 }

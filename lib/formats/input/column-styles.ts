@@ -1,5 +1,6 @@
 import type { CellObserver, CellStyle } from '../../types/cell-style.js';
 import type { Layout } from './block.js';
+import { folderValue } from './folder-columns.js';
 import type { Observation } from './observations.js';
 
 /** Hears what reading has to tell. */
@@ -13,7 +14,7 @@ export class ColumnStyles {
   private readonly styles = new Map<string, CellStyle>();
 
   constructor(
-    private readonly layout: Pick<Layout, 'style' | 'columns'>,
+    private readonly layout: Pick<Layout, 'style' | 'columns' | 'folders'>,
     private readonly file: string | undefined,
     private readonly listener: Listener,
   ) {}
@@ -36,6 +37,13 @@ export class ColumnStyles {
       hasSeenMark: (mark) => seen.has(mark),
     };
     const decimal = style.decimal ?? described?.decimal;
-    return { ...style, decimal, isInferred: decimal !== style.decimal, currency: described?.currency, observer };
+    return {
+      ...style,
+      decimal,
+      isInferred: decimal !== style.decimal,
+      currency: described?.currency,
+      observer,
+      folderValue: folderValue(this.layout.folders, column),
+    };
   }
 }

@@ -2,6 +2,7 @@
 
 import { COMMA, DOT } from '../../bytes/ascii.js';
 import type { Heap, HeapPlan } from '../../bytes/heap.js';
+import type { Page } from '../../bytes/page.js';
 import { KB } from '../../bytes/size.js';
 import { Slice } from '../../bytes/slice.js';
 import {
@@ -29,7 +30,6 @@ import type { AnyType } from '../../types/type.js';
 import { Optional } from '../../types/type.js';
 import type { ReadColumn } from '../format.js';
 import type { RowTarget } from './block.js';
-import type { IndexedText } from './indexed-text.js';
 
 /** A window has as many rows as keep its vectors near this size, within the bounds below. */
 const WINDOW_BYTES = 256 * KB;
@@ -128,15 +128,28 @@ class Dictionary {
   }
 }
 
+/** A cursor over a block's rows, a window at a time. */
+export interface RowWindow {
+  readonly heap: Heap;
+  readonly page: Page;
+  readonly places: { rowFlags: number };
+  readonly windowNumber: number;
+  readonly windowLength: number;
+  /** Of the current row, in the window. */
+  index: number;
+  /** Opens the next window if this one has no row left. */
+  hasNext(): boolean;
+}
+
 /** The general reader of one cell of the current row. */
 export interface CellReader {
   cellOrUnreadable(column: number): unknown;
 }
 
-type RowLoop = (text: IndexedText, reader: CellReader, end: number) => unknown;
+type RowLoop = (text: RowWindow, reader: CellReader, end: number) => unknown;
 
 export class ColumnVectors {
-  private readonly readings: ColumnReading[];
+  readonly readings: ColumnReading[];
   readonly vectors: Vector[];
   /** Whether the kernels read every column's type, so that a row with no flag is whole in the vectors. */
   readonly holdValues: boolean;
@@ -186,13 +199,13 @@ export class ColumnVectors {
   }
 
   /** To be called once a window's vectors are filled. */
-  numberTexts({ heap, windowLength }: IndexedText): void {
+  numberTexts({ heap, windowLength }: RowWindow): void {
     if (this.dictionaries.size > 0)
       for (const dictionary of this.dictionaries.values()) dictionary.number(heap, windowLength);
   }
 
   /** As `Rows.mapPlainRows`, for the rows of the window up to `end`. */
-  mapRows(text: IndexedText, reader: CellReader, target: RowTarget, end: number): unknown {
+  mapRows(text: RowWindow, reader: CellReader, target: RowTarget, end: number): unknown {
     if (this.loop?.target !== target || this.loop.heap !== text.heap)
       this.loop = { target, heap: text.heap, run: this.generateLoop(text, target) };
     return this.loop.run(text, reader, end);
@@ -243,7 +256,7 @@ export class ColumnVectors {
   }
 
   /** With `map` and `emit` as constants of one loop, V8 can inline both and do without the row. */
-  private generateLoop({ heap, places }: IndexedText, target: RowTarget): RowLoop {
+  private generateLoop({ heap, places }: RowWindow, target: RowTarget): RowLoop {
     const { bytes, words, floats } = heap;
     const { map, emit, context } = target;
     const strings = Object.fromEntries(

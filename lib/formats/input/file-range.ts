@@ -1,7 +1,7 @@
 // Lets the threads that map a plain file read it themselves. Each block ends at the last record's end before its edge,
 // and starts where the block before it ended. Threads share those cuts, and one that is ahead works out any that are missing.
 
-import { fstatSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, openSync } from 'node:fs';
 import { KB } from '../../bytes/size.js';
 import { fileFailure, RunError } from '../../support/errors.js';
 import { readFully, withDescriptor } from '../../support/files.js';
@@ -14,14 +14,18 @@ const CUTS = 8192;
 /** Without quotes, a block's last record is nearly always found in this much of its tail. */
 const TAIL = 4 * KB;
 
-/** One block of a file. Plain data, because it travels to workers. */
-export interface FileRange {
+/** A regular file that any thread can open again. */
+export interface SeekableFile {
   path: string;
   /** To tell whether the path still leads to the same file. */
   inode: number;
-  /** Where the first block starts, and where the file ends. */
-  start: number;
   end: number;
+}
+
+/** One block of a file. Plain data, because it travels to workers. */
+export interface FileRange extends SeekableFile {
+  /** Where the first block starts. */
+  start: number;
   blockSize: number;
   index: number;
   /** A ring with each recent block's start plus one, or zero while that is unknown. */
@@ -114,14 +118,22 @@ class RangeReader {
   }
 }
 
+/** The caller closes the descriptor. */
+export function reopen({ path, inode }: SeekableFile): number {
+  try {
+    const descriptor = openSync(path, 'r');
+    if (fstatSync(descriptor).ino === inode) return descriptor;
+    closeSync(descriptor);
+  } catch (error) {
+    throw fileFailure(`read ${path}`, error);
+  }
+  throw new RunError(`${path} was replaced while it was being read`);
+}
+
 /** The bytes are at the start of `space` if they fit there. */
 export function readRange(range: FileRange, layout: Layout, space: Buffer | undefined): RangeContents {
   try {
-    return withDescriptor(openSync(range.path, 'r'), (descriptor) => {
-      if (fstatSync(descriptor).ino !== range.inode)
-        throw new RunError(`${range.path} was replaced while it was being read`);
-      return new RangeReader(descriptor, range, layout, space).read();
-    });
+    return withDescriptor(reopen(range), (descriptor) => new RangeReader(descriptor, range, layout, space).read());
   } catch (error) {
     throw fileFailure(`read ${range.path}`, error);
   }

@@ -7,8 +7,10 @@ import { namesAsTyped, tryJson } from '../../types/json.js';
 import type { Format, InputFormatName } from '../format.js';
 import { formatNamed, readColumns } from '../format.js';
 import { isPlainObject } from '../output/record-shape.js';
-import type { Layout } from './block.js';
+import type { Layout, RowGroup } from './block.js';
+import { indexOfName } from './column-names.js';
 import { describeColumn } from './describe-column.js';
+import { folderColumns, folderValue } from './folder-columns.js';
 import { adviceOnAbsent, valueAt, valueEnds } from './json/json-paths.js';
 import { WHITESPACE } from './lines/line-fields.js';
 import type { ReadOptions } from './options.js';
@@ -29,6 +31,8 @@ export interface Head {
   size: number;
   lines: number;
   titles: number;
+  /** For a Parquet file. */
+  rowGroups?: RowGroup[];
 }
 
 /** JSON Lines, unless the first lines show values that span lines, share one, or lie in an array. */
@@ -64,7 +68,13 @@ export function chooseFormat(
   const looksLikeJson = format.lenient && (STARTS_AS_JSON.test(text) || EMPTY_JSON.test(text));
   const name = flag ?? formatNamed(file) ?? (looksLikeJson || jsonPath ? 'json' : (format.name as InputFormatName));
   if (name === 'lines')
-    throw new UsageError(`${optionName('inputFormat')}: expected csv, tsv, jsonl or json, got "lines"`);
+    throw new UsageError(`${optionName('inputFormat')}: expected csv, tsv, jsonl, json or parquet, got "lines"`);
+  if (name === 'parquet')
+    throw new DataError(
+      head.length < 12
+        ? 'the Parquet file is cut short'
+        : 'this is not Parquet, since it does not start as a Parquet file does',
+    );
   if (name !== 'json' && name !== 'jsonl') return name;
   return jsonPath ? 'json' : jsonLayoutOf(text, name);
 }
@@ -170,6 +180,7 @@ export function readHead(
     format,
     { ...options, delimiter },
     usual,
+    folderColumns(file).map(([folder]) => folder),
   );
   const hasDecimalCommas = sample.some((row) => row.cells.some((cell) => DECIMAL_COMMA.test(cell)));
   const seemsGrouped = table.delimiter === ';' || (table.delimiter !== ',' && hasGroupingPoints(sample));
@@ -201,4 +212,19 @@ export function readHead(
     lines: Number(isAnnounced) + (header?.nextLine ?? 0),
     titles,
   };
+}
+
+/** Adds the columns that the file lacks and its folders give. */
+export function withFolders(head: Head, file: string | undefined): Head {
+  const { layout } = head;
+  const folders = folderColumns(file).filter(([name]) => {
+    const isBound = layout.columns.some((column) => column.position >= 0 && indexOfName([column.name], name) === 0);
+    return !isBound && indexOfName(layout.names, name) < 0;
+  });
+  if (folders.length === 0 || layout.format === 'lines') return head;
+  const columns = layout.columns.map((column) => {
+    const value = folderValue(folders, column.name);
+    return value === undefined ? column : describeColumn(column.name, -1, [value], layout.style);
+  });
+  return { ...head, layout: { ...layout, folders, columns } };
 }

@@ -5,17 +5,18 @@ import { recycle, takeBuffer } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
 import { DataError, UsageError } from '../../support/errors.js';
 import type { Format, InputFormatName } from '../format.js';
-import { binaryKind, SIGNATURE_SIZE } from './binary-files.js';
+import { binaryKind, isParquet, SIGNATURE_SIZE } from './binary-files.js';
 import type { Block } from './block.js';
 import { lastRecordEnd } from './boundary.js';
 import { type ByteSource, fromChunks, InputFault } from './byte-source.js';
-import { decoded, gunzipped, isGzip } from './decode.js';
+import { unpacked } from './compression/codecs.js';
+import { decoded } from './decode.js';
 import { rewritten } from './dialect.js';
-import type { FileRange } from './file-range.js';
+import type { FileRange, SeekableFile } from './file-range.js';
 import { rangesOfFile } from './file-range.js';
 import { LINES_ONLY, notUtf8, separatorsOf, tooLong } from './indexed-text.js';
 import { jsonLines } from './json/json-lines.js';
-import { chooseFormat, delimiterOf, type Head, readHead } from './layout.js';
+import { chooseFormat, delimiterOf, type Head, readHead, withFolders } from './layout.js';
 import { WHITESPACE } from './lines/line-fields.js';
 import type { ReadOptions } from './options.js';
 import { PeekableSource } from './peekable-source.js';
@@ -43,9 +44,21 @@ export class TextInput {
     this.layers = [source];
   }
 
-  /** Gets from the bytes to plain lines, and says what they hold. */
-  async open(format: Format, options: ReadOptions, flag: InputFormatName | undefined): Promise<Head> {
+  /** Gets from the bytes to plain lines, and says what they hold. Only a `seekable` input can be Parquet. */
+  async open(
+    format: Format,
+    options: ReadOptions,
+    flag: InputFormatName | undefined,
+    seekable?: SeekableFile,
+  ): Promise<Head> {
     try {
+      if (format.name !== 'lines' && isParquet(await this.source.peek(SIGNATURE_SIZE))) {
+        if (!seekable)
+          throw new DataError(
+            'Parquet cannot be read from a pipe or a stream, since its index is at its end; name the file',
+          );
+        return withFolders((await import('./parquet/footer.js')).readFooter(seekable, format, options), this.file);
+      }
       await this.decode(options);
       const skipped = await this.skipLines(options.skipLines ?? 0);
       const name =
@@ -67,7 +80,7 @@ export class TextInput {
           firstLines.toString('latin1', head.size).trim() === '';
         if (isEarly) continue;
         this.skip(head.size);
-        return head;
+        return withFolders(head, this.file);
       }
     } catch (error) {
       if (error instanceof DataError) throw new DataError(error.reason, { file: this.file, line: error.line });
@@ -81,10 +94,7 @@ export class TextInput {
   }
 
   /** In place of `cuts`, for a plain file that the threads are to read themselves. */
-  *ranges(
-    { layout, lines, titles }: Head,
-    file: Pick<FileRange, 'path' | 'inode' | 'end' | 'blockSize'>,
-  ): Generator<Cut> {
+  *ranges({ layout, lines, titles }: Head, file: SeekableFile & Pick<FileRange, 'blockSize'>): Generator<Cut> {
     for (const range of rangesOfFile({ ...file, start: this.offset })) {
       const offset = range.start + range.index * range.blockSize;
       yield { offset, layout, range, preamble: range.index === 0 ? { lines, titles } : undefined };
@@ -137,7 +147,8 @@ export class TextInput {
   }
 
   private async decode({ encoding }: ReadOptions): Promise<void> {
-    if (isGzip(await this.source.peek(2), this.file)) this.addLayer(gunzipped(this.source));
+    const chunks = await unpacked(this.source, this.file);
+    if (chunks) this.addLayer(chunks);
     const refusal = binaryKind(await this.source.peek(SIGNATURE_SIZE));
     if (refusal) throw new DataError(refusal);
     if (encoding) this.addLayer(decoded(this.source, encoding));

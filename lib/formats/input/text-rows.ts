@@ -5,13 +5,11 @@ import { option } from '../../support/option-names.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import type { AnyType } from '../../types/type.js';
 import { Filled, Optional } from '../../types/type.js';
-import type { Rows, RowTarget } from './block.js';
-import type { CellReader, ColumnVectors, KernelColumn } from './column-vectors.js';
-import { UNREADABLE } from './column-vectors.js';
+import type { Rows } from './block.js';
+import type { ColumnVectors, KernelColumn } from './column-vectors.js';
+import { folderCell } from './folder-columns.js';
 import type { IndexedText } from './indexed-text.js';
-
-/** Fewer plain rows than this in a row are not worth copying as vectors. */
-const SHORTEST_COPY = 32;
+import { VectorRows } from './vector-rows.js';
 
 const LIKE_A_NULL = /^(?:#?n[/.]?a\.?|nan|nat|none|nil|\(?null\)?|missing|unknown|undefined|[-–—?.]+)$/i;
 
@@ -24,16 +22,15 @@ function withNullAdvice(error: BadValue, type: AnyType, cell: string): BadValue 
 }
 
 /** What every format of text has in common: an index finds the rows, and kernels read a window of them into vectors. */
-export abstract class TextRows implements Rows, CellReader {
-  private filledWindow = 0;
-
-  /** With no `columns`, every row goes to the general reader. */
+export abstract class TextRows extends VectorRows<IndexedText> implements Rows {
   constructor(
-    protected readonly text: IndexedText,
-    protected readonly columns: ColumnVectors | undefined,
+    text: IndexedText,
+    columns: ColumnVectors | undefined,
     protected readonly styles: readonly CellStyle[],
     protected readonly kernelColumns: readonly KernelColumn[],
-  ) {}
+  ) {
+    super(text, columns);
+  }
 
   abstract next(): boolean;
   abstract read(): unknown;
@@ -44,31 +41,27 @@ export abstract class TextRows implements Rows, CellReader {
   /** Its text, without quotes or padding. */
   protected abstract cellText(column: number): string;
 
-  mapPlainRows(target: RowTarget): unknown {
-    const { text, columns } = this;
-    const takeColumns = columns?.holdValues ? target.takeColumns : undefined;
-    while (columns && !target.mustPause() && text.hasNext()) {
-      if (this.filledWindow !== text.windowNumber) {
-        this.filledWindow = text.windowNumber;
-        this.fillWindow();
-        if (this.styles[0]?.nulls) this.leaveNulls(this.styles[0].nulls);
-        columns.numberTexts(text);
-      }
-      const start = text.index + 1;
-      const plainEnd = takeColumns ? text.heap.kernels.nextFlaggedRow(start) : start;
-      const taken = plainEnd - start >= SHORTEST_COPY ? takeColumns!(text.page, columns.vectors, start, plainEnd) : 0;
-      text.index += taken;
-      if (taken > 0) continue;
-      const end = takeColumns ? Math.min(start + SHORTEST_COPY, text.windowLength) : text.windowLength;
-      const result = columns.mapRows(text, this, target, end);
-      if (result !== undefined || text.index + 1 < end) return result;
+  protected prepareWindow(): void {
+    const { text, styles, kernelColumns } = this;
+    this.fillWindow();
+    if (styles[0]?.nulls) this.leaveNulls(styles[0].nulls);
+    for (let column = 0; column < styles.length; column++) {
+      if (styles[column]!.folderValue === undefined) continue;
+      const { tags } = kernelColumns[column]!;
+      text.bytes.fill(OTHER_CELL, tags, tags + text.windowLength);
+      for (let row = 0; row < text.windowLength; row++) text.bytes[text.places.rowFlags + row]! |= NEEDS_MAP;
     }
-    return undefined;
+  }
+
+  /** For a column that is named by a folder too: its value there, unless the row has its own. */
+  protected folderCell(_column: number, type: AnyType, style: CellStyle): unknown {
+    return folderCell(type, style, false);
   }
 
   protected cell(column: number): unknown {
     const type = this.columns!.columns[column]![1];
     const style = this.styles[column]!;
+    if (style.folderValue !== undefined) return this.folderCell(column, type, style);
     if (style.nulls?.includes(this.cellText(column))) return type.empty();
     try {
       return this.parseCell(column, type, style);
@@ -94,15 +87,6 @@ export abstract class TextRows implements Rows, CellReader {
       }
     }
     text.index = index;
-  }
-
-  cellOrUnreadable(column: number): unknown {
-    try {
-      return this.cell(column);
-    } catch (error) {
-      if (error instanceof BadValue) return UNREADABLE;
-      throw error;
-    }
   }
 
   /** For formats in which a cell is a field of the index. */

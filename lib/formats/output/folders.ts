@@ -2,11 +2,11 @@
 
 import { BadValue, show, UsageError } from '../../support/errors.js';
 import { optionName } from '../../support/option-names.js';
+import { NO_VALUE } from '../input/folder-columns.js';
 import { valueAt } from '../input/json/json-paths.js';
 import { isPlainObject } from './record-shape.js';
 import { itemText } from './record-writers.js';
 
-const NO_VALUE = '__HIVE_DEFAULT_PARTITION__';
 const LONGEST_NAME = 255;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: control characters are what it finds
 const UNSAFE = /[\x00-\x1f\x7f-\x9f"#%'*/:<=>?[\\\]^{|}]|^\.|[. ]$/g;

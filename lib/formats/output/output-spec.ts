@@ -7,7 +7,7 @@ import type { Layout } from '../input/block.js';
 import { WHITESPACE } from '../input/lines/line-fields.js';
 import { checkDelimiter } from '../input/options.js';
 
-export const OUTPUT_FORMATS = ['text', 'csv', 'tsv', 'jsonl', 'json', 'excel-csv'] as const;
+export const OUTPUT_FORMATS = ['text', 'csv', 'tsv', 'jsonl', 'json', 'excel-csv', 'parquet'] as const;
 export type OutputFormatName = (typeof OUTPUT_FORMATS)[number];
 
 export interface OutputOptions {
@@ -71,4 +71,10 @@ export function outputSpec(output: Format | undefined, options: OutputOptions, i
     by,
     order: input?.names.some(isIndex) && !output?.columns ? input.names : undefined,
   };
+}
+
+/** For what writes records as they come, and has no commit. */
+export function checkStreamable(spec: OutputSpec, user: string): OutputSpec {
+  if (spec.format !== 'parquet') return spec;
+  throw new UsageError(`${user} cannot write Parquet, whose columns get their types from all the records`);
 }

@@ -75,7 +75,8 @@ export class RecordShape {
     this.names = columns && typedColumns(columns).map(([name]) => name);
     if (columns && !cellsPrinters.has(columns)) cellsPrinters.set(columns, cellsPrinter(typedColumns(columns)));
     this.printCells = columns && cellsPrinters.get(columns);
-    this.isJson = format === 'json' || format === 'jsonl';
+    // Parquet holds nested values as JSON does.
+    this.isJson = format === 'json' || format === 'jsonl' || format === 'parquet';
     this.isTable = !this.isJson && format !== 'text' && format !== 'verbatim';
   }
 

@@ -9,6 +9,7 @@ import { TOO_DEEP, toJson } from '../../types/json.js';
 import { Digits } from '../../types/numerals.js';
 import { JsonWriter } from './json-writer.js';
 import type { OutputSpec } from './output-spec.js';
+import { StagedRowWriter } from './parquet/staged-rows.js';
 
 export interface RecordWriter {
   write(record: unknown): void;
@@ -127,5 +128,5 @@ class TableWriter extends ItemWriter {
 export function recordWriter(out: Writer, spec: OutputSpec, columns?: readonly string[]): RecordWriter {
   if (spec.format === 'text' || spec.format === 'verbatim') return new TextWriter(out, spec);
   if (spec.format === 'jsonl' || spec.format === 'json') return new JsonWriter(out, spec.format === 'json', columns);
-  return new TableWriter(out, spec);
+  return spec.format === 'parquet' ? new StagedRowWriter(out, columns !== undefined) : new TableWriter(out, spec);
 }

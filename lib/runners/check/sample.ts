@@ -11,6 +11,8 @@ import { scoped } from '../../support/scope.js';
 /** Tiny blocks put neighbouring rows on different workers. */
 const BLOCK_SIZE = 128;
 const BLOCKS_PER_INPUT = 2000;
+/** A Parquet file's blocks are its row groups, so the sample has the front of a few. */
+const [GROUPS_PER_INPUT, ROWS_PER_GROUP] = [4, 2000];
 
 export async function takeSample({ plan, sources }: JobRun): Promise<Block[]> {
   const step = plan.job.steps[0]!;
@@ -25,7 +27,9 @@ export async function takeSample({ plan, sources }: JobRun): Promise<Block[]> {
       BLOCK_SIZE,
     )) {
       const fileNumber = sources.indexOf(own[block.fileNumber]!);
-      if (sample.push({ ...block, number: sample.length, fileNumber }) === limit) break;
+      const rowGroup = block.rowGroup && { ...block.rowGroup, rows: Math.min(block.rowGroup.rows, ROWS_PER_GROUP) };
+      if (sample.push({ ...block, rowGroup, number: sample.length, fileNumber }) === limit) break;
+      if (rowGroup && limit - sample.length <= BLOCKS_PER_INPUT - GROUPS_PER_INPUT) break;
     }
   }
   return sample;

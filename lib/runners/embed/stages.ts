@@ -5,7 +5,7 @@ import type { JobRun } from '../../engine/run.js';
 import { fromChunks } from '../../formats/input/byte-source.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import type { OutputOptions } from '../../formats/output/output-spec.js';
-import { outputSpec } from '../../formats/output/output-spec.js';
+import { checkStreamable, outputSpec } from '../../formats/output/output-spec.js';
 import type { Job } from '../../job/job.js';
 import type { Batch } from '../../stages/batch.js';
 import { combineStage as combine } from '../../stages/combine/combine.js';
@@ -100,7 +100,14 @@ export function reduceStage(job: Job, options: StageOptions = {}): StageStream {
 /** Records in, the bytes that the command line would print out. */
 export function formatStage(job: Job, options: StageOptions & Omit<OutputOptions, 'outputBy'> = {}): StageStream {
   const standalone = checkStandalone(lastStepOf(job), options);
-  const spec = outputSpec(standalone.job.steps[0]!.output, { ...standalone.settings.output, outputBy: [] }, undefined);
+  const {
+    job: { steps },
+    settings,
+  } = standalone;
+  const spec = checkStreamable(
+    outputSpec(steps[0]!.output, { ...settings.output, outputBy: [] }, undefined),
+    'formatStage',
+  );
   return standaloneStage(standalone, options, {
     callsJob: false,
     shape: { takes: 'objects', gives: 'bytes' },

@@ -159,6 +159,14 @@ class Mapper {
   }
 
   async *map({ block, threshold }: MapInput): AsyncGenerator<PairVectors | Batch | Output | BlockReport> {
+    const { reader } = this.inputs[block.input]!;
+    for await (const inner of reader.blocksWithin(block, this.stepContext.budget.block)) {
+      yield* this.mapBlock(inner, threshold);
+      if (this.ending?.lineCount === undefined) return;
+    }
+  }
+
+  private async *mapBlock(block: Block, threshold: number): AsyncGenerator<PairVectors | Batch | Output | BlockReport> {
     const { emitter, stepContext } = this;
     const { reader, target } = this.inputs[block.input]!;
     const opened = reader.open(block);

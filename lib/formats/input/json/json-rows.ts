@@ -11,6 +11,7 @@ import { TextualType } from '../../../types/text.js';
 import type { AnyType } from '../../../types/type.js';
 import type { ColumnDescription, RowTarget } from '../block.js';
 import type { ColumnVectors } from '../column-vectors.js';
+import { folderCell } from '../folder-columns.js';
 import type { IndexedText } from '../indexed-text.js';
 import { TextRows } from '../text-rows.js';
 import type { JsonFields, JsonPlaces } from './json-fields.js';
@@ -162,6 +163,12 @@ export class JsonRows extends TextRows {
         : parseJson(json);
     // JSON can tell empty text from none.
     return value === '' && base instanceof TextualType ? base.parseText('') : type.accept(value, style);
+  }
+
+  protected override folderCell(column: number, type: AnyType, style: CellStyle): unknown {
+    return this.text.words[this.slotOf(column)] === 0
+      ? folderCell(type, style, true)
+      : this.parseCell(column, type, style);
   }
 
   protected cellText(column: number): string {

@@ -74,6 +74,7 @@ class HeadReader {
     private readonly format: Format,
     private readonly options: ReadOptions,
     private readonly usualDelimiter: string,
+    private readonly folderNames: readonly string[],
   ) {
     this.columns = format.columns;
     this.names = readColumns(format).map(([name]) => name);
@@ -83,7 +84,7 @@ class HeadReader {
 
   read(): TableHead {
     if (this.options.pattern) return this.readByPattern(this.options.pattern);
-    const named = this.options.header === false ? undefined : (this.findByNames() ?? this.findNearHeader());
+    const named = this.options.header === false ? undefined : this.findHeader();
     const found = named ?? this.findByShape();
     const header = found.rows[found.at];
     if (header?.raw.includes('\uFFFD') || found.rows[0]?.raw.includes('\0'))
@@ -114,7 +115,7 @@ class HeadReader {
     const names = groupNames(pattern);
     const separators = { delimiter: ',', quote: false, pattern };
     const positions = this.columns ? this.names.map((name) => indexOfName(names, name)) : [...names.keys()];
-    const absent = this.names.filter((_, index) => positions[index]! < 0);
+    const absent = this.names.filter((name, index) => positions[index]! < 0 && !this.isInFolder(name));
     if (absent.length > 0 && !this.format.lenient) throw noSuchColumns(absent, { names, header: undefined });
     return {
       table: {
@@ -135,9 +136,23 @@ class HeadReader {
     };
   }
 
+  private isInFolder(name: string): boolean {
+    return indexOfName(this.folderNames, name) >= 0;
+  }
+
+  private findHeader(): Found | undefined {
+    const names = this.format.lenient?.headerNames ?? this.names;
+    const own = names.filter((name) => !this.isInFolder(name));
+    return (
+      this.findByNames(names) ??
+      (own.length < names.length ? this.findByNames(own) : undefined) ??
+      this.findNearHeader()
+    );
+  }
+
   /** Of the delimiters that reveal a header, the one that finds it soonest and then splits it most. */
-  private findByNames(): Found | undefined {
-    const wanted = (this.format.lenient?.headerNames ?? this.names).map(folded);
+  private findByNames(names: readonly string[]): Found | undefined {
+    const wanted = names.map(folded);
     const text = folded(this.head.toString()).replaceAll('""', '"');
     if (wanted.length === 0 || !wanted.every((name) => text.includes(name))) return undefined;
     const isHeader = (row: HeadRow): boolean => holdsAll(row, wanted);
@@ -258,7 +273,7 @@ class HeadReader {
       if (!inOrder && named >= 0) return named;
       const isRagged = this.options.delimiter === WHITESPACE;
       if (!header && isColumnNumber(name) && (isRagged || Number(name) <= tableNames.length)) return Number(name) - 1;
-      if (this.format.lenient) return -1;
+      if (this.format.lenient || (!inOrder && this.isInFolder(name))) return -1;
       throw noSuchColumns(header ? this.missingFrom(header) : [name], { names: tableNames, header: header?.raw });
     });
   }
@@ -283,6 +298,12 @@ class HeadReader {
   }
 }
 
-export function readTableHead(head: Buffer, format: Format, options: ReadOptions, usualDelimiter: string): TableHead {
-  return new HeadReader(head, format, options, usualDelimiter).read();
+export function readTableHead(
+  head: Buffer,
+  format: Format,
+  options: ReadOptions,
+  usualDelimiter: string,
+  folderNames: readonly string[],
+): TableHead {
+  return new HeadReader(head, format, options, usualDelimiter, folderNames).read();
 }

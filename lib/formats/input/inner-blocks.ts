@@ -1,0 +1,70 @@
+// A row group, or a whole file that cannot be cut, is one task. The thread that maps it reads it as smaller blocks.
+
+import { closeSync, readSync } from 'node:fs';
+import { DataError, fileFailure } from '../../support/errors.js';
+import type { Format, FormatOptions, InputFormatName } from '../format.js';
+import type { Block, RowGroup } from './block.js';
+import { type ByteSource, InputFault } from './byte-source.js';
+import { reopen, type SeekableFile } from './file-range.js';
+import { readOptions } from './options.js';
+import { TextInput } from './text-input.js';
+
+const LONGEST_STRETCH = 32_768;
+
+/** `paths` are the columns in use. */
+export async function* stretchesOf(block: Block, group: RowGroup, paths: readonly string[]): AsyncGenerator<Block> {
+  const source = await (await import('./parquet/row-group.js')).RowGroupReader.open(group);
+  try {
+    let { preamble } = block;
+    let start = 0;
+    do {
+      const inner = { ...block, rowGroup: undefined, offset: block.offset + start, preamble };
+      let end = Math.min(start + LONGEST_STRETCH, group.rows);
+      try {
+        for (const path of start < end ? paths : []) end = Math.min(end, source.runAt(path, start).end);
+      } catch (error) {
+        throw error instanceof InputFault ? new DataError(error.message, { file: block.file }) : error;
+      }
+      yield { ...inner, stretch: { source, start, end } };
+      [start, preamble] = [end, undefined];
+    } while (start < group.rows);
+  } finally {
+    source.close();
+  }
+}
+
+function sourceOf(file: SeekableFile): ByteSource {
+  const descriptor = reopen(file);
+  let [position, isOpen] = [0, true];
+  return {
+    async read(into) {
+      try {
+        const count = isOpen ? readSync(descriptor, into, 0, Math.min(into.length, file.end - position), position) : 0;
+        position += count;
+        return count;
+      } catch (error) {
+        throw fileFailure(`read ${file.path}`, error);
+      }
+    },
+    async close() {
+      isOpen = false;
+      closeSync(descriptor);
+    },
+  };
+}
+
+export async function* cutsOfFile(
+  block: Block,
+  format: Format,
+  run: FormatOptions & { inputFormat?: InputFormatName | undefined },
+  size: number,
+): AsyncGenerator<Block> {
+  const { number, input, file, fileNumber, wholeFile } = block;
+  const text = new TextInput(sourceOf(wholeFile!), file);
+  try {
+    const head = await text.open(format, readOptions(format.options, run), run.inputFormat);
+    for await (const cut of text.cuts(head, size)) yield { ...cut, number, input, file, fileNumber };
+  } finally {
+    await text.close();
+  }
+}

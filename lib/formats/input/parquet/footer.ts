@@ -1,0 +1,124 @@
+// The footer of a Parquet file: its layout, and where its row groups are.
+
+import type { FileMetaData, SchemaTree } from 'hyparquet';
+import { parquetMetadata, parquetSchema } from 'hyparquet/src/metadata.js';
+import { MB } from '../../../bytes/size.js';
+import { DataError, fileFailure, messageOf } from '../../../support/errors.js';
+import { readFully, withDescriptor } from '../../../support/files.js';
+import { inOrder } from '../../../support/ordered-object.js';
+import type { ColumnType } from '../../column-type.js';
+import { type Format, readColumns } from '../../format.js';
+import type { ColumnChunk, ColumnDescription, Layout, RowGroup } from '../block.js';
+import { reopen, type SeekableFile } from '../file-range.js';
+import { adviceOnAbsent } from '../json/json-paths.js';
+import type { Head } from '../layout.js';
+import { type ReadOptions, styleOf } from '../options.js';
+import { fieldTypes, select, typeOf } from './schema.js';
+
+/** The footer's length, and then the signature. */
+const TAIL_SIZE = 8;
+const LARGEST_FOOTER = 64 * MB;
+const ENCRYPTED = 'the Parquet file is encrypted; decrypt it first';
+
+const KINDS: Partial<Record<ColumnType['kind'], ColumnDescription['kind']>> = {
+  integer: 'number',
+  decimal: 'number',
+  float: 'number',
+  double: 'number',
+  date: 'date',
+  timestamp: 'date',
+  time: 'text',
+  text: 'text',
+};
+
+function damaged(detail: string): DataError {
+  return new DataError(`the Parquet file is cut short or damaged (${detail})`);
+}
+
+function footerOf(descriptor: number, end: number): Buffer {
+  const tail = Buffer.alloc(TAIL_SIZE);
+  if (end >= TAIL_SIZE) readFully(descriptor, tail, end - TAIL_SIZE);
+  const [size, signature] = [tail.readUInt32LE() + TAIL_SIZE, tail.toString('latin1', 4)];
+  if (signature === 'PARE') throw new DataError(ENCRYPTED);
+  if (signature !== 'PAR1' || size > end) throw damaged('it has no footer');
+  if (size > LARGEST_FOOTER)
+    throw new DataError("the Parquet file's footer is over 64 MB; write it with larger row groups");
+  const footer = Buffer.allocUnsafeSlow(size);
+  readFully(descriptor, footer, end - size);
+  return footer;
+}
+
+function chunksOf({ columns }: FileMetaData['row_groups'][number]): ColumnChunk[] {
+  return columns.map(({ meta_data: chunk, crypto_metadata, file_path }) => {
+    if (crypto_metadata) throw new DataError(ENCRYPTED);
+    if (file_path) throw new DataError('the Parquet file only lists other files; name those as inputs');
+    const { path_in_schema: path, codec, dictionary_page_offset, data_page_offset, total_compressed_size } = chunk!;
+    const start = Number(dictionary_page_offset || data_page_offset);
+    return { path, codec: codec ?? 'of this file', start, end: start + Number(total_compressed_size) };
+  });
+}
+
+/** Files that were joined by `cat` end in a sound footer, which describes only the last of them. */
+function checkExtent(descriptor: number, chunks: ColumnChunk[], footerStart: number): void {
+  const end = chunks.reduce((last, chunk) => Math.max(last, chunk.end), 4);
+  if (end > footerStart) throw damaged('its data is shorter than its footer says');
+  const window = Buffer.alloc(Math.min(footerStart, MB));
+  // Indexes and filters may lie after the data too, but they hold no signatures.
+  for (let at = end; at < footerStart; at += MB - TAIL_SIZE) {
+    const part = window.subarray(0, footerStart - at);
+    readFully(descriptor, part, at);
+    if (part.includes('PAR1PAR1'))
+      throw new DataError('several Parquet files were joined into one; name each as an input');
+  }
+}
+
+function describe(root: SchemaTree, name: string, options: ReadOptions): ColumnDescription {
+  const selection = select(root, name);
+  const shapeOf = ({ children }: SchemaTree): unknown =>
+    inOrder(children.map((child) => [child.element.name, typeOf(child).kind === 'struct' ? shapeOf(child) : 0]));
+  return {
+    name,
+    position: -1,
+    kind: KINDS[selection?.type?.kind ?? 'null'] ?? 'empty',
+    decimal: undefined,
+    currency: undefined,
+    ...(!selection && { advice: adviceOnAbsent(name, [shapeOf(root)], !!options.requireNames) }),
+  };
+}
+
+function readMetadata(file: SeekableFile): { metadata: FileMetaData; root: SchemaTree; chunks: ColumnChunk[][] } {
+  return withDescriptor(reopen(file), (descriptor) => {
+    try {
+      const footer = footerOf(descriptor, file.end);
+      const metadata = parquetMetadata(footer.buffer as ArrayBuffer, { geoparquet: false });
+      const chunks = metadata.row_groups.map(chunksOf);
+      checkExtent(descriptor, chunks.flat(), file.end - footer.length);
+      if (!metadata.row_groups.every(({ num_rows }) => num_rows >= 0)) throw damaged('a row group has no size');
+      return { metadata, root: parquetSchema(metadata), chunks };
+    } catch (error) {
+      if (error instanceof DataError) throw error;
+      throw 'syscall' in Object(error) ? fileFailure(`read ${file.path}`, error) : damaged(messageOf(error));
+    }
+  });
+}
+
+export function readFooter(file: SeekableFile, format: Format, options: ReadOptions): Head {
+  const { metadata, root, chunks } = readMetadata(file);
+  const types = fieldTypes(root);
+  const layout: Layout = {
+    format: 'parquet',
+    style: styleOf(options),
+    maxRecordSize: options.maxRecordSize,
+    names: types.map(([name]) => name),
+    types,
+    columns: readColumns(format).map(([name]) => describe(root, name, options)),
+    warnings: [],
+  };
+  const { schema } = metadata;
+  const rowGroups = metadata.row_groups.map(
+    ({ num_rows }, index): RowGroup => ({ ...file, schema, rows: Number(num_rows), chunks: chunks[index]! }),
+  );
+  // A file with no rows still has a block, as an empty text has.
+  if (rowGroups.length === 0) rowGroups.push({ ...file, schema, rows: 0, chunks: [] });
+  return { layout, size: 0, lines: 0, titles: 0, rowGroups };
+}

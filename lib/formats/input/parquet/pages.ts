@@ -1,0 +1,132 @@
+// The pages of one column chunk, read from the file one at a time.
+
+import { brotliDecompressSync, crc32, gunzipSync } from 'node:zlib';
+import type { Compressors, DecodedArray, PageHeader, SchemaTree } from 'hyparquet';
+import { parquetHeader, readPage } from 'hyparquet/src/column.js';
+import { convert } from 'hyparquet/src/convert.js';
+import { isFlatColumn } from 'hyparquet/src/schema.js';
+import { decompressLz4, decompressLz4Raw } from 'hyparquet-compressors';
+import { snappyUncompressor } from 'hysnappy';
+import { KB, MB } from '../../../bytes/size.js';
+import { readFully } from '../../../support/files.js';
+import type { ColumnChunk } from '../block.js';
+import { InputFault } from '../byte-source.js';
+import { valuesConverter } from './leaf-values.js';
+
+type ColumnDecoder = Parameters<typeof readPage>[2];
+
+const LARGEST_PAGE = 256 * MB;
+const MOST_PAGE_VALUES = 2 ** 24;
+/** Statistics can make a page's header long. */
+const HEADER_SIZES = [4 * KB, 256 * KB, 16 * MB];
+
+let unsnappy: ReturnType<typeof snappyUncompressor> | undefined;
+const compressors: Compressors = {
+  SNAPPY: (packed, size) => {
+    unsnappy ??= snappyUncompressor();
+    return unsnappy(packed, size);
+  },
+  GZIP: (packed, size) => gunzipSync(packed, { maxOutputLength: size || 1 }),
+  BROTLI: (packed, size) => brotliDecompressSync(packed, { maxOutputLength: size || 1 }),
+  LZ4: decompressLz4,
+  LZ4_RAW: decompressLz4Raw,
+};
+
+/** To be awaited before any of these chunks is read. */
+export async function loadCodecs(chunks: readonly ColumnChunk[]): Promise<void> {
+  if (chunks.some(({ codec }) => codec === 'ZSTD'))
+    compressors.ZSTD ??= (await import('../compression/zstd.js')).unpackWhole;
+}
+
+export function damaged(detail: string): InputFault {
+  return new InputFault(`the Parquet data is cut short or damaged (${detail})`);
+}
+
+/** In a flat column there is a value for each row, and there are no levels. */
+export interface DataPage {
+  values: ArrayLike<unknown>;
+  definitionLevels: ArrayLike<number>;
+  repetitionLevels: ArrayLike<number>;
+}
+
+export class Pages {
+  private position: number;
+  private dictionary: DecodedArray | undefined;
+  private readonly decoder: ColumnDecoder;
+  private readonly convert: ReturnType<typeof valuesConverter>;
+
+  /** `schemaPath` leads from the root to the leaf. */
+  constructor(
+    private readonly descriptor: number,
+    private readonly chunk: ColumnChunk,
+    schemaPath: SchemaTree[],
+  ) {
+    const { codec } = chunk;
+    if (codec !== 'UNCOMPRESSED' && !(codec in compressors))
+      throw new InputFault(`the Parquet codec ${codec} is not supported; write the file with Snappy, zstd or gzip`);
+    const { element } = schemaPath.at(-1)!;
+    this.position = chunk.start;
+    this.convert = valuesConverter(element, isFlatColumn(schemaPath));
+    // Told of no logical type, the library leaves values as they are stored. Its own conversions lose digits.
+    this.decoder = {
+      element: { ...element, converted_type: undefined, logical_type: undefined },
+      parsers: { timestampFromNanoseconds: (time: bigint) => time },
+      type: element.type,
+      utf8: false,
+      schemaPath,
+      codec,
+      compressors,
+    } as unknown as ColumnDecoder;
+  }
+
+  /** Undefined after the last. */
+  next(): DataPage | undefined {
+    while (this.position < this.chunk.end) {
+      const header = this.readHeader();
+      const { type, crc, compressed_page_size: size, uncompressed_page_size: fullSize } = header;
+      const details = header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header;
+      if (!(size >= 0 && fullSize >= 0 && this.position + size <= this.chunk.end))
+        throw damaged('a page is out of place');
+      if (Math.max(size, fullSize) > LARGEST_PAGE || (details?.num_values ?? 0) > MOST_PAGE_VALUES)
+        throw new InputFault(
+          'a Parquet page holds over 256 MB or 16 million values; write the file with smaller row groups',
+        );
+      const bytes = this.bytesAt(size);
+      this.position += size;
+      if (crc !== undefined && crc32(bytes) !== crc >>> 0) throw damaged("a page's checksum is wrong");
+      if (type === 'INDEX_PAGE') continue;
+      const reader = { view: new DataView(bytes.buffer), offset: 0 };
+      const { data = [], ...levels } = readPage(reader, header, this.decoder, this.dictionary, 0);
+      if (type === 'DICTIONARY_PAGE') this.dictionary = this.convert(convert(data, this.decoder)) as DecodedArray;
+      else {
+        const isLookedUp = details!.encoding.endsWith('_DICTIONARY');
+        if (isLookedUp && (data as unknown[]).includes(undefined)) throw damaged('a value is not in its dictionary');
+        const { definitionLevels = [], repetitionLevels = [] } = levels;
+        return { values: isLookedUp ? data : this.convert(data), definitionLevels, repetitionLevels };
+      }
+    }
+    return undefined;
+  }
+
+  private readHeader(): PageHeader {
+    for (const size of HEADER_SIZES) {
+      const bytes = this.bytesAt(Math.min(size, this.chunk.end - this.position));
+      const reader = { view: new DataView(bytes.buffer), offset: 0 };
+      try {
+        const header = parquetHeader(reader);
+        if (reader.offset >= size) continue;
+        this.position += reader.offset;
+        return header;
+      } catch {
+        // It may be longer than what was read.
+      }
+    }
+    throw damaged("a page's header cannot be read");
+  }
+
+  private bytesAt(size: number): Buffer {
+    const bytes = Buffer.allocUnsafeSlow(size);
+    if (!readFully(this.descriptor, bytes, this.position)) throw damaged('the file ends early');
+    return bytes;
+  }
+}

@@ -1,0 +1,169 @@
+// Gathers the values of one leaf column into compressed pages.
+
+import { crc32 } from 'node:zlib';
+import type { ColumnChunk, CompressionCodec, SchemaElement } from 'hyparquet';
+import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
+import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
+import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
+import { asBuffer } from '../../../bytes/pool.js';
+import { KB } from '../../../bytes/size.js';
+import { Writer } from '../../../bytes/writer.js';
+import type { Physical } from './physical.js';
+
+const PAGE_SIZE = 512 * KB;
+const PAGE_VALUES = 128 * KB;
+/** Up to this length, a loop copies faster than a call into Buffer. */
+const SHORT_COPY = 64;
+
+export interface Codec {
+  name: CompressionCodec;
+  compress(bytes: Uint8Array): Uint8Array;
+}
+
+/** The levels of a page. Most pages have only one, which then needs no list. */
+class Levels {
+  private levels: number[] | undefined;
+  private count = 0;
+
+  /** `usual` is expected to be the commonest. */
+  constructor(
+    private readonly highest: number,
+    private readonly usual: number,
+  ) {}
+
+  add(level: number): void {
+    if (level !== this.usual) this.levels ??= new Array(this.count).fill(this.usual);
+    this.levels?.push(level);
+    this.count++;
+  }
+
+  /** Writes them with their length in front, and starts afresh. */
+  moveTo(out: ByteWriter): void {
+    if (this.highest > 0) {
+      const start = out.offset;
+      out.appendUint32(0);
+      const levels = this.levels ?? new Uint8Array(this.count).fill(this.usual);
+      const size = writeRleBitPackedHybrid(out, levels, 32 - Math.clz32(this.highest));
+      out.view.setUint32(start, size, true);
+    }
+    [this.levels, this.count] = [undefined, 0];
+  }
+}
+
+export class ColumnWriter {
+  private readonly values = new Writer();
+  private readonly definitions: Levels;
+  private readonly repetitions: Levels;
+  private pageCount = 0;
+  private booleans = 0;
+  private chunk = { pieces: [] as Uint8Array[], count: 0, size: 0, fullSize: 0 };
+
+  /** A value that is present has the definition level `fullLevel`. */
+  constructor(
+    private readonly path: string[],
+    private readonly element: Omit<SchemaElement, 'name'>,
+    private readonly fullLevel: number,
+    repeats: number,
+    private readonly codec: Codec,
+  ) {
+    this.definitions = new Levels(fullLevel, fullLevel);
+    this.repetitions = new Levels(repeats, 0);
+  }
+
+  addNull(repetition: number, definition: number): void {
+    // A page ends only where a row does.
+    if (repetition === 0 && (this.values.at >= PAGE_SIZE || this.pageCount >= PAGE_VALUES)) this.endPage();
+    this.repetitions.add(repetition);
+    this.definitions.add(definition);
+    this.pageCount++;
+  }
+
+  /** For a top-level column: a value that is in Parquet's plain form already. */
+  addPlain(bytes: Buffer, view: DataView, start: number, end: number): void {
+    const { values } = this;
+    this.addNull(0, this.fullLevel);
+    // The loop may copy three bytes too many, and both buffers have room for that.
+    values.reserve(end - start);
+    if (end - start > SHORT_COPY) bytes.copy(values.bytes, values.at, start, end);
+    else
+      for (let from = start, to = values.at; from < end; from += 4, to += 4)
+        values.view.setInt32(to, view.getInt32(from));
+    values.at += end - start;
+  }
+
+  /** For a top-level column of 64 bits. */
+  addSafeInteger(value: number): void {
+    const { values } = this;
+    this.addNull(0, this.fullLevel);
+    values.reserve(8);
+    values.view.setUint32(values.at, value >>> 0, true);
+    values.view.setInt32(values.at + 4, Math.floor(value / 2 ** 32), true);
+    values.at += 8;
+  }
+
+  add(repetition: number, value: Physical): void {
+    const { values } = this;
+    const { type } = this.element;
+    this.addNull(repetition, this.fullLevel);
+    values.reserve(8);
+    const { view, at } = values;
+    if (typeof value === 'boolean') {
+      if (this.booleans % 8 === 0) values.byte(0);
+      values.bytes[values.at - 1]! |= Number(value) << (this.booleans++ % 8);
+    } else if (value instanceof Uint8Array) {
+      if (type === 'BYTE_ARRAY') values.at = values.bytes.writeUInt32LE(value.length, at);
+      values.append(asBuffer(value), 0, value.length);
+    } else {
+      if (type === 'INT32') view.setInt32(at, Number(value), true);
+      else if (type === 'INT64') view.setBigInt64(at, BigInt(value), true);
+      else if (type === 'FLOAT') view.setFloat32(at, value as number, true);
+      else view.setFloat64(at, value as number, true);
+      values.at += type === 'INT32' || type === 'FLOAT' ? 4 : 8;
+    }
+  }
+
+  /** Ends the row group's chunk, which is to be written at `offset`. */
+  take(offset: number): { pieces: Uint8Array[]; described: ColumnChunk } {
+    this.endPage();
+    const { pieces, count, size, fullSize } = this.chunk;
+    this.chunk = { pieces: [], count: 0, size: 0, fullSize: 0 };
+    const meta_data: ColumnChunk['meta_data'] = {
+      type: this.element.type!,
+      encodings: ['PLAIN', 'RLE'],
+      path_in_schema: this.path,
+      codec: this.codec.name,
+      num_values: BigInt(count),
+      total_uncompressed_size: BigInt(fullSize),
+      total_compressed_size: BigInt(size),
+      data_page_offset: BigInt(offset),
+    };
+    return { pieces, described: { file_offset: BigInt(offset), meta_data } };
+  }
+
+  private endPage(): void {
+    const { values, chunk, pageCount } = this;
+    if (pageCount === 0) return;
+    const [page, header] = [new ByteWriter(values.at + 64), new ByteWriter(64)];
+    this.repetitions.moveTo(page);
+    this.definitions.moveTo(page);
+    page.appendBytes(values.bytes.subarray(0, values.at));
+    const packed = this.codec.compress(page.getBytes());
+    writePageHeader(header, {
+      type: 'DATA_PAGE',
+      uncompressed_page_size: page.offset,
+      compressed_page_size: packed.length,
+      crc: crc32(packed) | 0,
+      data_page_header: {
+        num_values: pageCount,
+        encoding: 'PLAIN',
+        definition_level_encoding: 'RLE',
+        repetition_level_encoding: 'RLE',
+      },
+    });
+    chunk.pieces.push(header.getBytes(), packed);
+    chunk.count += pageCount;
+    chunk.size += header.offset + packed.length;
+    chunk.fullSize += header.offset + page.offset;
+    [values.at, this.pageCount, this.booleans] = [0, 0, 0];
+  }
+}

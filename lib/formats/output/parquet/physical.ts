@@ -1,0 +1,164 @@
+// How each type is stored in Parquet: its place in the schema, and its values as plain bytes.
+
+import type { SchemaElement } from 'hyparquet';
+import { JsonText, toJson } from '../../../types/json.js';
+import { rescale, toNumeral } from '../../../types/numerals.js';
+import { type ColumnType, UNIT_DIGITS } from '../../column-type.js';
+
+export type Physical = boolean | number | bigint | Uint8Array;
+
+const DAY_MS = 86_400_000;
+const DATE = /^(?:\d{4}|[+-]\d{6})-\d\d-\d\d$/;
+const TIMESTAMP = /^((?:\d{4}|[+-]\d{6})-\d\d-\d\d)(?:T(\d\d:\d\d:\d\d)\.(\d{3,9})Z?)?$/;
+const TIME = /^()(\d\d:\d\d:\d\d)\.(\d{3,9})$/;
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
+const NON_FINITE = /^(?:NaN|-?Infinity)$/;
+/** Longer exponents are past any decimal. */
+const NUMERAL = /^-?[\d.]+(?:e[+-]?\d\d?)?$/i;
+
+function decimalSize(precision: number): number {
+  return precision <= 38 ? 16 : 32;
+}
+
+/** Undefined for a list, a map or a struct. */
+export function leafElement(type: ColumnType): Omit<SchemaElement, 'name'> | undefined {
+  switch (type.kind) {
+    case 'boolean':
+      return { type: 'BOOLEAN' };
+    case 'float':
+      return { type: 'FLOAT' };
+    case 'double':
+      return { type: 'DOUBLE' };
+    case 'binary':
+      return { type: 'BYTE_ARRAY' };
+    case 'text':
+      return { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } };
+    case 'json':
+      return { type: 'BYTE_ARRAY', converted_type: 'JSON', logical_type: { type: 'JSON' } };
+    case 'uuid':
+      return { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, logical_type: { type: 'UUID' } };
+    case 'date':
+      return { type: 'INT32', converted_type: 'DATE', logical_type: { type: 'DATE' } };
+    case 'integer': {
+      const { bits: bitWidth, isSigned } = type;
+      const converted = `${isSigned ? '' : 'U'}INT_${bitWidth}` as 'INT_8';
+      return {
+        type: bitWidth > 32 ? 'INT64' : 'INT32',
+        converted_type: converted,
+        logical_type: { type: 'INTEGER', bitWidth, isSigned },
+      };
+    }
+    case 'decimal': {
+      const { precision, scale } = type;
+      const storage =
+        precision <= 18
+          ? { type: 'INT64' as const }
+          : { type: 'FIXED_LEN_BYTE_ARRAY' as const, type_length: decimalSize(precision) };
+      return {
+        ...storage,
+        precision,
+        scale,
+        converted_type: 'DECIMAL',
+        logical_type: { type: 'DECIMAL', precision, scale },
+      };
+    }
+    case 'time':
+    case 'timestamp': {
+      const { kind, unit, isUtc } = type;
+      const name = kind === 'time' ? 'TIME' : 'TIMESTAMP';
+      return {
+        type: kind === 'time' && unit === 'MILLIS' ? 'INT32' : 'INT64',
+        ...(isUtc && unit !== 'NANOS' && { converted_type: `${name}_${unit}` }),
+        logical_type: { type: name, unit, isAdjustedToUTC: isUtc },
+      };
+    }
+    default:
+      return undefined;
+  }
+}
+
+export function isNumber(value: unknown): value is number | JsonText {
+  return typeof value === 'number' || value instanceof JsonText;
+}
+
+/** Undefined unless the value is a number with no more decimals than `scale`. */
+export function unitsOf(value: unknown, scale: number): bigint | undefined {
+  if (!isNumber(value) || !NUMERAL.test(String(value))) return undefined;
+  const { units, exact } = rescale(toNumeral(String(value)), scale);
+  return exact ? units : undefined;
+}
+
+/** Undefined where a float would print with other digits. */
+function floatOf(value: unknown): number | undefined {
+  if (typeof value === 'number') return value;
+  if (!(value instanceof JsonText))
+    return NON_FINITE.test(String(value)) && typeof value === 'string' ? Number(value) : undefined;
+  const digits = (number: unknown): string =>
+    String(number)
+      .replace(/e.*|\D/gi, '')
+      .replace(/^0+|0+$/g, '');
+  const number = Number(value.text);
+  return digits(number) === digits(value) ? number : undefined;
+}
+
+function within(value: bigint | undefined, bits: number, isSigned: boolean): bigint | undefined {
+  return value !== undefined && (isSigned ? BigInt.asIntN(bits, value) : BigInt.asUintN(bits, value)) === value
+    ? value
+    : undefined;
+}
+
+function timeOf(text: string, { kind, unit }: Extract<ColumnType, { unit: unknown }>): bigint | undefined {
+  const [all, day, clock = '00:00:00', fraction = ''] = (kind === 'time' ? TIME : TIMESTAMP).exec(text) ?? [];
+  const [milliseconds, digits] = [Date.parse(`${day || '1970-01-01'}T${clock}Z`), UNIT_DIGITS[unit]];
+  if (!all || Number.isNaN(milliseconds) || /[1-9]/.test(fraction.slice(digits))) return undefined;
+  return within(
+    BigInt(milliseconds / 1000) * 10n ** BigInt(digits) + BigInt(fraction.padEnd(digits, '0').slice(0, digits)),
+    64,
+    true,
+  );
+}
+
+function decimalOf(
+  value: unknown,
+  { precision, scale }: Extract<ColumnType, { kind: 'decimal' }>,
+): Physical | undefined {
+  const units = unitsOf(value, scale);
+  if (units === undefined || (units < 0 ? -units : units) >= 10n ** BigInt(precision)) return undefined;
+  const size = decimalSize(precision);
+  return precision <= 18
+    ? units
+    : Buffer.from(
+        BigInt.asUintN(8 * size, units)
+          .toString(16)
+          .padStart(2 * size, '0'),
+        'hex',
+      );
+}
+
+/** What is stored for a value that is not null. Undefined if the type cannot hold it exactly. */
+export function physicalOf(type: ColumnType, value: unknown): Physical | undefined {
+  if (type.kind === 'json')
+    return Buffer.from(toJson(typeof value === 'number' && !Number.isFinite(value) ? String(value) : value));
+  if (type.kind === 'boolean') return typeof value === 'boolean' ? value : undefined;
+  if (type.kind === 'integer')
+    return within(Number.isSafeInteger(value) ? BigInt(value as number) : unitsOf(value, 0), type.bits, type.isSigned);
+  if (type.kind === 'decimal') return decimalOf(value, type);
+  if (type.kind === 'double' || type.kind === 'float') {
+    const number = floatOf(value);
+    return type.kind === 'double' || Object.is(Math.fround(number!), number) ? number : undefined;
+  }
+  if (typeof value !== 'string') return undefined;
+  if (type.kind === 'time' || type.kind === 'timestamp') return timeOf(value, type);
+  if (type.kind === 'date')
+    return DATE.test(value) && !Number.isNaN(Date.parse(value)) ? Date.parse(value) / DAY_MS : undefined;
+  if (type.kind === 'uuid') return UUID.test(value) ? Buffer.from(value.replaceAll('-', ''), 'hex') : undefined;
+  if (type.kind !== 'binary') return type.kind === 'text' ? Buffer.from(value) : undefined;
+  const bytes = Buffer.from(value, 'base64');
+  return bytes.toString('base64') === value ? bytes : undefined;
+}
+
+/** A map's keys are held as text, whatever their type. */
+export function keyValue(type: ColumnType, key: string): unknown {
+  if (type.kind === 'boolean') return key === 'true';
+  return ['integer', 'decimal', 'float', 'double'].includes(type.kind) && NUMERAL.test(key) ? new JsonText(key) : key;
+}

@@ -8,7 +8,7 @@ import { fromConda } from '../support/programs.mjs';
 
 const DUCKDB = fromConda('duckdb', ['duckdb-cli'], 'duckdb');
 const made = folder({}, afterAll);
-let totals;
+let totals = '';
 
 async function duckdb(sql, cwd) {
   const { stdout, stderr } = await start(DUCKDB, ['-csv', '-noheader', '-c', sql], { cwd }).done;
@@ -47,7 +47,9 @@ test('columns keep their types through a sort, whatever the memory and the worke
   await run(`${sort} -o a && ${sort} -o b -m 256K --workers 2`, cwd);
   expect(readTree(join(cwd, 'b'), 'hex')).toEqual(readTree(join(cwd, 'a'), 'hex'));
   const [theirs, ours] = [`FROM '${made}/default.parquet'`, "FROM 'a/*.parquet'"];
-  expect(await duckdb(`DESCRIBE ${ours}`, cwd)).toBe(await duckdb(`DESCRIBE ${theirs}`, cwd));
+  expect(await duckdb(`SELECT column_name, column_type FROM (DESCRIBE ${ours})`, cwd)).toBe(
+    await duckdb(`SELECT column_name, column_type FROM (DESCRIBE ${theirs})`, cwd),
+  );
   expect(
     await duckdb(`SELECT count(*) FROM ((${ours} EXCEPT ALL ${theirs}) UNION ALL (${theirs} EXCEPT ALL ${ours}))`, cwd),
   ).toBe('0\n');

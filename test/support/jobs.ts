@@ -22,10 +22,10 @@ export function jobFile(expression, preamble = '') {
 }
 
 /** The records that a job gives for some text, or for an array of rows, and the run's stats. */
-export async function run(job, input, options = {}) {
+export async function run(job, input, { chunk = 4096, ...options } = {}) {
   const objectMode = Array.isArray(input);
   const stream = api.mapReduce(job, { objectMode, ...options });
-  const records = await collect(objectMode ? input : chunks(input, options.chunk ?? 4096), stream);
+  const records = await collect(objectMode ? input : chunks(input, chunk), stream);
   return { records, stats: stream.stats, counters: stream.stats.counters };
 }
 

@@ -40,13 +40,9 @@ export function leafElement(type: ColumnType): Omit<SchemaElement, 'name'> | und
     case 'date':
       return { type: 'INT32', converted_type: 'DATE', logical_type: { type: 'DATE' } };
     case 'integer': {
-      const { bits: bitWidth, isSigned } = type;
-      const converted = `${isSigned ? '' : 'U'}INT_${bitWidth}` as 'INT_8';
-      return {
-        type: bitWidth > 32 ? 'INT64' : 'INT32',
-        converted_type: converted,
-        logical_type: { type: 'INTEGER', bitWidth, isSigned },
-      };
+      // The library writes this logical type in a form that others refuse, and the converted type says as much.
+      const converted = `${type.isSigned ? '' : 'U'}INT_${type.bits}` as 'INT_8';
+      return { type: type.bits > 32 ? 'INT64' : 'INT32', converted_type: converted };
     }
     case 'decimal': {
       const { precision, scale } = type;

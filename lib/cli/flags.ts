@@ -50,6 +50,7 @@ export const FLAG_GROUPS = {
   'Commands as mapper and reducer': {
     mapper: { takes: 'text', does: 'CMD: reads lines, and writes KEY TAB VALUE lines', of: ['mapper'] },
     reducer: { takes: 'text', does: 'CMD: reads those lines sorted', of: ['mapper'] },
+    'split-size': { takes: 'text', does: 'SIZE: cut a plain input among mappers (one for each input)', of: ['mapper'] },
     'key-fields': { takes: 'number', does: 'N: how many fields make the key (1)', of: ['mapper'] },
     'partition-keys': { takes: 'list', does: 'SPEC such as 1,1: the part of the key to partition by', of: ['mapper'] },
     'sort-keys': { takes: 'list', does: 'SPEC such as 2,2nr: a part of the key to sort by', of: ['mapper'] },

@@ -1,9 +1,11 @@
 // Where the command starts. It imports little, so that workers can load beside the rest.
 
+import { needsRestart, restart } from './address-space.js';
 import { startEarlyWorkers } from './early-workers.js';
 import { logToStderr } from './stderr-console.js';
 
 export async function launch(args: string[]): Promise<void> {
+  if (needsRestart()) return restart();
   logToStderr();
   startEarlyWorkers(args);
   (await import('./main.js')).main(args);

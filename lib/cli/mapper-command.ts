@@ -1,8 +1,10 @@
+import { parseSize } from '../bytes/size.js';
 import { inputsAt } from '../engine/bind-inputs.js';
 import type { KeyFieldRequest } from '../jobs/key-fields.js';
 import { parseKeySpec } from '../jobs/key-spec.js';
 import { loadOwnJob } from '../loader/load-job.js';
 import { CommandExtension } from '../runners/streaming/commands.js';
+import { hadoopSettings } from '../runners/streaming/hadoop-names.js';
 import { STDIN } from '../storage/file-source.js';
 import { checkWhole } from '../support/checks.js';
 import { UsageError } from '../support/errors.js';
@@ -10,7 +12,7 @@ import type { Scope } from '../support/scope.js';
 import { execute, openDisplay } from './execute.js';
 import type { FlagValues } from './flags.js';
 import type { Invocation } from './parse.js';
-import { settingsOf } from './run-options.js';
+import { assignments, settingsOf } from './run-options.js';
 import { say } from './wording.js';
 
 function keyFieldRequest(flags: FlagValues): KeyFieldRequest {
@@ -33,7 +35,27 @@ function keyFieldRequest(flags: FlagValues): KeyFieldRequest {
   };
 }
 
-export async function mapperCommand({ flags, inputs }: Invocation, scope: Scope): Promise<void> {
+/** A flag of our own overrules Hadoop's setting. */
+function withHadoopSettings(flags: FlagValues): FlagValues {
+  const hadoop = hadoopSettings(Object.fromEntries(assignments(flags.set, '--set', 'NAME=VALUE')));
+  for (const name of hadoop.unheeded) say(`${name} has no effect here, so the result may differ from Hadoop's`);
+  const reducers = flags.reducers ?? hadoop.reducers;
+  // Hadoop runs no reducer, and sorts nothing, when it is told to have none.
+  const isMapOnly = flags.reducers === undefined && reducers === 0;
+  return {
+    ...flags,
+    reducers,
+    reducer: isMapOnly ? undefined : flags.reducer,
+    'key-fields': flags['key-fields'] ?? hadoop.keyFields,
+    'sort-keys': flags['sort-keys'] ?? (reducers === 0 ? undefined : hadoop.sortKeys),
+    'partition-keys':
+      flags['partition-keys'] ?? ((flags.partitioner ?? 'hash') === 'hash' ? hadoop.partitionKeys : undefined),
+    gzip: flags.gzip ?? hadoop.gzip,
+  };
+}
+
+export async function mapperCommand({ flags: given, inputs }: Invocation, scope: Scope): Promise<void> {
+  const flags = withHadoopSettings(given);
   if (flags.combiner === true) throw new UsageError('--combiner needs a command');
   const request = keyFieldRequest(flags);
   const display = openDisplay(flags, scope);
@@ -42,6 +64,8 @@ export async function mapperCommand({ flags, inputs }: Invocation, scope: Scope)
     combiner: (request.reducers !== 0 && flags.combiner) || undefined,
     reducer: flags.reducer,
     keyFields: request.keyFields,
+    splitSize:
+      flags['split-size'] === undefined ? Infinity : Math.max(parseSize(flags['split-size'], '--split-size'), 1),
     onStatus(status: string): void {
       if (display) display.status = status;
       else if (flags.verbose) say(`status: ${status}`);

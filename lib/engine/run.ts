@@ -21,7 +21,7 @@ import type { OutputFile } from '../storage/file-output.js';
 import { checkUnchanged, fileSources, totalSize } from '../storage/inputs.js';
 import { parquetStream } from '../storage/parquet-output.js';
 import type { PartStyle, Parts } from '../storage/part-files.js';
-import { Rejects } from '../storage/rejects.js';
+import { type KeptRejects, NO_REJECTS, Rejects } from '../storage/rejects.js';
 import { openScratch } from '../storage/scratch-space.js';
 import type { ByteWriter } from '../storage/stream-output.js';
 import { streamOutput } from '../storage/stream-output.js';
@@ -82,7 +82,7 @@ export class JobRun {
     for (const { taskCounters } of this.state.counts.steps)
       this.meter.addSpills(taskCounters.counters.get('spilledRuns') ?? 0);
     this.rejects =
-      settings.rejects === undefined ? undefined : this.keepRejects(settings.rejects, kept?.rejectsSize ?? 0);
+      settings.rejects === undefined ? undefined : this.keepRejects(settings.rejects, kept?.keptRejects ?? NO_REJECTS);
     this.threads = new RunThreads(plan, checkpoints?.space ?? openScratch(settings.tmpDir, scope), scope, {
       keepsRunsOnDisk: !!checkpoints,
       newWorker: request.newWorker,
@@ -246,13 +246,13 @@ export class JobRun {
     const { workers, steps } = this.plan;
     const isShared = workers > 1 && steps[0]!.partitioning.reducers > 0;
     const largestWhole = isShared ? LARGEST_WHOLE_SHARE * (this.size ?? 0) : 0;
-    const ranges = needsOffsets ? undefined : { blockSize, largestWhole, onRange: reach };
-    return { ...source, open, ranges, onRowGroup: reach };
+    const ranges = needsOffsets ? undefined : { blockSize, largestWhole };
+    return { ...source, open, ranges, onReach: reach };
   }
 
   /** Bad records reach the file before the user's callback hears of them. */
-  private keepRejects(path: string, keptSize: number): Rejects {
-    const rejects = new Rejects(path, keptSize, this.scope);
+  private keepRejects(path: string, kept: KeptRejects): Rejects {
+    const rejects = new Rejects(path, kept, this.scope);
     const { badRecords } = this.plan.settings;
     const { onBadRecord } = badRecords;
     badRecords.onBadRecord = (error) => {
@@ -272,7 +272,7 @@ export class JobRun {
     return () => {
       this.destination?.sync?.();
       const badRecords = Math.max(...state.counts.steps.map(({ badRecordState }) => badRecordState.badRecords));
-      checkpoints.save({ state, runs: state.runs, badRecords, parts, rejectsSize: this.rejects?.sync() ?? 0 });
+      checkpoints.save({ state, runs: state.runs, badRecords, parts, keptRejects: this.rejects?.sync() ?? NO_REJECTS });
     };
   }
 }

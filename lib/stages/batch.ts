@@ -1,4 +1,4 @@
-import { recycle, takeCopy } from '../bytes/pool.js';
+import { recycle, takeCopy, viewOf } from '../bytes/pool.js';
 import type { Writer } from '../bytes/writer.js';
 import { recordEnd } from '../sort/record.js';
 import { UsageError } from '../support/errors.js';
@@ -38,11 +38,16 @@ export class Batch {
 }
 
 /** Empties a writer that holds `count` records into batches of about `size` bytes. */
-export function* takeBatches(out: Writer, count: number, size: number, block: number): Generator<Batch> {
-  const { bytes, view, at: end } = out;
-  let { start } = out;
-  let rest = count;
-  out.at = start;
+export function takeBatches(out: Writer, count: number, size: number, block: number): Generator<Batch> {
+  const records = out.bytes.subarray(out.start, out.at);
+  out.at = out.start;
+  return batchesOf(records, count, size, block);
+}
+
+/** Each batch is a copy. */
+export function* batchesOf(bytes: Buffer, count: number, size: number, block: number): Generator<Batch> {
+  const [view, end] = [viewOf(bytes), bytes.length];
+  let [start, rest] = [0, count];
   while (end - start > 2 * size) {
     let [cut, taken] = [start, 0];
     for (; cut - start < size; taken++) cut = recordEnd(view, cut);

@@ -28,18 +28,17 @@ export interface Source {
   isWhole?: boolean;
   /** Set for a regular file that has a path. */
   seekable?: SeekableFile | undefined;
-  /** Set where the threads may read a file themselves. `onRange` hears how far they have got. */
+  /** Set where the threads may read a file themselves. */
   ranges?:
     | {
         /** For a plain file. */
         blockSize: number;
         /** A file that cannot be cut is left whole to one thread, if it is no larger than this. */
         largestWhole: number;
-        onRange(offset: number): void;
       }
     | undefined;
-  /** Hears how far into a Parquet file the blocks have got. */
-  onRowGroup?: ((offset: number) => void) | undefined;
+  /** Hears how far a file has been dealt out, where its bytes are not read through `open`. */
+  onReach?: ((offset: number) => void) | undefined;
 }
 
 /** A file of fewer blocks than this is read by the thread that splits it. */
@@ -55,12 +54,12 @@ async function* objectPieces(arrays: AsyncIterable<unknown[]>): AsyncGenerator<P
   }
 }
 
-function* rowGroupPieces({ layout, rowGroups }: Head, onRowGroup: Source['onRowGroup']): Generator<Piece> {
+function* rowGroupPieces({ layout, rowGroups }: Head, onReach: Source['onReach']): Generator<Piece> {
   let offset = 0;
   for (const [index, rowGroup] of rowGroups!.entries()) {
     yield { offset, layout, rowGroup, preamble: index === 0 ? { lines: 0, titles: 0 } : undefined };
     offset += rowGroup.rows;
-    onRowGroup?.(index === rowGroups!.length - 1 ? rowGroup.end : (rowGroup.chunks.at(-1)?.end ?? 0));
+    onReach?.(index === rowGroups!.length - 1 ? rowGroup.end : (rowGroup.chunks.at(-1)?.end ?? 0));
   }
 }
 
@@ -69,21 +68,21 @@ export async function* textPieces(
   format: Format,
   run: SplitOptions,
   size: number,
-  { seekable, ranges, onRowGroup }: Pick<Source, 'seekable' | 'ranges' | 'onRowGroup'> = {},
+  { seekable, ranges, onReach }: Pick<Source, 'seekable' | 'ranges' | 'onReach'> = {},
 ): AsyncGenerator<Piece> {
   try {
     const options = readOptions(format.options, run);
     const head = await text.open(format, options, run.inputFormat, seekable);
-    if (head.rowGroups) return yield* rowGroupPieces(head, onRowGroup);
+    if (head.rowGroups) return yield* rowGroupPieces(head, onReach);
     if (seekable && ranges && !text.isPlain && seekable.end <= ranges.largestWhole) {
       yield { offset: 0, layout: head.layout, wholeFile: seekable };
-      return ranges.onRange(seekable.end);
+      return onReach?.(seekable.end);
     }
     if (!seekable || !ranges || !text.isPlain || seekable.end < text.offset + FEWEST_RANGES * size)
       return yield* text.cuts(head, size);
     for (const piece of text.ranges(head, { ...seekable, blockSize: ranges.blockSize })) {
       yield piece;
-      ranges.onRange(Math.min(piece.offset + ranges.blockSize, seekable.end));
+      onReach?.(Math.min(piece.offset + ranges.blockSize, seekable.end));
     }
   } finally {
     await text.close();

@@ -15,6 +15,7 @@ import type { Scope } from '../support/scope.js';
 import type { OutputDirectory } from './directory-output.js';
 import { ownDirectories } from './owner.js';
 import { type Parts, rewindParts } from './part-files.js';
+import { type KeptRejects, stillHolds } from './rejects.js';
 import type { ScratchSpace } from './scratch-space.js';
 import { hasStaging } from './staging.js';
 
@@ -35,7 +36,7 @@ export interface Checkpoint<State> {
   /** The most that any step has skipped. */
   badRecords: number;
   parts: Parts;
-  rejectsSize: number;
+  keptRejects: KeptRejects;
 }
 
 export interface CheckpointOptions {
@@ -153,7 +154,7 @@ export class CheckpointStore<State> {
     }
   }
 
-  private objectionTo({ fingerprint, runs, badRecords, parts, scratch, rejectsSize }: Entry): string | undefined {
+  private objectionTo({ fingerprint, runs, badRecords, parts, scratch, keptRejects }: Entry): string | undefined {
     const { fingerprint: current, rejects, mostBadRecords } = this.options;
     const changed = Object.keys(current).find((part) => fingerprint[part] !== current[part]);
     if (changed) return `${changed} changed since the work was kept`;
@@ -163,7 +164,7 @@ export class CheckpointStore<State> {
       const isWhole =
         statSync(scratch).isDirectory() &&
         runs.every(({ place, end }) => statSync(String(place)).size === end) &&
-        (rejectsSize === 0 || statSync(rejects!).size >= rejectsSize);
+        (keptRejects.size === 0 || stillHolds(rejects!, keptRejects));
       return isWhole && rewindParts(this.directory.staging.parts, parts) ? undefined : DAMAGED;
     } catch {
       return DAMAGED;

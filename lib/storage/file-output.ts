@@ -8,7 +8,7 @@ import type { Scope } from '../support/scope.js';
 import { truePath } from './output-checks.js';
 import { Staging } from './staging.js';
 import type { ByteWriter } from './stream-output.js';
-import { syncPath } from './syncer.js';
+import { syncDirectory } from './syncer.js';
 
 /** One output file, which appears whole or not at all. One that may not be written is refused at once. */
 export class OutputFile {
@@ -43,7 +43,7 @@ export class OutputFile {
       if (old) fchmodSync(descriptor, old.mode & 0o777);
       fsyncSync(descriptor);
       renameSync(path, target);
-      syncPath(dirname(target));
+      syncDirectory(dirname(target));
     };
     return {
       write: stream.write,

@@ -5,6 +5,7 @@ import { Socket } from 'node:net';
 import { KB } from '../bytes/size.js';
 import { type ByteSource, fromChunks } from '../formats/input/byte-source.js';
 import { fileFailure, RunError } from '../support/errors.js';
+import { nativePath } from '../support/files.js';
 import { Gate } from '../support/gate.js';
 
 export const STDIN = '-';
@@ -82,8 +83,8 @@ function pipeSource(descriptor: number, name: string): ByteSource {
 
 /** A plain open of a named pipe waits for its writer, and the process could not exit until that came. */
 function openForReading(path: string, size: number | undefined): number {
-  const isPipe = size === undefined && statSync(path).isFIFO();
-  return openSync(path, constants.O_RDONLY | (isPipe ? constants.O_NONBLOCK : 0));
+  const isPipe = size === undefined && statSync(nativePath(path)).isFIFO();
+  return openSync(nativePath(path), constants.O_RDONLY | (isPipe ? constants.O_NONBLOCK : 0));
 }
 
 /** `size` is undefined for what is not a regular file. */

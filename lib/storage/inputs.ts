@@ -5,6 +5,7 @@ import type { ByteSource } from '../formats/input/byte-source.js';
 import type { SeekableFile } from '../formats/input/file-range.js';
 import type { Source } from '../stages/split.js';
 import { fileFailure, RunError, UsageError } from '../support/errors.js';
+import { nameOf, nativePath } from '../support/files.js';
 import type { Scope } from '../support/scope.js';
 import { compareText } from '../types/order.js';
 import { openFile, STDIN } from './file-source.js';
@@ -36,11 +37,13 @@ export function pathList(paths: Paths): string[] {
 function filesAt(path: string, input: number): InputFile[] {
   try {
     const isStdin = path === STDIN || path === '/dev/stdin';
-    const stats = isStdin ? fstatSync(0) : statSync(path);
-    if (!isStdin) accessSync(path, constants.R_OK);
+    const stats = isStdin ? fstatSync(0) : statSync(nativePath(path));
+    if (!isStdin) accessSync(nativePath(path), constants.R_OK);
     if (isStdin || !stats.isDirectory())
       return [{ input, path: isStdin ? STDIN : path, stats: stats.isFile() ? stats : undefined }];
-    const names = readdirSync(path).filter((name) => !HIDDEN.test(name));
+    const names = readdirSync(nativePath(path), 'buffer')
+      .map(nameOf)
+      .filter((name) => !HIDDEN.test(name));
     return names.sort(compareText).flatMap((name) => filesAt(join(path, name), input));
   } catch (error) {
     throw fileFailure(`read ${path}`, error);
@@ -88,7 +91,7 @@ export function fileSources(files: readonly InputFile[], scope: Scope): Source[]
 
 function statsNow(path: string): Stats | undefined {
   try {
-    return path === STDIN ? fstatSync(0) : statSync(path, { throwIfNoEntry: false });
+    return path === STDIN ? fstatSync(0) : statSync(nativePath(path), { throwIfNoEntry: false });
   } catch (error) {
     throw fileFailure(`read ${path}`, error);
   }

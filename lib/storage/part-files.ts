@@ -15,7 +15,7 @@ import { yieldToEventLoop } from '../support/gate.js';
 import { option } from '../support/option-names.js';
 import { GzipWriter } from './gzip-writer.js';
 import { parquetConverter } from './parquet-output.js';
-import { Syncer, syncPath } from './syncer.js';
+import { Syncer, syncDirectory, syncPath } from './syncer.js';
 
 const MOST_FILES = 100_000;
 /** A checkpoint lists every part, so one is worth taking only after about this much work for each. */
@@ -129,7 +129,7 @@ export class PartFiles {
     for (const name of names)
       for (let folder = dirname(name); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
     for (const folder of folders) {
-      syncPath(join(this.directory, folder));
+      syncDirectory(join(this.directory, folder));
       await yieldToEventLoop();
     }
   }

@@ -1,11 +1,34 @@
 import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { KB } from '../bytes/size.js';
 import { type DataError, fileFailure } from '../support/errors.js';
-import { writeFully } from '../support/files.js';
+import { readFully, withDescriptor, writeFully } from '../support/files.js';
 import type { Scope } from '../support/scope.js';
 
 const BUFFERED = 64 * KB;
 const LONGEST_WAIT_MS = 50;
+
+/** The front of the file, as a checkpoint knew it. */
+export interface KeptRejects {
+  size: number;
+  crc: number;
+}
+
+export const NO_REJECTS: KeptRejects = { size: 0, crc: 0 };
+
+/** Another run may have written the file since. */
+export function stillHolds(path: string, kept: KeptRejects): boolean {
+  return withDescriptor(openSync(path, 'r'), (descriptor) => {
+    const buffer = Buffer.allocUnsafe(BUFFERED);
+    let crc = 0;
+    for (let at = 0; at < kept.size; at += BUFFERED) {
+      const part = buffer.subarray(0, kept.size - at);
+      if (!readFully(descriptor, part, at)) return false;
+      crc = crc32(part, crc);
+    }
+    return crc === kept.crc;
+  });
+}
 
 /** Keeps bad records, each as a line of JSON. What was kept stays even if the run fails. */
 export class Rejects {
@@ -17,16 +40,16 @@ export class Rejects {
   /** Of a write that a timer began. */
   private failure: unknown;
 
-  /** The first `size` bytes of the file stay, for a resumed run. */
+  /** What is `written` already stays, for a resumed run. */
   constructor(
     private readonly path: string,
-    private size: number,
+    private written: KeptRejects,
     scope: Scope,
   ) {
     this.descriptor = this.writing(() => openSync(path, 'a'));
     scope.defer(() => this.close());
     this.isFile = this.writing(() => fstatSync(this.descriptor).isFile());
-    if (this.isFile) this.writing(() => ftruncateSync(this.descriptor, size));
+    if (this.isFile) this.writing(() => ftruncateSync(this.descriptor, written.size));
   }
 
   add({ file, line, column, reason, text }: DataError): void {
@@ -36,13 +59,13 @@ export class Rejects {
     if (this.pending.length >= BUFFERED) this.flush();
   }
 
-  /** Has it all reach the disk, and gives the size that a resumed run must find. */
-  sync(): number {
+  /** Has it all reach the disk, and gives what a resumed run must find. */
+  sync(): KeptRejects {
     this.flush();
-    if (!this.isFile) return 0;
-    if (this.isOpen && this.size > this.syncedSize) this.writing(() => fsyncSync(this.descriptor));
-    this.syncedSize = this.size;
-    return this.size;
+    if (!this.isFile) return NO_REJECTS;
+    if (this.isOpen && this.written.size > this.syncedSize) this.writing(() => fsyncSync(this.descriptor));
+    this.syncedSize = this.written.size;
+    return this.written;
   }
 
   close(): void {
@@ -69,7 +92,8 @@ export class Rejects {
     const bytes = Buffer.from(this.isOpen ? this.pending : '');
     this.pending = '';
     this.writing(() => writeFully(this.descriptor, bytes));
-    this.size += bytes.length;
+    if (bytes.length > 0)
+      this.written = { size: this.written.size + bytes.length, crc: crc32(bytes, this.written.crc) };
   }
 
   private writing<T>(work: () => T): T {

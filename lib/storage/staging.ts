@@ -18,7 +18,7 @@ import { cleanUpOnExit } from '../support/exit-guard.js';
 import { sweep } from '../support/files.js';
 import type { Scope } from '../support/scope.js';
 import { newOwner, noOwner, ownedDirectories } from './owner.js';
-import { syncPath } from './syncer.js';
+import { syncDirectory } from './syncer.js';
 
 const PARTS = 'parts';
 const OLD = 'old';
@@ -106,7 +106,7 @@ export class Staging {
     try {
       renameSync(parts, target);
       try {
-        syncPath(dirname(target));
+        syncDirectory(dirname(target));
       } catch (error) {
         renameSync(target, parts);
         throw error;

@@ -8,12 +8,18 @@ import { withDescriptor } from '../support/files.js';
 /** A sync cannot be interrupted, so no file is left to gather more than a disk writes in a moment. */
 const MOST_UNSYNCED = 64 * MB;
 
+/** Windows syncs only what is open for writing. */
 export function syncPath(path: string): void {
-  withDescriptor(openSync(path, 'r'), fsyncSync);
+  withDescriptor(openSync(path, 'r+'), fsyncSync);
+}
+
+/** Windows cannot open a directory so, and has no need to. */
+export function syncDirectory(path: string): void {
+  if (process.platform !== 'win32') withDescriptor(openSync(path, 'r'), fsyncSync);
 }
 
 async function syncAside(path: string): Promise<void> {
-  const file = await open(path, 'r');
+  const file = await open(path, 'r+');
   await file.sync().finally(() => file.close());
 }
 

@@ -1,5 +1,6 @@
 // Synchronous file operations that several parts of a run need.
 
+import { isUtf8 } from 'node:buffer';
 import { closeSync, readSync, rmSync, writeSync } from 'node:fs';
 
 const SWEEP_ATTEMPTS = 10;
@@ -37,4 +38,21 @@ export function readFully(descriptor: number, into: Uint8Array, position: number
     at += count;
   }
   return true;
+}
+
+/** A name's bytes that are not UTF-8 are held as the lone surrogates U+DC80 to U+DCFF, as Python holds them. */
+export function nameOf(bytes: Buffer): string {
+  return isUtf8(bytes)
+    ? bytes.toString()
+    : Array.from(bytes, (byte) => String.fromCharCode(byte < 0x80 ? byte : 0xdc00 + byte)).join('');
+}
+
+/** What to give the file system for a path that may hold such a name. */
+export function nativePath(path: string): string | Buffer {
+  if (path.isWellFormed()) return path;
+  return Buffer.concat(
+    [...path].map((character) =>
+      character.isWellFormed() ? Buffer.from(character) : Buffer.of(character.charCodeAt(0) & 0xff),
+    ),
+  );
 }

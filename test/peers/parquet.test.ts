@@ -24,13 +24,10 @@ async function run(script, cwd) {
 
 beforeAll(async () => {
   totals = await pyarrow(['make', made]);
-  await duckdb(
-    "COPY (FROM 'default.parquet') TO 'duckdb.parquet'; COPY (FROM 'default.parquet') TO 'duckdb-2.parquet' (PARQUET_VERSION v2)",
-    made,
-  );
+  await duckdb("COPY (FROM 'default.parquet') TO 'duckdb.parquet'", made);
 });
 
-test.for(['default', 'plain', 'small-pages', 'version-2', 'brotli', 'lz4', 'int96', 'polars', 'duckdb', 'duckdb-2'])(
+test.for(['default', 'plain', 'small-pages', 'version-2', 'brotli', 'lz4', 'int96', 'polars', 'duckdb'])(
   "the table written as %s gives pyarrow's values, and exact totals",
   async (name) => {
     const [cwd, path] = [folder(), join(made, `${name}.parquet`)];

@@ -1,12 +1,13 @@
 // Lets the threads that map a plain file read it themselves. Each block ends at the last record's end before its edge,
 // and starts where the block before it ended. Threads share those cuts, and one that is ahead works out any that are missing.
 
-import { closeSync, fstatSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { KB } from '../../bytes/size.js';
 import { fileFailure, RunError } from '../../support/errors.js';
-import { readFully, withDescriptor } from '../../support/files.js';
+import { nativePath, readFully, withDescriptor } from '../../support/files.js';
 import type { Layout, Separators } from './block.js';
 import { lastRecordEnd } from './boundary.js';
+import type { ByteSource } from './byte-source.js';
 import { separatorsOf, tooLong } from './indexed-text.js';
 
 /** More blocks than this are never in flight at once. */
@@ -121,7 +122,7 @@ class RangeReader {
 /** The caller closes the descriptor. */
 export function reopen({ path, inode }: SeekableFile): number {
   try {
-    const descriptor = openSync(path, 'r');
+    const descriptor = openSync(nativePath(path), 'r');
     if (fstatSync(descriptor).ino === inode) return descriptor;
     closeSync(descriptor);
   } catch (error) {
@@ -137,4 +138,25 @@ export function readRange(range: FileRange, layout: Layout, space: Buffer | unde
   } catch (error) {
     throw fileFailure(`read ${range.path}`, error);
   }
+}
+
+/** Its bytes from `start` to its `end`. */
+export function sourceOfFile(file: SeekableFile, start = 0): ByteSource {
+  const descriptor = reopen(file);
+  let [position, isOpen] = [start, true];
+  return {
+    async read(into) {
+      try {
+        const count = isOpen ? readSync(descriptor, into, 0, Math.min(into.length, file.end - position), position) : 0;
+        position += count;
+        return count;
+      } catch (error) {
+        throw fileFailure(`read ${file.path}`, error);
+      }
+    },
+    async close() {
+      if (isOpen) closeSync(descriptor);
+      isOpen = false;
+    },
+  };
 }

@@ -1,11 +1,10 @@
 // A row group, or a whole file that cannot be cut, is one task. The thread that maps it reads it as smaller blocks.
 
-import { closeSync, readSync } from 'node:fs';
-import { DataError, fileFailure } from '../../support/errors.js';
+import { DataError } from '../../support/errors.js';
 import type { Format, FormatOptions, InputFormatName } from '../format.js';
 import type { Block, RowGroup } from './block.js';
-import { type ByteSource, InputFault } from './byte-source.js';
-import { reopen, type SeekableFile } from './file-range.js';
+import { InputFault } from './byte-source.js';
+import { sourceOfFile } from './file-range.js';
 import { readOptions } from './options.js';
 import { TextInput } from './text-input.js';
 
@@ -33,26 +32,6 @@ export async function* stretchesOf(block: Block, group: RowGroup, paths: readonl
   }
 }
 
-function sourceOf(file: SeekableFile): ByteSource {
-  const descriptor = reopen(file);
-  let [position, isOpen] = [0, true];
-  return {
-    async read(into) {
-      try {
-        const count = isOpen ? readSync(descriptor, into, 0, Math.min(into.length, file.end - position), position) : 0;
-        position += count;
-        return count;
-      } catch (error) {
-        throw fileFailure(`read ${file.path}`, error);
-      }
-    },
-    async close() {
-      isOpen = false;
-      closeSync(descriptor);
-    },
-  };
-}
-
 export async function* cutsOfFile(
   block: Block,
   format: Format,
@@ -60,7 +39,7 @@ export async function* cutsOfFile(
   size: number,
 ): AsyncGenerator<Block> {
   const { number, input, file, fileNumber, wholeFile } = block;
-  const text = new TextInput(sourceOf(wholeFile!), file);
+  const text = new TextInput(sourceOfFile(wholeFile!), file);
   try {
     const head = await text.open(format, readOptions(format.options, run), run.inputFormat);
     for await (const cut of text.cuts(head, size)) yield { ...cut, number, input, file, fileNumber };

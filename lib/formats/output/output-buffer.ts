@@ -38,8 +38,7 @@ export function recordsIn({ spans }: Output): number {
 }
 
 /** The first `count` of its records, which is at least one. */
-export function frontOf(output: Output, count: number): Output {
-  const end = output.ends![count - 1]!;
+export function frontOf(output: Output, count: number, end = output.ends![count - 1]!): Output {
   const spans: Span[] = [];
   for (let left = count; left > 0; left -= spans.at(-1)!.records) {
     const span = output.spans[spans.length]!;
@@ -59,12 +58,14 @@ export abstract class OutputBuffer {
   private spanned = 0;
   private partition = 0;
   private folder = '';
-  private readonly marked = { count: 0, position: 0, spans: 0, spanned: 0, folder: '' };
+  protected readonly marked = { count: 0, position: 0, spans: 0, spanned: 0, folder: '' };
 
   constructor(readonly limit: number) {}
 
   /** Whether it is time to `take`. */
   abstract get isFull(): boolean;
+  /** The bytes since the mark. Objects count as none, since they cannot be put on disk. */
+  abstract get rowSize(): number;
   abstract write(record: unknown): void;
   /** Writes what a generator gave. It is not a key and a result, so their types do not say how it prints. */
   abstract writeYielded(record: unknown): void;
@@ -108,6 +109,16 @@ export abstract class OutputBuffer {
     if (spans.length === 0) return undefined;
     this.spans = [];
     return { spans, ends: this.ends?.splice(0), ...this.takeContents() };
+  }
+
+  /** Takes all that it holds, and marks afresh. `beforeMark` is what `rewind` would have left. */
+  takePastMark(): { output: Output; beforeMark: Output | undefined } {
+    const { count, position } = this.marked;
+    const sinceMark = this.count - count;
+    const output = this.take()!;
+    const kept = recordsIn(output) - sinceMark;
+    this.mark();
+    return { output, beforeMark: kept > 0 ? frontOf(output, kept, position) : undefined };
   }
 
   protected endRecord(): void {
@@ -154,6 +165,10 @@ export class ByteBuffer extends OutputBuffer {
 
   get isFull(): boolean {
     return this.out.length >= this.limit;
+  }
+
+  get rowSize(): number {
+    return this.out.length - this.marked.position;
   }
 
   write(record: unknown): void {
@@ -231,6 +246,10 @@ export class ObjectBuffer extends OutputBuffer {
 
   get isFull(): boolean {
     return this.weight >= this.limit;
+  }
+
+  get rowSize(): number {
+    return 0;
   }
 
   write(record: unknown): void {

@@ -1,8 +1,11 @@
 // One run of a user's command, spoken to in Hadoop Streaming's line protocol.
 
+import { isUtf8 } from 'node:buffer';
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { pipeline, type Readable, Transform } from 'node:stream';
+import { delimiter } from 'node:path';
+import { pipeline, type Readable, Transform, type TransformCallback } from 'node:stream';
 import split2 from 'split2';
+import { CR, LF } from '../../bytes/ascii.js';
 import { KB } from '../../bytes/size.js';
 import { tooLong } from '../../formats/input/indexed-text.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
@@ -10,11 +13,10 @@ import { cleanUpOnExit } from '../../support/exit-guard.js';
 import { Scope } from '../../support/scope.js';
 
 const COUNTER = /^reporter:counter:([^,]*),([^,]*),\s*([+-]?\d+)\s*$/;
+const DEFAULT_PATH = '/usr/bin:/bin';
 const STATUS = 'reporter:status:';
 const LONGEST_LOG_LINE = 1024 * KB;
-/** A CR at the end of a chunk may be half of a CRLF. */
-const LINE_END = /\r?\n|\r(?!$)/;
-const LINES_AT_ONCE = 4096;
+
 /** What writing to a child that has stopped reading fails with. */
 const NOT_READING = ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'];
 
@@ -33,23 +35,15 @@ export interface ChildTask {
   maxRecordSize: number;
 }
 
-/** split2 would turn what is not UTF-8 into U+FFFD, and misses a long line that lies within one chunk. */
-function checkedText(describe: (problem: string) => Error): Transform {
-  const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
-  const decode = (chunk: Buffer | undefined, done: (error?: Error, text?: string) => void): void => {
-    let text: string;
-    try {
-      text = decoder.decode(chunk, { stream: chunk !== undefined });
-    } catch {
-      done(describe('wrote bytes that are not UTF-8'));
-      return;
-    }
-    done(undefined, text || undefined);
-  };
-  return new Transform({
-    transform: (chunk, _encoding, done) => decode(chunk, done),
-    flush: (done) => decode(undefined, done),
-  });
+/** Ends every line with LF. */
+function withPlainBreaks(lines: Buffer): Buffer {
+  return lines.includes(CR) ? Buffer.from(lines.toString('latin1').replace(/\r\n?/g, '\n'), 'latin1') : lines;
+}
+
+export function countLines(lines: Buffer): number {
+  let count = 0;
+  for (let at = 0; at < lines.length; at++) if (lines[at] === LF) count++;
+  return count;
 }
 
 export class Child {
@@ -64,7 +58,10 @@ export class Child {
     owner: { add(scope: Scope): void; delete(scope: Scope): void },
   ) {
     // A process group of its own lets a whole shell pipeline be stopped.
-    this.process = spawn(task.command, { shell: true, detached: true, env: { ...process.env, ...task.environment } });
+    const env = { ...process.env, ...task.environment };
+    // As in Hadoop, a script in the working directory can be named alone. It hides no installed program.
+    env.PATH = `${env.PATH ?? DEFAULT_PATH}${delimiter}${process.cwd()}`;
+    this.process = spawn(task.command, { shell: true, detached: true, env });
     owner.add(this.scope);
     this.scope.defer(() => owner.delete(this.scope));
     cleanUpOnExit(this.scope, () => this.kill())();
@@ -80,41 +77,51 @@ export class Child {
   }
 
   /** Gives the child's lines, some at a time, while it is fed. A piece of input is valid until the next is asked for. */
-  async *run(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<string[]> {
-    const { maxRecordSize } = this.task;
+  async *run(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Buffer> {
     // Nothing may be awaited before this: Node drops the output of a child that exits while nobody listens.
-    const lines = split2(LINE_END, { maxLength: maxRecordSize });
-    pipeline(
-      this.process.stdout,
-      checkedText((problem) => this.failure(problem)),
-      lines,
-      () => {},
-    );
+    const lines = pipeline(this.process.stdout, this.wholeLines(), () => {});
     const feeding = this.feed(input).catch((error) => {
       lines.destroy(error);
       throw error;
     });
     feeding.catch(() => {});
     try {
-      for await (const first of lines) {
-        const some: string[] = [first];
-        while (some.length < LINES_AT_ONCE && lines.readableLength > 0) some.push(lines.read());
-        yield some;
-      }
+      yield* lines;
       const problem = await Promise.race([this.exited, feeding.then(() => this.exited)]);
       if (problem) throw this.failure(problem);
       await feeding;
     } catch (error) {
-      throw error instanceof RunError
-        ? error
-        : this.failure(
-            /maximum buffer/.test(messageOf(error))
-              ? `wrote a line that is too long: ${tooLong(maxRecordSize, false)}`
-              : `failed: ${messageOf(error)}`,
-          );
+      throw error instanceof RunError ? error : this.failure(`failed: ${messageOf(error)}`);
     } finally {
       await this.scope.close();
     }
+  }
+
+  /** Chunks in, checked lines out. */
+  private wholeLines(): Transform {
+    const { maxRecordSize } = this.task;
+    let rest: Buffer[] = [];
+    let restSize = 0;
+    const give = (pieces: Buffer[], done: TransformCallback): void => {
+      const lines = Buffer.concat(pieces);
+      if (isUtf8(lines)) done(null, withPlainBreaks(lines));
+      else done(this.failure('wrote bytes that are not UTF-8'));
+    };
+    return new Transform({
+      transform: (chunk: Buffer, _encoding, done) => {
+        // A CR at the end of a chunk may be half of a CRLF.
+        const end = Math.max(chunk.lastIndexOf(LF), chunk.subarray(0, -1).lastIndexOf(CR)) + 1;
+        const whole = end > 0 ? [...rest, chunk.subarray(0, end)] : undefined;
+        if (whole) [rest, restSize] = [[], 0];
+        rest.push(chunk.subarray(end));
+        restSize += chunk.length - end;
+        if (restSize > maxRecordSize)
+          done(this.failure(`wrote a line that is too long: ${tooLong(maxRecordSize, false)}`));
+        else if (whole) give(whole, done);
+        else done();
+      },
+      flush: (done) => (restSize > 0 ? give([...rest, Buffer.of(LF)], done) : done()),
+    });
   }
 
   /** A child may stop reading, as `head` does. Only its exit code says whether it failed. */

@@ -14,10 +14,15 @@ import { increment } from '../../job/context.js';
 import type { Job } from '../../job/job.js';
 import { copyLines, sortByKeyFields } from '../../jobs/key-fields.js';
 import { loadJob } from '../../loader/load-job.js';
+import type { Scratch } from '../../sort/scratch.js';
 import { emptyBadRecordState } from '../../stages/map/bad-record-tracker.js';
 import type { Source } from '../../stages/split.js';
+import { openScratch } from '../../storage/scratch-space.js';
 import { Scope } from '../../support/scope.js';
-import { Child, type ChildListener, type ChildTask } from './child.js';
+import { Backlog, sideBySide, type Task } from './backlog.js';
+import { Child, type ChildListener, type ChildTask, countLines } from './child.js';
+import { environmentOf } from './hadoop-names.js';
+import { type InputSplit, splitsOf } from './input-splits.js';
 import { PartitionReader } from './partition-reader.js';
 
 export interface Commands extends Omit<ChildListener, 'onCounter'> {
@@ -25,32 +30,51 @@ export interface Commands extends Omit<ChildListener, 'onCounter'> {
   combiner: string | undefined;
   reducer: string | undefined;
   keyFields: number;
+  /** A plain input is cut among mappers at about this size. */
+  splitSize: number;
 }
 
-function bytesOf(some: readonly string[]): Buffer {
-  return Buffer.from(`${some.join('\n')}\n`);
+/** What a mapper, and any combiner after it, is told of its input. */
+interface MapperInput extends InputSplit {
+  file: string;
+  /** Among all the splits. */
+  number: number;
 }
+
+const JOB_ID = 'local_0001';
 
 export class CommandExtension implements RunExtension {
   private readonly running = new Set<Scope>();
   private readonly inputState = emptyBadRecordState();
   private readonly counted = new Map<string, number>([['mapInputRecords', 0]]);
   private plan!: Plan;
+  private ownScratch: Scratch | undefined;
 
   constructor(
     private readonly commands: Commands,
-    scope: Scope,
+    private readonly scope: Scope,
   ) {
     scope.defer(() => Promise.all([...this.running].map((child) => child.close())));
   }
 
-  /** The engine reads what the mapper writes. One mapper runs for each input, in turn. */
+  /** The engine reads what the mappers write, in the order of the input. */
   sources(sources: Source[], plan: Plan): Source[] {
     this.plan = plan;
-    return sources.map((source, number) => ({
+    // Skipped records are reported in the order of the input, so then the mappers take turns.
+    const width = plan.settings.badRecords.skips ? 1 : this.width;
+    const outputs = sideBySide(this.mappers(sources), width, this.scratch);
+    this.scope.defer(() => void outputs.return(undefined));
+    async function* ofOneInput(): AsyncGenerator<Buffer> {
+      for (let isLast = false; !isLast; ) {
+        const { label, bytes } = (await outputs.next()).value as { label: boolean; bytes: AsyncIterable<Buffer> };
+        yield* bytes;
+        isLast = label;
+      }
+    }
+    return sources.map((source) => ({
       input: 0,
       file: `the mapper's output for ${source.file ?? 'stdin'}`,
-      open: async (): Promise<ByteSource> => fromChunks(this.mapped(source, number)),
+      open: async (): Promise<ByteSource> => fromChunks(ofOneInput()),
     }));
   }
 
@@ -62,17 +86,43 @@ export class CommandExtension implements RunExtension {
     badRecordState.badRecords += this.inputState.badRecords;
   }
 
-  private child(role: ChildTask['role'], command: string, partition: number, file?: string): Child {
+  /** How many children of one kind run at once. */
+  private get width(): number {
+    return Math.max(this.plan.workers, 1);
+  }
+
+  private get scratch(): Scratch {
+    this.ownScratch ??= openScratch(this.plan.settings.tmpDir, this.scope).scratch;
+    return this.ownScratch;
+  }
+
+  /** Each is labelled with whether it is the last of its input. */
+  private async *mappers(sources: Source[]): AsyncGenerator<Task<boolean>> {
+    let number = 0;
+    for (const source of sources) {
+      for await (const split of splitsOf(source, this.commands.splitSize, this.plan.settings.split)) {
+        const input = { ...split, file: source.file ?? '-', number: number++ };
+        yield { label: split.end === source.seekable?.end, run: () => this.mapped(input) };
+      }
+    }
+  }
+
+  private child(role: ChildTask['role'], command: string, partition: number, input?: MapperInput): Child {
     const { settings, steps } = this.plan;
-    const environment = {
-      ...Object.fromEntries(
-        Object.entries(settings.params).map(([name, value]) => [name.replace(/[^A-Za-z0-9]/g, '_'), value]),
-      ),
-      mapreduce_task_partition: String(partition),
-      mapreduce_task_ismap: String(role !== 'reducer'),
-      mapreduce_job_reduces: String(steps[0]!.partitioning.reducers),
-      ...(file !== undefined && { mapreduce_map_input_file: file }),
-    };
+    this.scope.check();
+    const task = `${JOB_ID}_${input ? 'm' : 'r'}_${String(partition).padStart(6, '0')}`;
+    const environment = environmentOf({
+      ...settings.params,
+      'mapreduce.job.id': `job_${JOB_ID}`,
+      'mapreduce.job.reduces': steps[0]!.partitioning.reducers,
+      'mapreduce.task.id': `task_${task}`,
+      'mapreduce.task.attempt.id': `attempt_${task}_0`,
+      'mapreduce.task.partition': partition,
+      'mapreduce.task.ismap': role !== 'reducer',
+      'mapreduce.map.input.file': input?.file,
+      'mapreduce.map.input.start': input?.start,
+      'mapreduce.map.input.length': input?.end === undefined ? undefined : input.end - input.start,
+    });
     const listener = {
       ...this.commands,
       onCounter: (name: string, amount: number) => increment(this.counted, name, amount),
@@ -93,7 +143,7 @@ export class CommandExtension implements RunExtension {
   ): AsyncGenerator<Output> {
     const { memory, tmpDir, split } = this.plan.settings;
     const own = checkSettings(
-      { memory: Math.max(memory / 4, LEAST_MEMORY), tmpDir, maxRecordSize: split.maxRecordSize },
+      { memory: Math.max(memory / 4 / this.width, LEAST_MEMORY), tmpDir, maxRecordSize: split.maxRecordSize },
       'mapReduce',
     );
     const inputs = { files: [], streams: [{ ...source, input: 0 }], sidePaths: {} };
@@ -117,7 +167,7 @@ export class CommandExtension implements RunExtension {
     const { split, badRecords } = this.plan.settings;
     // The limit on bad records is for all the inputs together.
     const shareCount = ({ state }: JobRun): void => {
-      state.counts.steps[0]!.badRecordState = this.inputState;
+      if (badRecords.skips) state.counts.steps[0]!.badRecordState = this.inputState;
     };
     for await (const { bytes, spans } of this.runInline(copyLines, source, shareCount, { split, badRecords })) {
       increment(this.counted, 'mapInputRecords', spans[0]!.records);
@@ -132,27 +182,29 @@ export class CommandExtension implements RunExtension {
       yield bytes!;
   }
 
-  private async *mapped(source: Source, number: number): AsyncGenerator<Buffer> {
+  private mapped(input: MapperInput): AsyncIterable<Buffer> {
     const { mapper, combiner } = this.commands;
-    const file = source.file ?? '-';
-    const written = this.child('mapper', mapper, number, file).run(this.inputLines(source));
-    const combine = (input: AsyncIterable<Uint8Array>): AsyncIterable<string[]> =>
-      this.child('combiner', combiner!, number, file).run(input);
-    for await (const some of combiner === undefined ? written : this.combined(written, combine)) yield bytesOf(some);
+    const run = (
+      role: 'mapper' | 'combiner',
+      command: string,
+      lines: AsyncIterable<Uint8Array>,
+    ): AsyncIterable<Buffer> => this.child(role, command, input.number, input).run(lines);
+    const written = run('mapper', mapper, this.inputLines(input.source));
+    return combiner === undefined ? written : this.combined(written, (lines) => run('combiner', combiner, lines));
   }
 
   /** Each time its share of the budget is full, a combiner gets those lines in the order of their keys. */
   private async *combined(
-    written: AsyncIterable<string[]>,
-    combine: (input: AsyncIterable<Uint8Array>) => AsyncIterable<string[]>,
-  ): AsyncGenerator<string[]> {
+    written: AsyncIterable<Buffer>,
+    combine: (input: AsyncIterable<Uint8Array>) => AsyncIterable<Buffer>,
+  ): AsyncGenerator<Buffer> {
     const held: Buffer[] = [];
     let size = 0;
     increment(this.counted, 'mapOutputRecords', 0);
-    for await (const some of written) {
-      increment(this.counted, 'mapOutputRecords', some.length);
-      held.push(bytesOf(some));
-      size += held.at(-1)!.length;
+    for await (const lines of written) {
+      increment(this.counted, 'mapOutputRecords', countLines(lines));
+      held.push(lines);
+      size += lines.length;
       if (size < this.plan.budget.table / 2) continue;
       yield* combine(this.sortedLines(held.splice(0)));
       size = 0;
@@ -160,22 +212,32 @@ export class CommandExtension implements RunExtension {
     if (size > 0) yield* combine(this.sortedLines(held));
   }
 
-  /** One reducer runs for each partition, empty ones too, in turn. */
-  private async *reduced(reducer: string, outputs: AsyncIterable<Output>, partitions: number): AsyncGenerator<Output> {
+  /** One for each partition, empty ones too. A partition that its reducer is slow to read waits on disk, so that the next can start. */
+  private async *reducers(
+    reducer: string,
+    outputs: AsyncIterable<Output>,
+    partitions: number,
+  ): AsyncGenerator<Task<number>> {
     const reader = new PartitionReader(outputs);
-    increment(this.counted, 'reduceOutputRecords', 0);
     for (let partition = 0; partition < partitions; partition++) {
       await reader.reach(partition);
-      for await (const some of this.child('reducer', reducer, partition).run(reader.bytesOf(partition))) {
-        const bytes = bytesOf(some);
-        increment(this.counted, 'reduceOutputRecords', some.length);
-        yield {
-          spans: [{ partition, folder: '', end: bytes.length, records: some.length }],
-          bytes,
-          weight: bytes.length,
-        };
-      }
+      const input = new Backlog(this.scratch);
+      yield { label: partition, run: () => this.child('reducer', reducer, partition).run(input.read()) };
+      await input.fill(reader.bytesOf(partition), this.width === 1 || partition === partitions - 1);
+      input.check();
     }
     await reader.reach(partitions);
+  }
+
+  private async *reduced(reducer: string, outputs: AsyncIterable<Output>, partitions: number): AsyncGenerator<Output> {
+    increment(this.counted, 'reduceOutputRecords', 0);
+    const tasks = this.reducers(reducer, outputs, partitions);
+    for await (const { label: partition, bytes: pieces } of sideBySide(tasks, this.width, this.scratch)) {
+      for await (const bytes of pieces) {
+        const records = countLines(bytes);
+        increment(this.counted, 'reduceOutputRecords', records);
+        yield { spans: [{ partition, folder: '', end: bytes.length, records }], bytes, weight: bytes.length };
+      }
+    }
   }
 }

@@ -1,12 +1,14 @@
+import { recycle } from '../../bytes/pool.js';
 import type { Block } from '../../formats/input/block.js';
 import type { OpenBlock } from '../../formats/input/block-reader.js';
-import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
+import { type Output, type OutputBuffer, recordsIn } from '../../formats/output/output-buffer.js';
 import { lateEmit, pairForRecord } from '../../job/emit-rules.js';
 import type { Batch } from '../batch.js';
 import type { PairVectors } from '../pair-vectors.js';
 import { wrongType } from '../pair-writer.js';
 import type { StepContext } from '../step-context.js';
 import type { Workspace } from '../workspace.js';
+import { Overflow } from './overflow.js';
 
 /** Where a map function's `emit` puts things: pairs for the shuffle, or records for the output of a map-only job. */
 export interface Emitter {
@@ -27,17 +29,22 @@ export interface Emitter {
 
 export class RecordEmitter implements Emitter {
   private isOpen = false;
-  private counted = 0;
+  private readonly overflow: Overflow<Output>;
+  /** What is left of the overflow if the current row is undone. Undefined until that row has overflowed. */
+  private withoutRow: Overflow<Output>['pieces'] | undefined;
 
   constructor(
     private readonly stepContext: StepContext,
     private readonly workspace: Workspace,
     private readonly buffer: OutputBuffer,
-  ) {}
+  ) {
+    this.overflow = new Overflow(stepContext);
+  }
 
   readonly emit = (record: unknown, extra: unknown): void => {
     if (!this.isOpen) throw lateEmit();
     if (extra !== undefined) throw pairForRecord();
+    if (this.buffer.rowSize >= this.overflow.limit) this.putAside();
     try {
       this.buffer.write(record);
     } catch (error) {
@@ -46,7 +53,7 @@ export class RecordEmitter implements Emitter {
   };
 
   get isFull(): boolean {
-    return this.buffer.isFull;
+    return this.buffer.isFull || this.overflow.pieces.length > 0;
   }
 
   open(): void {
@@ -65,18 +72,37 @@ export class RecordEmitter implements Emitter {
 
   beginRow(): void {
     this.buffer.mark();
+    this.withoutRow = undefined;
   }
 
   undoRow(): void {
     this.buffer.rewind();
+    if (this.withoutRow) this.overflow.pieces.splice(0, Infinity, ...this.withoutRow);
   }
 
   takeCandidates(): undefined {}
 
-  take(): Output[] {
-    this.stepContext.context.record('mapOutputRecords', this.buffer.count - this.counted);
-    this.counted = this.buffer.count;
+  *take(): Generator<Output> {
+    for (const [bytes, output] of this.overflow.take()) yield this.counted({ ...output, bytes });
     const output = this.buffer.take();
-    return output ? [output] : [];
+    if (output) yield this.counted(output);
+  }
+
+  private counted(output: Output): Output {
+    this.stepContext.context.record('mapOutputRecords', recordsIn(output));
+    return output;
+  }
+
+  private putAside(): void {
+    const { pieces } = this.overflow;
+    const { output, beforeMark } = this.buffer.takePastMark();
+    this.overflow.add(output.bytes!, { ...output, bytes: undefined });
+    const front = beforeMark && {
+      ...pieces.at(-1)!,
+      size: beforeMark.bytes!.length,
+      note: { ...beforeMark, bytes: undefined },
+    };
+    this.withoutRow ??= [...pieces.slice(0, -1), ...(front ? [front] : [])];
+    recycle(output.bytes!.buffer);
   }
 }

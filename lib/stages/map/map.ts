@@ -99,7 +99,7 @@ class Mapper {
       count,
       warn,
       get file() {
-        return mapper.block.file;
+        return mapper.block.file?.toWellFormed();
       },
       get offset() {
         return stepContext.settings.isFirst ? mapper.offset + mapper.rows.offset() : 0;

@@ -2,6 +2,7 @@
 // until the next `take`: one that is very long or of the wrong type, the overflow of one row, and any that needs a draw.
 
 import type { Page } from '../../bytes/page.js';
+import { recycle } from '../../bytes/pool.js';
 import { Slice } from '../../bytes/slice.js';
 import { Writer } from '../../bytes/writer.js';
 import type { Block } from '../../formats/input/block.js';
@@ -23,13 +24,14 @@ import type { Vector } from '../../types/fields.js';
 import { isDynamic, isNullable, isSpread } from '../../types/fields.js';
 import { generate, literal, numbered } from '../../types/generate.js';
 import type { AnyType } from '../../types/type.js';
-import type { Batch } from '../batch.js';
+import { type Batch, batchesOf } from '../batch.js';
 import type { PairVectors } from '../pair-vectors.js';
 import { PairWriter } from '../pair-writer.js';
 import type { StepContext } from '../step-context.js';
 import type { Workspace } from '../workspace.js';
 import { Draws } from './draws.js';
 import type { Emitter } from './emitter.js';
+import { Overflow } from './overflow.js';
 
 /** A string of this many UTF-16 units fits a span, whatever they are. */
 const LONGEST_STRING = Math.floor(LONGEST_SPAN / 3);
@@ -45,12 +47,17 @@ export class PairEmitter implements Emitter {
   private readonly arena = new Writer();
   private readonly records: PairWriter;
   private readonly draws: Draws;
+  /** Each piece's note is its count of records. */
+  private readonly overflow: Overflow<number>;
   private isOpen = false;
   private writesRecords = false;
   /** What there was before the current row: pairs in the vectors or else among the records, bytes of those, and candidates. */
   private rowCount = 0;
   private rowStart = 0;
   private rowCandidates = 0;
+  /** The pieces of the overflow before the current row, and how many of the row's own pairs are there. */
+  private rowPieces = 0;
+  private rowOverflowed = 0;
 
   constructor(
     private readonly stepContext: StepContext,
@@ -60,6 +67,7 @@ export class PairEmitter implements Emitter {
     this.vectors = workspace.pairs;
     this.records = new PairWriter(step.key, step.value, budget.batch);
     this.draws = new Draws(stepContext);
+    this.overflow = new Overflow(stepContext);
     this.emit = this.generateEmit();
   }
 
@@ -91,6 +99,7 @@ export class PairEmitter implements Emitter {
   }
 
   undoRow(): void {
+    if (this.writesRecords) this.overflow.pieces.length = this.rowPieces;
     if (!this.writesRecords) this.vectors.count = this.rowCount;
     else
       [this.records.count, this.records.out.at, this.draws.candidates.at] = [
@@ -122,11 +131,18 @@ export class PairEmitter implements Emitter {
 
   *take(): Generator<PairVectors | Batch> {
     const { vectors, records } = this;
-    this.stepContext.context.record('mapOutputRecords', vectors.count + records.count);
+    const overflowed = this.overflow.pieces.reduce((total, { note }) => total + note, 0);
+    this.stepContext.context.record('mapOutputRecords', vectors.count + overflowed + records.count);
     if (vectors.count > 0) yield vectors;
     vectors.count = 0;
     this.isFull = false;
-    for (const batch of records.take()) yield Object.assign(batch, { isPartitioned: this.draws.dealsRandomly });
+    const dealt = { isPartitioned: this.draws.dealsRandomly };
+    for (const [bytes, count] of this.overflow.take()) {
+      for (const batch of batchesOf(bytes, count, this.stepContext.budget.batch, records.block))
+        yield Object.assign(batch, dealt);
+      recycle(bytes.buffer);
+    }
+    for (const batch of records.take()) yield Object.assign(batch, dealt);
   }
 
   /** Each kind of field gets the few lines that store its usual values, which V8 can inline into `map`. */
@@ -225,11 +241,26 @@ export class PairEmitter implements Emitter {
     if (!this.writesRecords) this.turnToRecords();
     const record = records.out.at;
     records.write(key, value);
-    if (this.draws.areNeeded) this.draws.draw(records.out, record, records.count - this.rowCount);
-    this.isFull = records.isFull;
+    if (this.draws.areNeeded) this.draws.draw(records.out, record, this.rowOverflowed + records.count - this.rowCount);
+    this.isFull = records.isFull || this.rowOverflowed > 0;
+    if (record - this.rowStart >= this.overflow.limit) this.putAside();
+  }
+
+  private putAside(): void {
+    const { records, overflow, rowCount, rowStart } = this;
+    const { bytes, start, at } = records.out;
+    if (rowCount > 0) {
+      overflow.add(bytes.subarray(start, rowStart), rowCount);
+      this.rowPieces++;
+    }
+    overflow.add(bytes.subarray(rowStart, at), records.count - rowCount);
+    this.rowOverflowed += records.count - rowCount;
+    [records.count, records.out.at, this.rowCount, this.rowStart] = [0, start, 0, start];
   }
 
   private markRecords(): void {
+    this.rowPieces = this.overflow.pieces.length;
+    this.rowOverflowed = 0;
     this.rowCount = this.records.count;
     this.rowStart = this.records.out.at;
     this.rowCandidates = this.draws.candidates.at;

@@ -1,0 +1,55 @@
+// Cuts a plain file among mappers, at line breaks.
+
+import { LF } from '../../bytes/ascii.js';
+import { lines } from '../../formats/format.js';
+import { toChunks } from '../../formats/input/byte-source.js';
+import { type SeekableFile, sourceOfFile } from '../../formats/input/file-range.js';
+import { readOptions } from '../../formats/input/options.js';
+import { TextInput } from '../../formats/input/text-input.js';
+import type { Source, SplitOptions } from '../../stages/split.js';
+
+export interface InputSplit {
+  source: Source;
+  start: number;
+  /** Undefined for a pipe. */
+  end: number | undefined;
+}
+
+async function isPlain(file: SeekableFile, options: SplitOptions): Promise<boolean> {
+  const text = new TextInput(sourceOfFile(file), file.path);
+  try {
+    await text.open(lines(), readOptions({}, options), undefined);
+    return text.isPlain;
+  } finally {
+    await text.close();
+  }
+}
+
+/** Where the first line starts that does so at `position` or later. */
+async function lineStart(file: SeekableFile, position: number): Promise<number> {
+  let at = Math.min(position - 1, file.end);
+  const source = sourceOfFile(file, at);
+  try {
+    for await (const chunk of toChunks(source)) {
+      if (chunk.includes(LF)) return at + chunk.indexOf(LF) + 1;
+      at += chunk.length;
+    }
+    return file.end;
+  } finally {
+    await source.close();
+  }
+}
+
+export async function* splitsOf(source: Source, size: number, options: SplitOptions): AsyncGenerator<InputSplit> {
+  const { seekable } = source;
+  if (!seekable || seekable.end <= size || !(await isPlain(seekable, options)))
+    return yield { source, start: 0, end: seekable?.end };
+  for (let [from, end] = [0, 0]; from < seekable.end; from = end) {
+    end = await lineStart(seekable, from + size);
+    const [start, part] = [from, { ...seekable, end }];
+    // Nobody has counted the lines above it.
+    const file = start === 0 ? source.file : `${source.file} (counting from byte ${start})`;
+    yield { source: { input: 0, file, isWhole: true, open: async () => sourceOfFile(part, start) }, start, end };
+    source.onReach?.(end);
+  }
+}

@@ -44,11 +44,6 @@ export class Page {
     return this.window.substring(start - this.windowStart, end - this.windowStart);
   }
 
-  /** To be called when bytes have been added. */
-  forget(): void {
-    this.windowEnd = 0;
-  }
-
   /** The same bytes, for reading while they are changed for a moment. */
   get forgetful(): Page {
     this.twin ??= new Page(this.bytes);

@@ -59,7 +59,7 @@ function resultsWriter(display: ProgressDisplay | undefined, scope: Scope): Byte
   };
 }
 
-function outputOf({ output: directory, 'output-file': file }: FlagValues): RunOutput | undefined {
+export function outputOf({ output: directory, 'output-file': file }: FlagValues): RunOutput | undefined {
   if (file !== undefined && directory !== undefined) throw new UsageError('--output-file does not go with --output');
   if (directory !== undefined && /\.(?:csv|tsv|jsonl?|ndjson|txt|gz|parquet)$/i.test(directory))
     say(`--output makes ${directory} a directory of parts; for one file, use --output-file`);
@@ -72,6 +72,7 @@ export async function execute(
   scope: Scope,
   display = openDisplay(flags, scope),
 ): Promise<void> {
+  if (flags['spark-conf'] || flags['dry-run']) throw new UsageError('--spark-conf and --dry-run go with --spark');
   process.prependListener('uncaughtException', work.loaded.applySourceMap);
   // It would rub out what is being typed.
   if (work.inputs.files.some(({ path }) => path === STDIN) && isatty(0)) display?.makeWay();

@@ -111,9 +111,9 @@ export const FLAG_GROUPS = {
     resume: { takes: 'switch', does: 'Keep finished work if cut off, and use what was kept', of: FORMATS },
   },
   Spark: {
-    spark: { takes: 'text', does: 'MASTER: run through spark-submit', of: ['job'] },
-    'spark-conf': { takes: 'list', does: 'K=V for spark-submit', of: ['job'] },
-    'dry-run': { takes: 'switch', does: 'Print the spark-submit command instead', of: ['job'] },
+    spark: { takes: 'text', does: 'MASTER: run through spark-submit', of: FORMATS },
+    'spark-conf': { takes: 'list', does: 'K=V for spark-submit', of: FORMATS },
+    'dry-run': { takes: 'switch', does: 'Print the spark-submit command instead', of: FORMATS },
   },
   Reporting: {
     progress: { takes: 'switch', does: 'Show progress even when stderr is no terminal', of: RUNS },

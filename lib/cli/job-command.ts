@@ -1,6 +1,6 @@
 import { inputsAt } from '../engine/bind-inputs.js';
 import { hasCleanup } from '../job/job-states.js';
-import { UsageError } from '../support/errors.js';
+
 import type { Scope } from '../support/scope.js';
 import { execute } from './execute.js';
 import { cleanUpBeforeExit } from './interruption.js';
@@ -12,7 +12,7 @@ export async function jobCommand(invocation: Invocation, scope: Scope): Promise<
   const { flags } = invocation;
   const given = await jobAndInputs(invocation);
   if (flags.spark !== undefined) return sparkCommand(given, flags, scope);
-  if (flags['spark-conf'] || flags['dry-run']) throw new UsageError('--spark-conf and --dry-run go with --spark');
+
   // The compiler is a process of its own, which would sit idle for the rest of the run.
   if (given.loaded.source?.file) await (await import('esbuild')).stop();
   if (hasCleanup(given.loaded.job)) cleanUpBeforeExit(scope);

@@ -2,32 +2,29 @@ import { mkdirSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { statsOf } from '../engine/counters.js';
 import { openRun } from '../engine/open-run.js';
+import type { RunOptions } from '../engine/options.js';
 import type { Plan } from '../engine/plan.js';
 import { ProgressMeter } from '../engine/progress-meter.js';
-import { checkObservations } from '../formats/input/observations.js';
-import { checkStreamable, outputSpec } from '../formats/output/output-spec.js';
 import { TaskContext } from '../job/context.js';
 import { KeyOrder } from '../job/key-order.js';
 import { savePoints } from '../job/partition-file.js';
-import { readResult } from '../runners/spark/result.js';
+import { gather, mustBeGathered } from '../runners/spark/gathered.js';
+import { readResult, type SparkResult } from '../runners/spark/result.js';
 import { localPath, sparkInputs, writeSubmission } from '../runners/spark/submission.js';
 import { findSparkSubmit, NO_SPARK, quoted, submit } from '../runners/spark/submit.js';
 import { listFiles } from '../storage/inputs.js';
 import { openScratch } from '../storage/scratch-space.js';
-import { fileFailure, RunError, UsageError } from '../support/errors.js';
+import { DataError, fileFailure, RunError, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
-import { report } from './execute.js';
+import { outputOf, report } from './execute.js';
 import type { FlagValues } from './flags.js';
 import type { JobAndInputs } from './job-inputs.js';
 import { assignments, settingsOf } from './run-options.js';
 import { stdoutWriter } from './stdout.js';
+import { say } from './wording.js';
 
 const NOT_ON_SPARK: Partial<Record<keyof FlagValues, string>> = {
   resume: 'Spark retries tasks itself',
-  rejects: 'tasks share no file to write to; use --skip-bad-records',
-  'max-bad-records': 'no task sees all the bad records; use --skip-bad-records',
-  'output-file': 'each task writes a part of its own',
-  'output-by': "Spark's committer takes one file from each task",
   workers: 'Spark decides how many tasks run at once',
 };
 
@@ -37,17 +34,16 @@ function refuseWhatCannotWork({ loaded, sidePaths }: JobAndInputs, flags: FlagVa
       throw new UsageError(`--${name} does not go with --spark: ${reason}`);
   }
   assignments(flags['spark-conf'], '--spark-conf', 'K=V');
-  if (flags.output === undefined) throw new UsageError('--spark needs --output');
-  if (flags.overwrite && localPath(flags.output) === undefined)
+  if ((flags.output ?? flags['output-file']) === undefined)
+    throw new UsageError('--spark needs --output or --output-file');
+  if (flags.overwrite && localPath(flags.output ?? '') === undefined)
     throw new UsageError('--overwrite with --spark needs a local --output');
   if (loaded.job.steps.some((step) => step.compare)) {
     throw new UsageError(
       "a job with compare cannot run on Spark, where keys are dealt by their bytes; state the order in the key's type, with t.tuple and .desc()",
     );
   }
-  if (loaded.job.steps.some((step) => step.limit !== undefined || step.recordForNothing !== undefined))
-    throw new UsageError('a job with limit() or orElse() cannot run on Spark, where no task sees the whole result');
-  checkStreamable(outputSpec(loaded.job.steps.at(-1)!.output, settingsOf(flags).output, undefined), '--spark');
+
   const remote = Object.values(sidePaths)
     .flat()
     .find((path) => localPath(path) === undefined);
@@ -73,41 +69,57 @@ function workDirectory(tmpDir: string, isKept: boolean, scope: Scope): string {
   }
 }
 
-export async function sparkCommand(given: JobAndInputs, flags: FlagValues, scope: Scope): Promise<void> {
+/** Gives the bad records to the file of rejects, and fails as a local run would if they are too many. */
+function settleBadRecords({ badRecords, counts }: SparkResult, { settings }: Plan): void {
+  const { most, onBadRecord } = settings.badRecords;
+  for (const error of badRecords.slice(0, most + 1)) onBadRecord?.(error);
+  if (counts.steps.some(({ badRecordState }) => badRecordState.badRecords > most))
+    throw new DataError(`there are more than ${most} bad records (--max-bad-records)`);
+}
+
+export async function sparkCommand(
+  given: JobAndInputs,
+  flags: FlagValues,
+  scope: Scope,
+  options: RunOptions = {},
+): Promise<void> {
   refuseWhatCannotWork(given, flags);
   const { loaded, paths, sidePaths } = given;
-  const { 'dry-run': isDry = false, 'save-partition-file': pointsFile } = flags;
+  const { 'dry-run': isDry = false, 'save-partition-file': pointsFile, spark: master = '' } = flags;
   const inputs = sparkInputs(paths);
-  const local = localPath(flags.output!);
+  const local = localPath(flags.output ?? flags['output-file']!);
   const files = listFiles([inputs.flatMap(({ path, isLocal }) => (isLocal ? [path] : []))]);
-  const {
-    plan,
-    storage: { directory },
-  } = await openRun(
-    {
-      loaded,
-      settings: settingsOf(flags, { workers: 0 }),
-      inputs: { files, sidePaths },
-      output: local === undefined ? 'bytes' : { directory: local },
-      statsFile: flags.stats,
-    },
-    scope,
-  );
+  const settings = settingsOf(flags, { ...options, workers: 0 });
+  const output =
+    local === undefined ? 'bytes' : outputOf({ ...flags, [flags.output ? 'output' : 'output-file']: local })!;
+  // A dry run has no bad records, and must leave their file alone.
+  if (isDry) settings.rejects = undefined;
+  const run = await openRun({ loaded, settings, inputs: { files, sidePaths }, output, statsFile: flags.stats }, scope);
+  const { plan, state, storage } = run;
+  const isGathered = mustBeGathered(plan) || flags.output === undefined;
+  if (isGathered && (local === undefined || isDry))
+    throw new UsageError(
+      'with --spark, a limit, Parquet, --output-by and --output-file need a local output and no --dry-run, since this process writes them',
+    );
   const program = findSparkSubmit();
   if (!program && !isDry) throw new RunError(NO_SPARK);
 
-  const output = directory ? `file:${isDry ? resolve(local!) : directory.staging.parts}` : flags.output!;
-  const request = {
-    plan,
-    inputs,
-    output,
-
-    tmpDir: flags['tmp-dir'] && plan.settings.tmpDir,
-  };
+  const { staging } = storage.directory ?? storage.file ?? {};
+  const target = staging && (isGathered ? join(staging.root, 'gathered') : isDry ? resolve(local!) : staging.parts);
   const submission = await writeSubmission(
-    { ...request, master: flags.spark!, conf: flags['spark-conf'] ?? [] },
-    workDirectory(plan.settings.tmpDir, isDry, scope),
+    {
+      plan,
+      inputs,
+      output: target ? `file:${target}` : flags.output!,
+      isGathered,
+      master,
+      conf: flags['spark-conf'] ?? [],
+      tmpDir: flags['tmp-dir'] && settings.tmpDir,
+    },
+    workDirectory(settings.tmpDir, isDry, scope),
   );
+  for (const path of master.startsWith('local') ? [] : submission.placeBound)
+    say(`${path} asks where it is, so any file that it reads from there must be at the same path on the executors`);
   const command = [program ?? 'spark-submit', ...submission.args];
   if (isDry) {
     await stdoutWriter(scope)(Buffer.from(`${quoted(command)}\n`));
@@ -115,16 +127,21 @@ export async function sparkCommand(given: JobAndInputs, flags: FlagValues, scope
   }
 
   const meter = new ProgressMeter(plan.steps.length, undefined);
-  directory?.writing(() => {
-    directory.staging.make();
-    rmdirSync(directory.staging.parts);
-  });
+  try {
+    staging?.make();
+    if (staging && !isGathered) rmdirSync(staging.parts);
+  } catch (error) {
+    throw fileFailure(`write ${local}`, error);
+  }
   const exit = await submit(command, (text) => flags.verbose && process.stderr.write(text), scope);
   try {
-    const { counts, points } = readResult(submission.resultFile, plan.steps.length, exit);
-    checkObservations(counts.steps[0]!.taskCounters.observations);
+    const result = readResult(submission.resultFile, plan.steps.length, exit);
+    const { counts, points, layout } = result;
+    settleBadRecords(result, plan);
     if (pointsFile !== undefined) savePoints(pointsFile, points, lastOrder(plan));
-    directory?.commit();
+    Object.assign(state, { counts, layout, inputTypes: layout?.types ?? [] });
+    if (isGathered) await gather(target!, run);
+    else storage.directory?.commit();
     report(statsOf(counts, meter.finish(), []), flags);
   } catch (error) {
     throw submission.applySourceMap(error);

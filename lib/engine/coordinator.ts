@@ -11,7 +11,7 @@ import { savePoints } from '../job/partition-file.js';
 import { splitPoints } from '../job/samplers.js';
 import { planPass } from '../sort/merge.js';
 import { clearRegion, type Run } from '../sort/run-store.js';
-import { outputBufferOf } from '../stages/format.js';
+import { outputForNothing } from '../stages/format.js';
 import { BadRecordTracker } from '../stages/map/bad-record-tracker.js';
 import type { StepContext } from '../stages/step-context.js';
 import { JobError } from '../support/errors.js';
@@ -108,15 +108,10 @@ export class Coordinator {
   }
 
   private *outputForNothing(): Generator<Output> {
+    const { threads, specFor } = this.parts;
     const { steps } = this.plan.job;
-    const { recordForNothing } = steps.at(-1)!;
-    if (recordForNothing === undefined || this.state.recordsGiven > 0) return;
-    const buffer = outputBufferOf(
-      this.parts.threads.stepContext(steps.length - 1),
-      this.parts.specFor(this.state.layout),
-    );
-    buffer.writeYielded(recordForNothing);
-    yield* this.withinLimit(buffer.take()!);
+    if (steps.at(-1)!.recordForNothing === undefined || this.state.recordsGiven > 0) return;
+    yield* this.withinLimit(outputForNothing(threads.stepContext(steps.length - 1), specFor(this.state.layout))!);
   }
 
   private async *work(assignments: AsyncIterable<Assignment> | Iterable<Assignment>): AsyncGenerator<Output> {

@@ -56,13 +56,15 @@ const installedPackages: Plugin = {
   },
 };
 
-/** Each of the job's own files goes on knowing where it is. */
-const ownPlaces: Plugin = {
+/** Each of the job's files goes on knowing where it is. `onFile` hears of those that ask. */
+export const ownPlaces = (onFile?: (path: string) => void): Plugin => ({
   name: 'own places',
   setup(build) {
     build.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
+      if (path.startsWith(fileURLToPath(ownDirectory()))) return undefined;
       const source = await readFile(path, 'utf8');
       if (!KNOWS_ITS_PLACE.test(source)) return undefined;
+      onFile?.(path);
       const [url, filename, directory] = [pathToFileURL(path).href, path, dirname(path)].map((text) =>
         JSON.stringify(text),
       );
@@ -85,7 +87,7 @@ const ownPlaces: Plugin = {
       );
     });
   },
-};
+});
 
 /** One ES module for Node. `base` is source for the path or URL that its `require` searches from. */
 export async function bundle(directory: string, base: string, options: BuildOptions): Promise<Compiled> {
@@ -128,6 +130,6 @@ export async function bundle(directory: string, base: string, options: BuildOpti
 export function compileJob(file: string): Promise<Compiled> {
   return bundle(dirname(file), JSON.stringify(file), {
     entryPoints: [file],
-    plugins: [ownPackage(true), installedPackages, ownPlaces],
+    plugins: [ownPackage(true), installedPackages, ownPlaces()],
   });
 }

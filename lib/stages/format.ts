@@ -2,7 +2,13 @@ import { isGeneratorFunction } from 'node:util/types';
 import { asBuffer, recycle } from '../bytes/pool.js';
 import { detach } from '../bytes/slice.js';
 import { Framing } from '../formats/output/framing.js';
-import { ByteBuffer, ObjectBuffer, type OutputBuffer, type Printer } from '../formats/output/output-buffer.js';
+import {
+  ByteBuffer,
+  ObjectBuffer,
+  type Output,
+  type OutputBuffer,
+  type Printer,
+} from '../formats/output/output-buffer.js';
 import type { OutputSpec } from '../formats/output/output-spec.js';
 import { inColumnOrder } from '../formats/output/record-shape.js';
 import type { Step } from '../job/job.js';
@@ -80,6 +86,15 @@ function newBuffer(stepContext: StepContext, spec: OutputSpec | undefined): Outp
   return new ByteBuffer(limit, spec, stepContext.step.output?.columns, printers.get(stepContext), (detail) =>
     stepContext.context.observe({ trait: 'advice', column: '', detail }),
   );
+}
+
+/** What the step gives in place of an empty result, if anything. */
+export function outputForNothing(stepContext: StepContext, spec: OutputSpec | undefined): Output | undefined {
+  const { recordForNothing } = stepContext.step;
+  if (recordForNothing === undefined) return undefined;
+  const buffer = outputBufferOf(stepContext, spec);
+  buffer.writeYielded(recordForNothing);
+  return buffer.take();
 }
 
 export function outputNames({ output }: Step): string[] | undefined {

@@ -44,7 +44,7 @@ export interface Source {
 /** A file of fewer blocks than this is read by the thread that splits it. */
 const FEWEST_RANGES = 2;
 
-type Piece = Omit<Block, 'number' | 'input' | 'file' | 'fileNumber'>;
+export type Piece = Omit<Block, 'number' | 'input' | 'file' | 'fileNumber'>;
 
 async function* objectPieces(arrays: AsyncIterable<unknown[]>): AsyncGenerator<Piece> {
   let offset = 0;

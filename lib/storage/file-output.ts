@@ -13,7 +13,7 @@ import { syncDirectory } from './syncer.js';
 /** One output file, which appears whole or not at all. One that may not be written is refused at once. */
 export class OutputFile {
   private readonly target: string;
-  private readonly staging: Staging;
+  readonly staging: Staging;
 
   constructor(
     private readonly shown: string,

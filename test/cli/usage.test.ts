@@ -107,9 +107,7 @@ test('--dry-run prints the command, and a missing spark-submit says how to get o
   const args = ['--job', 'salary', EMP, '-o', 'out', '--spark', 'local[2]', '--spark-conf', "a=it's"];
   const env = { PATH: cwd, SPARK_HOME: '', TMPDIR: folder() };
   const dry = await mrstream([...args, '--dry-run'], { cwd, env });
-  expect(dry.stdout).toMatch(
-    /^spark-submit --master 'local\[2\]' .* --conf 'a=it'\\''s' --files \S+task\.mjs \S+driver\.py \S+\n$/,
-  );
+  expect(dry.stdout).toMatch(/^spark-submit --master 'local\[2\]' .* --conf 'a=it'\\''s' \S+driver\.py \S+\n$/);
   expect(await mrstream(args, { cwd, env })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('conda-forge pyspark'),

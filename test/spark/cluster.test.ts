@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { mrstream } from '../support/cli.js';
+import { mrstream, start } from '../support/cli.js';
 import { folder, ROOT, readTree } from '../support/files.js';
 import { seeded } from '../support/streams.js';
 
@@ -34,18 +34,19 @@ async function expectSame(
   cwd,
   args,
   master,
-  { local = [], spark = [], read = (path) => readTree(path, 'latin1') } = {},
+  { local = [], spark = [], env, counters: compared = /./, read = (path) => readTree(path, 'latin1') } = {},
 ) {
   const outcomes = [];
   for (const [name, flags] of [
     ['local', local],
     ['spark', [...spark, '--spark', master, ...SMALL_SPLITS]],
   ]) {
-    const { code, stderr } = await mrstream([...args, ...flags, '-o', name, '--stats', `${name}.json`], { cwd });
+    const { code, stderr } = await mrstream([...args, ...flags, '-o', name, '--stats', `${name}.json`], { cwd, env });
     expect(code, stderr).toBe(0);
     const { counters, partitions } = JSON.parse(readFileSync(join(cwd, `${name}.json`), 'utf8'));
     const counts = Object.entries(counters).filter(
-      ([counter]) => RECORD_COUNTS.includes(counter) || !/^(combine|spill|reduce)/.test(counter),
+      ([counter]) =>
+        compared.test(counter) && (RECORD_COUNTS.includes(counter) || !/^(combine|spill|reduce)/.test(counter)),
     );
     outcomes.push({
       stderr,
@@ -196,4 +197,66 @@ test('setup, cleanup, concurrent calls and a lookup work in tasks', async () => 
     'local[2]',
   );
   expect(readFileSync(join(cwd, 'log')).length).toBe(2 * 5000);
+});
+
+test('a table command reads and writes Parquet, in folders, and keeps its bad records', async () => {
+  const row = (int, i) =>
+    `${i},${int(3)},${i % 900 === 7 ? 'x' : int(99)},2024-01-0${1 + int(9)}${i === 5000 ? ' 10:00' : ''}`;
+  const cwd = folder({ 'in/a.csv': `id,k,v,day\n${linesOf(9000, row)}` });
+  await mrstream('cat --select id:n,k,v,day in/a.csv --output-file in/b.parquet'.split(' '), { cwd });
+  const args = 'group --by k,day:d --agg sum:v,last:id:n in --output-by k --output-format parquet'.split(' ');
+  const read = (path) => ({ ...readTree(path, 'latin1'), rejects: readFileSync(join(cwd, 'bad'), 'utf8') });
+  await expectSame(cwd, [...args, '--rejects', 'bad', '-r', '2'], 'local[2]', { read });
+  expect(readFileSync(join(cwd, 'bad'), 'utf8').match(/\n/g)).toHaveLength(20);
+});
+
+test('a join keeps to its limit', async () => {
+  const cwd = folder({
+    'emp.csv': employees(3000, String),
+    'dept.csv': `deptno,loc\n${linesOf(30, (_, i) => `${i},place ${i}`)}`,
+  });
+  await expectSame(cwd, 'join --on deptno:n emp.csv dept.csv --limit 500'.split(' '), 'local[2]', {
+    counters: /^mapInput/,
+  });
+});
+
+test("the site's settings hold: its mount table, its files and its default of cluster mode", async () => {
+  const cwd = folder({
+    'in/a.txt': WORDS,
+    'in/.a.txt.tmp': 'hidden',
+    'in/_temporary/b.txt': 'hidden',
+    'extra.txt': '',
+    'node_modules/placed/index.js': "module.exports = require('fs').readFileSync(__dirname + '/mark', 'utf8');",
+    'node_modules/placed/mark': '!',
+    'job.js': `import { existsSync } from 'node:fs';
+      import { dirname } from 'node:path';
+      import mark from 'placed';
+      const isWhole = !process.argv[1].endsWith('task.mjs') || existsSync(dirname(process.argv[1]) + '/extra.txt');
+      export default { map: (line, emit) => emit(line + mark, isWhole) };`,
+  });
+  const mount = `<property><name>fs.viewfs.mounttable.test.link./data</name><value>file:${cwd}/in</value></property>`;
+  const site = folder({
+    'core-site.xml': `<configuration>${mount}</configuration>`,
+    'spark-defaults.conf': `spark.files ${cwd}/extra.txt\nspark.submit.deployMode cluster\n`,
+  });
+  const env = { HADOOP_CONF_DIR: site, SPARK_CONF_DIR: site };
+  await expectSame(cwd, ['--job', 'job.js'], 'local[2]', { local: ['in'], spark: ['viewfs://test/data/*'], env });
+});
+
+test('Parquet goes to Spark SQL and comes back with its values and types', async () => {
+  const cwd = folder({
+    'in.csv': 'id,eur,at,k\n9007199254740993,0.10,2024-05-01T10:00:00.123456Z,a\n2,,2024-05-02T00:00:00Z,b\n',
+    'again.py': `from pyspark.sql import SparkSession
+table = SparkSession.builder.getOrCreate().read.parquet('ours')
+print(table.schema.simpleString())
+table.write.parquet('theirs')`,
+  });
+  await mrstream('cat --select id:n,eur:n,at:d,k in.csv --output-by k --output-format parquet -o ours'.split(' '), {
+    cwd,
+  });
+  const { stdout } = await start('spark-submit', ['--master', 'local[1]', 'again.py'], { cwd }).done;
+  expect(stdout).toContain('struct<id:bigint,eur:decimal(38,1),at:timestamp,k:string>');
+  expect((await mrstream(['sort', '--by', 'k', 'theirs'], { cwd })).stdout).toBe(
+    'id,eur,at,k\n9007199254740993,0.1,2024-05-01T10:00:00.123456000,a\n2,,2024-05-02T00:00:00.000000000,b\n',
+  );
 });

@@ -1,5 +1,6 @@
 // `cat`, `group`, `sort` and `join`: flags and heads become a plan, and the plan a job like any other.
 
+import type { RunOptions } from '../../engine/options.js';
 import type { Settings } from '../../engine/settings.js';
 import { csv } from '../../formats/format.js';
 import type { Layout } from '../../formats/input/block.js';
@@ -117,6 +118,10 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   if (query.join && paths.length !== 2)
     throw new UsageError('join takes two inputs, LEFT and RIGHT, of which one may be - for stdin');
   if (query.join && paths.every((path) => path === STDIN)) throw new UsageError('standard input can be read only once');
+  if (flags.spark !== undefined && paths.some((path) => /^[a-z][a-z\d+.-]+:\//i.test(path)))
+    throw new UsageError(
+      `${command} reads the heads of its inputs first, so they must be local paths; make a job from a local sample with --print-job`,
+    );
   const settings = settingsOf(flags);
   const sought = (query.join ? [0, 1] : [0]).map((side) => namesSought(query, side));
   const sides: TableFiles[] = [];
@@ -141,13 +146,14 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
     sidePaths: {},
     warnings: readings.flatMap(({ warnings = [] }) => warnings),
   };
-  await execute(
-    {
-      loaded: await loadOwnJob({ table: job }),
-      inputs,
-      options: output.rows === 'as typed' ? { outputFormat: 'text' } : {},
-    },
+  const loaded = await loadOwnJob({ table: job });
+  const options: RunOptions = output.rows === 'as typed' ? { outputFormat: 'text' } : {};
+  if (flags.spark === undefined) return execute({ loaded, inputs, options }, flags, scope);
+  const byInput = readings.toReversed().map(({ files }) => files.map(({ path }) => path));
+  await (await import('../spark-command.js')).sparkCommand(
+    { loaded, paths: byInput, sidePaths: {} },
     flags,
     scope,
+    options,
   );
 }

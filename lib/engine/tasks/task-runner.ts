@@ -4,7 +4,7 @@ import { MB } from '../../bytes/size.js';
 import { readColumns } from '../../formats/format.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
-import type { Job } from '../../job/job.js';
+import type { Job, Step } from '../../job/job.js';
 import type { JobStates } from '../../job/job-states.js';
 import { mergeIntoRun } from '../../sort/merge.js';
 import { type Run, RunStore } from '../../sort/run-store.js';
@@ -18,6 +18,12 @@ import { reducePipeline, through } from './pipelines.js';
 
 /** A reduce task reports its progress after merging about this much. */
 const ADVANCE = 4 * MB;
+
+/** Tells the types of the first step's columns whether any of their cells had a time of day. */
+export function adoptTimes({ inputs }: Step, timedColumns: readonly string[]): void {
+  for (const [name, type] of inputs.flatMap(({ format }) => readColumns(format)))
+    type.base.adoptTimes?.(timedColumns.includes(name));
+}
 
 export class TaskRunner {
   private readonly stepContexts: StepContext[];
@@ -136,8 +142,7 @@ export class TaskRunner {
   private async reduce(task: ReduceTask): Promise<void> {
     const { step, range, number, threshold, spec } = task;
     const isLast = step === this.stepContexts.length - 1;
-    for (const [name, type] of this.stepContexts[0]!.step.inputs.flatMap(({ format }) => readColumns(format)))
-      type.base.adoptTimes?.(task.timedColumns.includes(name));
+    adoptTimes(this.stepContexts[0]!.step, task.timedColumns);
     let merged = 0;
     const report = (): void => {
       this.post({ kind: 'advance', bytes: merged });

@@ -126,7 +126,7 @@ export class BlockReader {
     if (this.parquet?.signature !== signature) {
       const declared = this.declaredIn(layout)!;
       const plan = new HeapPlan(room?.start);
-      const [windowSize, textSize] = [windowSizeFor(declared.length), 2 * (room?.blockSize ?? MB)];
+      const [windowSize, textSize] = [windowSizeFor(declared.length), 2 * (room?.blockSize ?? MB) + 2 * MB];
       const shape = { windowSize, isScalar: false, isJson: true, isLenient: !!this.format.lenient };
       const columns = new ColumnVectors(plan, declared, shape);
       const places = { windowSize, textSize, rowFlags: plan.claim(windowSize), text: plan.claim(textSize) };

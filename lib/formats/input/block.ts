@@ -81,11 +81,23 @@ export interface RowGroup extends SeekableFile {
   chunks: ColumnChunk[];
 }
 
+/** A page of texts, each behind a word that holds its length. */
+export interface Texts {
+  bytes: Uint8Array;
+  view: DataView;
+  isAscii: boolean;
+  isUtf8: boolean;
+}
+
+export const NO_TEXT = -1;
+
 /** The values of a column for the rows from `start` to `end`. There are none if the file lacks the column. */
 export interface ValueRun {
   values: ArrayLike<unknown> | undefined;
   start: number;
   end: number;
+  /** Where this is set, each value is where its text starts, or NO_TEXT. */
+  texts?: Texts | undefined;
   /** Whether values that are bytes are text. */
   isText: boolean;
 }

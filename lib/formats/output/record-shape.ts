@@ -6,7 +6,7 @@ import { BadValue, mismatch, show } from '../../support/errors.js';
 import { DynamicType } from '../../types/any.js';
 import { generate, numbered } from '../../types/generate.js';
 import { toJson } from '../../types/json.js';
-import { type Columns, typedColumns } from '../../types/t.js';
+import { type Columns, t, typedColumns } from '../../types/t.js';
 import { TextualType } from '../../types/text.js';
 import type { AnyType } from '../../types/type.js';
 import { valueAt } from '../input/json/json-paths.js';
@@ -32,7 +32,12 @@ function cellsPrinter(columns: [string, AnyType][]): CellsPrinter {
   const printers = types.map((type) => type.printer(true));
   const cell = (type: AnyType, i: number): string => {
     if (type.base instanceof DynamicType) return `let cell${i} = items[${i}] ?? null;`;
-    const isSound = type.base instanceof TextualType && `typeof cell${i} === 'string' || cell${i} instanceof Slice`;
+    // A numeral of an ordinary size prints as it is.
+    const isSound =
+      type.base instanceof TextualType
+        ? `typeof cell${i} === 'string' || cell${i} instanceof Slice`
+        : type.base === t.numeral &&
+          `typeof cell${i} === 'number' && Math.abs(cell${i}) >= 1e-6 && Math.abs(cell${i}) < 1e15`;
     // Storing a value is what checks its type.
     return `column = ${i};
       let cell${i} = items[${i}] ?? type${i}.empty();

@@ -1,17 +1,21 @@
 """Runs one mrstream job on Spark, which schedules, shuffles, retries and commits.
 
 Every task is a node child that runs the bundled job. Python only moves large pieces of bytes.
-Usage: spark-submit --files task.mjs driver.py plan.json
+Usage: spark-submit driver.py plan.json
 """
 
 import base64
+import contextlib
+import copy
 import functools
 import json
 import os
+import pathlib
 import re
 import struct
 import subprocess
 import sys
+import tempfile
 import threading
 import uuid
 
@@ -21,6 +25,8 @@ CHUNK = 1 << 20
 LARGEST_SPLIT = 128 << 20
 LENGTHS = "<II"
 FAILURE = "mrstream failure "
+# Without this, node sets 10 GB of address space aside for each WebAssembly memory, and YARN counts that.
+NODE_FLAGS = ["--disable-wasm-trap-handler"]
 
 
 class Refusal(Exception):
@@ -45,12 +51,12 @@ def open_remote(path, hadoop):
         homes += [os.path.join(os.environ.get("SPARK_HOME", ""), "jars"), SparkFiles.getRootDirectory(), "."]
         jars = [os.path.join(home, name) for home in homes if os.path.isdir(home) for name in os.listdir(home)]
         py4j = next(jar for jar in jars if os.path.basename(jar).startswith("py4j"))
-        classpath = os.pathsep.join(os.path.join(home, "*") for home in homes)
+        site = [os.environ.get(name) for name in ("HADOOP_CONF_DIR", "SPARK_DIST_CLASSPATH")]
+        classpath = os.pathsep.join([*(os.path.join(home, "*") for home in homes), *filter(None, site)])
         gateways.append(JavaGateway.launch_gateway(jarpath=py4j, classpath=classpath, die_on_exit=True, enable_auth=True))
     classes = gateways[0].jvm.org.apache.hadoop
-    conf = classes.conf.Configuration()
-    for name, value in hadoop.items():
-        conf.set(name, value)
+    conf = classes.conf.Configuration(False)
+    conf.addResource(gateways[0].jvm.java.io.ByteArrayInputStream(hadoop.encode()))
     place = classes.fs.Path(path)
     return place.getFileSystem(conf).open(place)
 
@@ -68,6 +74,24 @@ def read(file, start, end, hadoop, size=CHUNK):
             yield chunk
     finally:
         stream.close()
+
+
+@contextlib.contextmanager
+def parquet_path(file, hadoop):
+    """Parquet is read from its end, so a task needs a path for it. Gives None for any other file."""
+    if b"".join(read(file, 0, min(file["size"], 4), hadoop)) not in (b"PAR1", b"PARE"):
+        yield None
+    elif file["isLocal"]:
+        yield file["path"]
+    else:
+        with tempfile.NamedTemporaryFile(dir=scratch_directory()) as fetched:
+            fetched.writelines(read(file, 0, file["size"], hadoop))
+            fetched.flush()
+            yield fetched.name
+
+
+def scratch_directory():
+    return next(filter(os.path.isdir, os.environ.get("SPARK_LOCAL_DIRS", "").split(",")), None)
 
 
 def next_line(file, position, hadoop):
@@ -106,7 +130,7 @@ def run_task(node, bundle, task, chunks):
     """Yields the task's frames. They come on a pipe of their own, which nothing that the job prints can spoil."""
     ours, theirs = os.pipe()
     try:
-        child = subprocess.Popen([node, bundle, str(theirs)], stdin=subprocess.PIPE, stdout=2, pass_fds=[theirs])
+        child = subprocess.Popen([node, *NODE_FLAGS, bundle, str(theirs)], stdin=subprocess.PIPE, stdout=2, pass_fds=[theirs])
     except OSError as error:
         raise failure({"thrown": f"cannot start {node} on an executor ({error}); name it with --spark-conf spark.mrstream.node=PATH"})
     finally:
@@ -148,28 +172,34 @@ class ByTask(AccumulatorParam):
 class Tasks:
     """What executors need to run tasks."""
 
-    def __init__(self, context):
-        conf = context.getConf()
-        self.node = conf.get("spark.mrstream.node", "node")
-        self.hadoop = {name[len("spark.hadoop.") :]: value for name, value in conf.getAll() if name.startswith("spark.hadoop.")}
-        self.hadoop["fs.defaultFS"] = context._jsc.hadoopConfiguration().get("fs.defaultFS")
+    def __init__(self, context, files):
+        self.node = context.getConf().get("spark.mrstream.node", "node")
+        # All of Hadoop's settings as the driver has them, from the site's files too, in XML.
+        settings = context._jvm.java.io.StringWriter()
+        if not all(file["isLocal"] for file in files):
+            context._jsc.hadoopConfiguration().writeXml(settings)
+        self.hadoop = settings.toString()
         self.reports = context.accumulator({}, ByTask())
         self.layout = None
+        self.timed_columns = []
 
     def run(self, task, chunks):
-        for header, payload in run_task(self.node, SparkFiles.get("task.mjs"), {**task, "layout": self.layout}, chunks):
+        shared = {"layout": self.layout, "timedColumns": self.timed_columns}
+        for header, payload in run_task(self.node, SparkFiles.get("task.mjs"), {**task, **shared}, chunks):
             if header["kind"] == "report":
-                self.reports.add({(task["kind"], task.get("step", 0), task["index"]): base64.b64encode(payload).decode()})
+                order = (task.get("step", -1), task["index"])
+                self.reports.add({order: (header["timedColumns"], base64.b64encode(payload).decode())})
             else:
                 yield header, payload
 
     def on_split(self, kind, index, split):
         file, start, end = split
-        if file.get("head"):
-            body = file["head"]["size"]
-            start, end = [body if edge <= body else next_line(file, edge, self.hadoop) for edge in (start, end)]
-        task = {"kind": kind, "index": index, "file": file, "start": start}
-        return self.run(task, read(file, start, end, self.hadoop))
+        with parquet_path(file, self.hadoop) as path:
+            if file.get("head") and not path:
+                body = file["head"]["size"]
+                start, end = [body if edge <= body else next_line(file, edge, self.hadoop) for edge in (start, end)]
+            task = {"kind": kind, "index": index, "file": file, "start": start, "end": end, "path": path}
+            yield from self.run(task, [] if path else read(file, start, end, self.hadoop))
 
     def ask(self, kind, split):
         return [header["answer"] for header, _ in self.on_split(kind, 0, split)][0]
@@ -181,13 +211,17 @@ class Tasks:
 # The job.
 
 
+def is_hidden(name):
+    return name.startswith(".") or (name.startswith("_") and "=" not in name)
+
+
 def list_inputs(context, plan):
     def under(system, status, name):
         if not status.isDirectory():
             yield {"name": name, "path": status.getPath().toString(), "size": status.getLen(), "isLocal": False}
             return
         children = {child.getPath().getName(): child for child in system.listStatus(status.getPath())}
-        for child in sorted(name for name in children if name[0] != "." and (name[0] != "_" or "=" in name)):
+        for child in sorted(name for name in children if not is_hidden(name)):
             yield from under(system, children[child], name.rstrip("/") + "/" + child)
 
     files = []
@@ -197,7 +231,8 @@ def list_inputs(context, plan):
             continue
         path = context._jvm.org.apache.hadoop.fs.Path(given["path"])
         system = path.getFileSystem(context._jsc.hadoopConfiguration())
-        matches = list(system.globStatus(path) or [])
+        is_wanted = lambda name: name == path.getName() or not is_hidden(name)
+        matches = [status for status in system.globStatus(path) or [] if is_wanted(status.getPath().getName())]
         if not matches:
             raise Refusal(f"cannot read {given['name']}: no such file or directory")
         for status in matches:
@@ -232,12 +267,19 @@ def plan_splits(context, tasks, files):
 
 
 def shuffled(frames, partitions):
-    """Each partition gets its pieces in the order of the input."""
-
     def keyed(index, items):
         return (((frame[0]["partition"], index, order), frame) for order, frame in enumerate(items))
 
-    return frames.mapPartitionsWithIndex(keyed).repartitionAndSortWithinPartitions(partitions, lambda key: key[0]).values()
+    return frames.mapPartitionsWithIndex(keyed).partitionBy(partitions, lambda key: key[0])
+
+
+def in_input_order(items):
+    """A partition's pieces come in any order. Their bytes wait in a file, so that only their keys take memory."""
+    with tempfile.TemporaryFile(dir=scratch_directory()) as held:
+        pieces = [(key, header, held.tell(), held.write(payload)) for key, (header, payload) in items]
+        for _, header, position, size in sorted(pieces, key=lambda piece: piece[0]):
+            held.seek(position)
+            yield header, held.read(size)
 
 
 def cut_in_order(context, tasks, frames, step, plan):
@@ -266,6 +308,11 @@ def save(context, text, plan):
             "org.apache.hadoop.io.Text",
             conf=conf,
         )
+        if system.getUri().getScheme() == "file":
+            # Hadoop's local file system leaves a checksum beside each file.
+            for name in os.listdir(aside.toUri().getPath()):
+                if name.endswith(".crc"):
+                    os.remove(os.path.join(aside.toUri().getPath(), name))
         for status in system.listStatus(aside) if plan["steps"][-1]["reducers"] == 0 else []:
             name = status.getPath().getName()
             if name.startswith("part-r-") and not system.rename(status.getPath(), hadoop.fs.Path(aside, "part-m-" + name[7:])):
@@ -280,8 +327,9 @@ def run_job(context, plan):
     target = context._jvm.org.apache.hadoop.fs.Path(plan["output"])
     if target.getFileSystem(context._jsc.hadoopConfiguration()).exists(target):
         raise Refusal(f"--output: {plan['output']} exists already")
-    tasks = Tasks(context)
+    context.addFile(pathlib.Path(plan["bundle"]).as_uri())
     files = list_inputs(context, plan)
+    tasks = Tasks(context, files)
     splits = plan_splits(context, tasks, files)
     frames = context.parallelize(list(enumerate(splits)), max(len(splits), 1)).flatMap(lambda item: tasks.on_split("map", *item))
     for step, settings in enumerate(plan["steps"]):
@@ -290,17 +338,23 @@ def run_job(context, plan):
         if settings["isCutLater"]:
             frames, points = cut_in_order(context, tasks, frames, step, plan)
         task = {"kind": "reduce" if settings["reducers"] else "write", "step": step}
-        frames = shuffled(frames, parts).mapPartitionsWithIndex(functools.partial(tasks.on_frames, task))
+        pieces = shuffled(frames, parts)
+        if step == 0 and plan["needsTimedColumns"]:
+            # How a column of dates prints depends on every map task, so those must end first. Spark keeps their shuffle.
+            context.runJob(pieces, lambda _: [], [0])
+            tasks = copy.copy(tasks)
+            tasks.timed_columns = sorted({name for names, _ in tasks.reports.value.values() for name in names})
+        frames = pieces.mapPartitions(in_input_order).mapPartitionsWithIndex(functools.partial(tasks.on_frames, task))
     save(context, frames, plan)
-    return {"reports": list(tasks.reports.value.values()), "parts": parts, "points": points}
+    reports = [report for _, (_, report) in sorted(tasks.reports.value.items())]
+    return {"reports": reports, "parts": parts, "points": points, "layout": tasks.layout}
 
 
 def main():
     with open(sys.argv[1], encoding="utf-8") as source:
         plan = json.load(source)
-    # Without this, a local directory gets a .crc file beside each part.
-    conf = SparkConf().setIfMissing("spark.hadoop.fs.file.impl", "org.apache.hadoop.fs.RawLocalFileSystem")
-    context = SparkContext(conf=conf.setIfMissing("spark.hadoop.fs.file.impl.disable.cache", "true"))
+    # This bounds what Python gathers for the shuffle. Spark's own default is 512m.
+    context = SparkContext(conf=SparkConf().setIfMissing("spark.python.worker.memory", "128m"))
     try:
         result = run_job(context, plan)
     except Refusal as refusal:

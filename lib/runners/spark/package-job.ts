@@ -3,7 +3,7 @@
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { serialize } from 'node:v8';
-import { bundle, ownPackage } from '../../loader/compile.js';
+import { bundle, ownPackage, ownPlaces } from '../../loader/compile.js';
 import type { JobSource } from '../../loader/job-source.js';
 import { type LoadedJob, sourceMapper } from '../../loader/load-job.js';
 import { ownFile } from '../../loader/own-files.js';
@@ -13,7 +13,7 @@ import { SCRIPT, type SparkSetup } from './protocol.js';
 export async function packageJob(
   source: JobSource,
   setup: SparkSetup,
-): Promise<{ code: string; applySourceMap: LoadedJob['applySourceMap'] }> {
+): Promise<{ code: string; applySourceMap: LoadedJob['applySourceMap']; placeBound: string[] }> {
   const core = fileURLToPath(ownFile('spark-task.js'));
   const directory = dirname(source.file ? resolve(source.file) : core);
   const job =
@@ -23,9 +23,10 @@ export async function packageJob(
   const contents = `import { ownJob, runTask } from ${literal(core)};
     ${job}
     await runTask(job, ${literal(serialize(setup).toString('base64'))});`;
+  const placeBound: string[] = [];
   const { code, map } = await bundle(directory, 'import.meta.url', {
     stdin: { contents, resolveDir: directory },
-    plugins: [ownPackage(false)],
+    plugins: [ownPackage(false), ownPlaces((path) => placeBound.push(path))],
     external: ['esbuild'],
   });
   const applySourceMap = sourceMapper(SCRIPT, map, directory);
@@ -39,5 +40,5 @@ export async function packageJob(
         .join('\n');
     return error;
   };
-  return { code, applySourceMap: withoutOwnFrames };
+  return { code, applySourceMap: withoutOwnFrames, placeBound };
 }

@@ -1,12 +1,14 @@
 // What passes between driver.py and a task. Each frame is two 32-bit lengths, a JSON header and bytes.
 
 import { takeBuffer } from '../../bytes/pool.js';
+import type { RunCounters } from '../../engine/counters.js';
 import type { Settings } from '../../engine/settings.js';
 import type { Layout } from '../../formats/input/block.js';
 import type { ByteSource } from '../../formats/input/byte-source.js';
 import type { Head } from '../../formats/input/layout.js';
+import type { Output } from '../../formats/output/output-buffer.js';
 import type { StepSettings } from '../../stages/step-context.js';
-import { RunError } from '../../support/errors.js';
+import { type DataPlace, RunError } from '../../support/errors.js';
 import { writeFully } from '../../support/files.js';
 import type { OptionNames } from '../../support/option-names.js';
 import type { PortableError } from '../../support/portable-error.js';
@@ -25,12 +27,18 @@ export interface SparkSetup {
   points: string[] | undefined;
   /** Undefined for each executor's own temporary directory. */
   tmpDir: string | undefined;
+  /** Whether the submitter writes the output itself. Each line of Spark's parts is then one output, serialised, in base64. */
+  isGathered: boolean;
+  /** Whether the tasks report each bad record, and not only their count. */
+  listsBadRecords: boolean;
 }
 
 export interface SparkFile {
   name: string;
   input: number;
   number: number;
+  size: number;
+  isLocal: boolean;
   /** Set when the file is cut into splits. Its size counts from the file's first byte. */
   head?: Head | null;
 }
@@ -43,9 +51,23 @@ export interface SparkTask {
   step?: number;
   file?: SparkFile;
   start?: number;
+  end?: number;
+  /** For a Parquet file, which the task reads itself. */
+  path?: string | null;
+  /** The columns in which any map task saw a time of day. */
+  timedColumns?: string[];
   points?: string[];
   /** The first input's. */
   layout?: Layout | null;
+}
+
+export interface TaskReport {
+  /** The partition that the task wrote, which is the only one in its counts. */
+  part: number;
+  counts: RunCounters;
+  /** For a map task: whether it counted lines from the start of its file. */
+  startsFile: boolean;
+  badRecords: (DataPlace & { reason: string })[];
 }
 
 export type Header =
@@ -53,12 +75,12 @@ export type Header =
   | { kind: 'piece'; partition: number; count: number }
   | { kind: 'candidates'; file: number }
   /** A map-only step's formatted records. */
-  | { kind: 'output'; partition: number; records: number; names: string[] | undefined }
+  | { kind: 'output'; partition: number; output: Omit<Output, 'bytes'> }
   /** Whole lines of a part, less the last line break. */
   | { kind: 'text' }
   | { kind: 'answer'; answer: unknown }
-  /** The task's counts, serialised. */
-  | { kind: 'report' }
+  /** A TaskReport, serialised. */
+  | { kind: 'report'; timedColumns: string[] }
   | { kind: 'failure'; error: PortableError }
   | { kind: 'end' };
 

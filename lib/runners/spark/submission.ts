@@ -2,8 +2,9 @@
 
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { fileURLToPath } from 'node:url';
 import type { Plan } from '../../engine/plan.js';
+import { readColumns } from '../../formats/format.js';
 import type { LoadedJob } from '../../loader/load-job.js';
 import { ownFile } from '../../loader/own-files.js';
 import { STDIN } from '../../storage/file-source.js';
@@ -26,7 +27,7 @@ export interface SparkRequest {
   inputs: SparkInput[];
   /** As Spark is to see it. */
   output: string;
-
+  isGathered: boolean;
   tmpDir: string | undefined;
   master: string;
   conf: readonly string[];
@@ -36,6 +37,8 @@ export interface Submission {
   args: string[];
   resultFile: string;
   applySourceMap: LoadedJob['applySourceMap'];
+  /** The bundled files that look for others beside themselves. */
+  placeBound: string[];
 }
 
 /** Undefined for a path in one of Spark's other file systems. */
@@ -62,16 +65,19 @@ export function sparkInputs(paths: readonly string[][]): SparkInput[] {
 }
 
 export async function writeSubmission(request: SparkRequest, directory: string): Promise<Submission> {
-  const { plan, inputs, output, tmpDir, master, conf } = request;
+  const { plan, inputs, output, isGathered, tmpDir, master, conf } = request;
   const { settings, steps, points } = plan;
+  const { onBadRecord, ...badRecords } = settings.badRecords;
   const setup = {
-    settings,
+    settings: { ...settings, badRecords },
+    isGathered,
+    listsBadRecords: !!onBadRecord,
     steps,
     optionNames: optionNames(),
     points: points?.map((point) => point.toString('latin1')),
     tmpDir,
   };
-  const { code, applySourceMap } = await packageJob(plan.source!, setup);
+  const { code, ...packaged } = await packageJob(plan.source!, setup);
   const [bundle, driver, planFile, resultFile] = ['task.mjs', 'driver.py', 'plan.json', 'result.json'].map((name) =>
     join(directory, name),
   );
@@ -86,7 +92,10 @@ export async function writeSubmission(request: SparkRequest, directory: string):
     JSON.stringify({
       inputs,
       output,
-      gzip: settings.output.gzip,
+      gzip: settings.output.gzip && !isGathered,
+      needsTimedColumns: plan.job.steps[0]!.inputs.some(({ format }) =>
+        readColumns(format).some(([, type]) => type.base.adoptTimes),
+      ),
       steps: shuffles,
       node: process.execPath,
       bundle,
@@ -98,13 +107,16 @@ export async function writeSubmission(request: SparkRequest, directory: string):
   const args = [
     '--master',
     master,
+    // The driver reads and writes files of this machine, whatever the site's default is.
+    '--deploy-mode',
+    'client',
     '--name',
     `mrstream ${plan.source!.file ?? ''}`.trim(),
     ...[...own, ...conf].flatMap((setting) => ['--conf', setting]),
   ];
   return {
-    args: [...args, '--files', pathToFileURL(bundle!).href, driver!, planFile!],
+    args: [...args, driver!, planFile!],
     resultFile: resultFile!,
-    applySourceMap,
+    ...packaged,
   };
 }

@@ -1,13 +1,15 @@
 // A Spark task is a pipeline of the same stages as a local one, with frames at its ends.
 
+import { serialize } from 'node:v8';
 import { LF } from '../../bytes/ascii.js';
 import { asBuffer, recycle, viewOf } from '../../bytes/pool.js';
 import { countGroups, emptyRunCounters, type RunCounters } from '../../engine/counters.js';
 import { isSampled } from '../../engine/run-state.js';
 import { mapPipeline, reducePipeline, through } from '../../engine/tasks/pipelines.js';
+import { adoptTimes } from '../../engine/tasks/task-runner.js';
 import type { Block } from '../../formats/input/block.js';
 import { Framing } from '../../formats/output/framing.js';
-import type { Output } from '../../formats/output/output-buffer.js';
+import { type Output, recordsIn } from '../../formats/output/output-buffer.js';
 import { type OutputSpec, outputSpec } from '../../formats/output/output-spec.js';
 import type { Job } from '../../job/job.js';
 import type { JobStates } from '../../job/job-states.js';
@@ -22,7 +24,8 @@ import type { BlockReport, MapInput } from '../../stages/map/map.js';
 import { GroupTracker } from '../../stages/reduce/group-tracker.js';
 import type { ReduceOptions } from '../../stages/reduce/reduce.js';
 import { StepContext } from '../../stages/step-context.js';
-import type { Header, Send, SparkSetup, SparkTask } from './protocol.js';
+import type { DataError } from '../../support/errors.js';
+import type { Header, Send, SparkSetup, SparkTask, TaskReport } from './protocol.js';
 
 export type Frames = AsyncIterable<{ header: Header; payload: Buffer }>;
 
@@ -53,6 +56,7 @@ async function* batchesOf(frames: Frames): AsyncGenerator<Batch> {
 
 export class TaskWork {
   readonly stepContexts: StepContext[];
+  readonly badRecords: TaskReport['badRecords'] = [];
   /** The partition that the task writes, if any, is the only one in them. */
   private readonly counts: RunCounters;
   private readonly spec: OutputSpec;
@@ -72,6 +76,7 @@ export class TaskWork {
     this.stepContexts = job.steps.map((step, index) => new StepContext(step, setup.steps[index]!, store, states));
     this.counts = emptyRunCounters(job.steps.length, 1);
     this.spec = outputSpec(job.steps.at(-1)!.output, setup.settings.output, task.layout ?? undefined);
+    adoptTimes(job.steps[0]!, task.timedColumns ?? []);
   }
 
   takeCounters(): RunCounters {
@@ -86,8 +91,10 @@ export class TaskWork {
     const stepContext = this.stepContexts[step]!;
     await stepContext.setUp();
     const sampler = isSampled(setup, step) ? createSampler(setup.settings.sampling) : undefined;
+    const onBadRecord = ({ file, line, column, reason, text }: DataError): unknown =>
+      this.badRecords.push({ file, line, column, reason, text });
     const badRecordState = new BadRecordTracker(
-      setup.settings.badRecords,
+      { ...setup.settings.badRecords, onBadRecord: setup.listsBadRecords ? onBadRecord : undefined },
       this.counts.steps[step]!.badRecordState,
       name,
     );
@@ -101,7 +108,12 @@ export class TaskWork {
       for await (const block of blocks) {
         yield {
           block,
-          threshold: sampler?.threshold(block.fileNumber, block.offset, block.offset + (block.bytes?.length ?? 0)) ?? 0,
+          threshold:
+            sampler?.threshold(
+              block.fileNumber,
+              block.offset,
+              block.offset + (block.rowGroup?.rows ?? block.bytes?.length ?? 0),
+            ) ?? 0,
         };
       }
     }
@@ -142,26 +154,32 @@ export class TaskWork {
   write(frames: Frames): Promise<void> {
     async function* outputs(): AsyncGenerator<Output> {
       for await (const { header, payload } of frames) {
-        if (header.kind !== 'output') continue;
-        yield {
-          spans: [{ partition: 0, folder: '', end: payload.length, records: header.records }],
-          bytes: payload,
-          names: header.names,
-          weight: 0,
-        };
+        if (header.kind === 'output') yield { ...header.output, bytes: payload };
       }
     }
     return this.writePart(outputs());
   }
 
   private async sendOutputs(outputs: AsyncIterable<Output>): Promise<void> {
-    for await (const { spans, bytes, names } of outputs) {
-      this.send({ kind: 'output', partition: spans[0]!.partition, records: spans[0]!.records, names }, bytes);
+    for await (const { bytes, ...output } of outputs) {
+      this.send({ kind: 'output', partition: output.spans[0]!.partition, output }, bytes);
       recycle(bytes!.buffer);
     }
   }
 
+  /** No part needs more records than the job's limit. */
+  private async writeForSubmitter(outputs: AsyncIterable<Output>): Promise<void> {
+    let left = this.stepContexts.at(-1)!.step.limit ?? Infinity;
+    for await (const output of outputs) {
+      const spans = output.spans.map((span) => ({ ...span, partition: this.task.index }));
+      if (left > 0) this.send({ kind: 'text' }, Buffer.from(serialize({ ...output, spans }).toString('base64')));
+      left -= recordsIn(output);
+      recycle(output.bytes!.buffer);
+    }
+  }
+
   private async writePart(outputs: AsyncIterable<Output>): Promise<void> {
+    if (this.setup.isGathered) return this.writeForSubmitter(outputs);
     const framing = new Framing(this.spec, outputNames(this.stepContexts.at(-1)!.step));
     const part = this.counts.partitions[0]!;
     let rest: Buffer = Buffer.alloc(0);

@@ -1,19 +1,22 @@
 // A task on an executor. driver.py starts it with the descriptor that frames are to be sent to.
 
+import { statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { pathToFileURL } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import type { ByteSource } from '../../formats/input/byte-source.js';
+import { observed } from '../../formats/input/observations.js';
 import { asJob, type Job } from '../../job/job.js';
 import { JobStates } from '../../job/job-states.js';
 import { createSampler, splitPoints } from '../../job/samplers.js';
 import type { StepContext } from '../../stages/step-context.js';
 import { openFile, STDIN } from '../../storage/file-source.js';
+import { seekableOf } from '../../storage/inputs.js';
 import { openScratch } from '../../storage/scratch-space.js';
 import { useOptionNames } from '../../support/option-names.js';
 import { toPortable } from '../../support/portable-error.js';
 import { type Scope, scoped } from '../../support/scope.js';
-import { framesOf, SCRIPT, type Send, type SparkSetup, type SparkTask, sender } from './protocol.js';
+import { framesOf, SCRIPT, type Send, type SparkSetup, type SparkTask, sender, type TaskReport } from './protocol.js';
 import { blocksOf, endsCleanly, probe, type Split } from './splits.js';
 import { type Frames, TaskWork } from './task-work.js';
 
@@ -28,7 +31,9 @@ async function choosePoints({ settings, order }: StepContext, setup: SparkSetup,
 async function perform(job: Job, setup: SparkSetup, source: ByteSource, send: Send, scope: Scope): Promise<void> {
   useOptionNames(setup.optionNames);
   const task: SparkTask = (await framesOf<SparkTask>(source).next()).value.header;
-  const { kind, step = 0, file, start = 0 } = task;
+  const { kind, step = 0, file, start = 0, end = 0, path } = task;
+  const stats = path ? statSync(path) : undefined;
+  const bytes = path ? await openFile(path, stats!.size) : source;
   const states = new JobStates();
   scope.defer(() => states.close());
   const work = new TaskWork(job, setup, task, send, openScratch(setup.tmpDir ?? tmpdir(), scope).scratch, states);
@@ -37,7 +42,9 @@ async function perform(job: Job, setup: SparkSetup, source: ByteSource, send: Se
   const split = (): Split => ({
     file: file!,
     start,
-    source,
+    end,
+    source: bytes,
+    seekable: path ? seekableOf({ path, stats }) : undefined,
     format: job.steps[0]!.inputs[file!.input]!.format,
     options: setup.settings.split,
   });
@@ -49,12 +56,20 @@ async function perform(job: Job, setup: SparkSetup, source: ByteSource, send: Se
       (step === job.steps.length - 1 && setup.points) || (await choosePoints(work.stepContexts[step]!, setup, frames)),
     );
   if (kind === 'cut') return work.cut(step, frames);
-  if (kind === 'map') {
-    // No task knows how many lines lie above its split.
-    const name = file!.head && start > file!.head.size ? `${file!.name} (counting from byte ${start})` : undefined;
-    await work.map(0, blocksOf(split(), setup.steps[0]!.budget.block), name);
-  } else await (kind === 'reduce' ? work.reduce(step, frames) : work.write(frames));
-  send({ kind: 'report' }, serialize({ part: kind === 'map' ? 0 : task.index, counts: work.takeCounters() }));
+  // No task knows how many lines lie above its split.
+  const startsFile = kind !== 'map' || !file!.head || !!path || start <= file!.head.size;
+  if (kind === 'map')
+    await work.map(
+      0,
+      blocksOf(split(), setup.steps[0]!.budget.block),
+      startsFile ? undefined : `${file!.name} (counting from byte ${start})`,
+    );
+  else await (kind === 'reduce' ? work.reduce(step, frames) : work.write(frames));
+  const counts = work.takeCounters();
+  const badRecords = work.badRecords.map((bad) => (kind === 'map' ? { ...bad, file: file!.name } : bad));
+  const report: TaskReport = { part: kind === 'map' ? 0 : task.index, counts, startsFile, badRecords };
+  const timedColumns = observed(counts.steps[0]!.taskCounters.observations, 'time').map(({ column }) => column);
+  send({ kind: 'report', timedColumns }, serialize(report));
 }
 
 /** `setup` is serialised, in base64. */

@@ -4,14 +4,17 @@ import { brotliDecompressSync, crc32, gunzipSync } from 'node:zlib';
 import type { Compressors, DecodedArray, PageHeader, SchemaTree } from 'hyparquet';
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert } from 'hyparquet/src/convert.js';
+import { decompressPage } from 'hyparquet/src/datapage.js';
 import { isFlatColumn } from 'hyparquet/src/schema.js';
 import { decompressLz4, decompressLz4Raw } from 'hyparquet-compressors';
 import { snappyUncompressor } from 'hysnappy';
 import { KB, MB } from '../../../bytes/size.js';
 import { readFully } from '../../../support/files.js';
-import type { ColumnChunk } from '../block.js';
+import type { ColumnChunk, Texts } from '../block.js';
 import { InputFault } from '../byte-source.js';
+import { lookedUp, openPage, plainTexts, withNulls } from './flat-pages.js';
 import { valuesConverter } from './leaf-values.js';
+import { leafType } from './schema.js';
 
 type ColumnDecoder = Parameters<typeof readPage>[2];
 
@@ -45,6 +48,7 @@ export function damaged(detail: string): InputFault {
 /** In a flat column there is a value for each row, and there are no levels. */
 export interface DataPage {
   values: ArrayLike<unknown>;
+  texts?: Texts | undefined;
   definitionLevels: ArrayLike<number>;
   repetitionLevels: ArrayLike<number>;
 }
@@ -52,6 +56,9 @@ export interface DataPage {
 export class Pages {
   private position: number;
   private dictionary: DecodedArray | undefined;
+  private dictionaryTexts: Texts | undefined;
+  private readonly isFlat: boolean;
+  private readonly isFlatText: boolean;
   private readonly decoder: ColumnDecoder;
   private readonly convert: ReturnType<typeof valuesConverter>;
 
@@ -66,7 +73,9 @@ export class Pages {
       throw new InputFault(`the Parquet codec ${codec} is not supported; write the file with Snappy, zstd or gzip`);
     const { element } = schemaPath.at(-1)!;
     this.position = chunk.start;
-    this.convert = valuesConverter(element, isFlatColumn(schemaPath));
+    this.isFlat = isFlatColumn(schemaPath);
+    this.isFlatText = this.isFlat && element.type === 'BYTE_ARRAY' && leafType(element).kind === 'text';
+    this.convert = valuesConverter(element, this.isFlat);
     // Told of no logical type, the library leaves values as they are stored. Its own conversions lose digits.
     this.decoder = {
       element: { ...element, converted_type: undefined, logical_type: undefined },
@@ -94,18 +103,41 @@ export class Pages {
       const bytes = this.bytesAt(size);
       this.position += size;
       if (crc !== undefined && crc32(bytes) !== crc >>> 0) throw damaged("a page's checksum is wrong");
-      if (type === 'INDEX_PAGE') continue;
-      const reader = { view: new DataView(bytes.buffer), offset: 0 };
-      const { data = [], ...levels } = readPage(reader, header, this.decoder, this.dictionary, 0);
-      if (type === 'DICTIONARY_PAGE') this.dictionary = this.convert(convert(data, this.decoder)) as DecodedArray;
-      else {
-        const isLookedUp = details!.encoding.endsWith('_DICTIONARY');
-        if (isLookedUp && (data as unknown[]).includes(undefined)) throw damaged('a value is not in its dictionary');
-        const { definitionLevels = [], repetitionLevels = [] } = levels;
-        return { values: isLookedUp ? data : this.convert(data), definitionLevels, repetitionLevels };
-      }
+      if (type === 'DICTIONARY_PAGE') this.readDictionary(header, bytes);
+      else if (type !== 'INDEX_PAGE') return this.readData(header, bytes, details!.encoding);
     }
     return undefined;
+  }
+
+  private readonly unpack = (bytes: Uint8Array, size: number): Uint8Array =>
+    decompressPage(bytes, size, this.decoder.codec, compressors);
+
+  private byLibrary(header: PageHeader, bytes: Buffer): ReturnType<typeof readPage> {
+    return readPage({ view: new DataView(bytes.buffer), offset: 0 }, header, this.decoder, this.dictionary, 0);
+  }
+
+  private readDictionary(header: PageHeader, bytes: Buffer): void {
+    if (this.isFlatText) {
+      const { starts, texts } = plainTexts(
+        this.unpack(bytes, header.uncompressed_page_size),
+        header.dictionary_page_header!.num_values,
+      );
+      [this.dictionary, this.dictionaryTexts] = [starts, texts];
+    } else this.dictionary = this.convert(convert(this.byLibrary(header, bytes).data!, this.decoder)) as DecodedArray;
+  }
+
+  private readData(header: PageHeader, bytes: Buffer, encoding: string): DataPage {
+    const isLookedUp = encoding.endsWith('_DICTIONARY');
+    if (isLookedUp ? this.isFlat : this.isFlatText && encoding === 'PLAIN') {
+      const page = openPage(header, bytes, this.decoder.element.repetition_type !== 'REQUIRED', this.unpack);
+      const { starts, texts } = isLookedUp
+        ? { starts: lookedUp(page, this.dictionary ?? []), texts: this.dictionaryTexts }
+        : plainTexts(page.bytes, page.count);
+      return { values: withNulls(starts, page, !!texts), texts, definitionLevels: [], repetitionLevels: [] };
+    }
+    const { data = [], definitionLevels = [], repetitionLevels = [] } = this.byLibrary(header, bytes);
+    if (isLookedUp && (data as unknown[]).includes(undefined)) throw damaged('a value is not in its dictionary');
+    return { values: isLookedUp ? data : this.convert(data), definitionLevels, repetitionLevels };
   }
 
   private readHeader(): PageHeader {

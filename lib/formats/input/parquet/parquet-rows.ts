@@ -1,6 +1,5 @@
 // Fills the column vectors from a stretch of a row group. As with text, any cell that is not plain is left to a general reader.
 
-import { isUtf8 } from 'node:buffer';
 import type { Heap } from '../../../bytes/heap.js';
 import { Page } from '../../../bytes/page.js';
 import { Slice } from '../../../bytes/slice.js';
@@ -9,7 +8,8 @@ import { BadValue, DataError, MisreadValue } from '../../../support/errors.js';
 import type { CellStyle } from '../../../types/cell-style.js';
 import { fieldsOf } from '../../../types/fields.js';
 import { toJson } from '../../../types/json.js';
-import type { ColumnDescription, Rows, Stretch, ValueRun } from '../block.js';
+import type { ColumnDescription, Rows, Stretch, Texts, ValueRun } from '../block.js';
+import { NO_TEXT } from '../block.js';
 import { InputFault } from '../byte-source.js';
 import type { ColumnVectors, RowWindow } from '../column-vectors.js';
 import { folderCell } from '../folder-columns.js';
@@ -24,7 +24,24 @@ export interface ParquetPlaces {
   textSize: number;
 }
 
-const SHORT_TEXT = 32;
+function valueIn({ values, texts, start }: ValueRun, row: number): unknown {
+  const value = values![row - start];
+  if (!texts) return value;
+  const at = value as number;
+  return at === NO_TEXT ? null : texts.bytes.subarray(at, at + texts.view.getUint32(at - 4, true));
+}
+
+/** The part of a page that holds these texts. */
+function spanOfTexts(starts: Int32Array, { view }: Texts): [from: number, to: number] {
+  let least = 2 ** 31 - 1;
+  let greatest = NO_TEXT;
+  for (let row = 0; row < starts.length; row++) {
+    const start = starts[row]!;
+    if (start > greatest) greatest = start;
+    if (start < least && start !== NO_TEXT) least = start;
+  }
+  return greatest === NO_TEXT ? [0, 0] : [least, greatest + view.getUint32(greatest - 4, true)];
+}
 
 class StretchWindow implements RowWindow {
   readonly page: Page;
@@ -56,7 +73,8 @@ class StretchWindow implements RowWindow {
 
 export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
   private readonly runs: ValueRun[];
-  private textEnd: number;
+  /** For each column whose texts are in the heap, what to add to their places in their page. */
+  private readonly shifts: (number | undefined)[];
 
   constructor(
     heap: Heap,
@@ -69,7 +87,16 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
     super(new StretchWindow(heap, places, stretch), vectors);
     const { source, start, end } = stretch;
     this.runs = start === end ? [] : vectors.columns.map(([name]) => source.runAt(name, start));
-    this.textEnd = places.text;
+    let free = places.text;
+    this.shifts = this.runs.map(({ values, texts, start: first }, column) => {
+      if (!texts?.isUtf8 || !vectors.readings[column]!.text || styles[column]!.nulls) return undefined;
+      const [from, to] = spanOfTexts((values as Int32Array).subarray(start - first, end - first), texts);
+      if (free + to - from > places.text + places.textSize) return undefined;
+      heap.bytes.set(texts.bytes.subarray(from, to), free);
+      this.page.isAscii &&= texts.isAscii;
+      free += to - from;
+      return free - to;
+    });
   }
 
   get page(): Page {
@@ -91,8 +118,8 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
     const { source } = this.stretch;
     const fields = source.names.flatMap((name) => {
       try {
-        const { values, start, isText } = source.runAt(name, this.row);
-        return `${JSON.stringify(name)}:${toJson(asJson(values![this.row - start], isText))}`;
+        const run = source.runAt(name, this.row);
+        return `${JSON.stringify(name)}:${toJson(asJson(valueIn(run, this.row), run.isText))}`;
       } catch (error) {
         // A row is shown because it is bad, and what makes it so cannot be shown.
         if (error instanceof BadValue) return [];
@@ -124,9 +151,9 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
 
   protected cell(column: number): unknown {
     const [name, type] = this.vectors.columns[column]!;
-    const { values, start, isText } = this.runs[column]!;
+    const run = this.runs[column]!;
     const style = this.styles[column]!;
-    if (values) return readValue(type, values[this.row - start], isText, style);
+    if (run.values) return readValue(type, valueIn(run, this.row), run.isText, style);
     if (style.folderValue !== undefined) return folderCell(type, style, true);
     try {
       return type.empty();
@@ -137,57 +164,58 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
   }
 
   protected prepareWindow(): void {
-    const { heap, places, windowLength, page } = this.text;
+    const { heap, places, windowLength } = this.text;
     heap.kernels.openRows(windowLength, places.rowFlags);
-    page.forget();
-    for (let column = 0; column < this.runs.length; column++) this.fillColumn(column);
-  }
-
-  private fillColumn(column: number): void {
-    const { heap, places, windowLength, first } = this.text;
-    const { bytes, floats } = heap;
-    const { values, start, isText } = this.runs[column]!;
-    const { cells, tags } = this.vectors.vectors[column]!;
-    const { text, decimals, emptyTag } = this.vectors.readings[column]!;
-    const asNumber = decimals === undefined ? undefined : fieldsOf(this.vectors.columns[column]![1].base)[0]!.asNumber;
-    const isPlain = values !== undefined && !this.styles[column]!.nulls;
-    for (let row = 0; row < windowLength; row++) {
-      const value = isPlain ? values[first - start + row] : undefined;
-      let tag = OTHER_CELL;
-      if (typeof value === 'number') {
-        if (asNumber?.(value) === value && Math.abs(value) <= Number.MAX_SAFE_INTEGER) {
-          floats[(cells >> 3) + row] = value;
-          tag = NUMBER_CELL;
-        }
-      } else if (value === null) tag = emptyTag === NULL_CELL ? NULL_CELL : OTHER_CELL;
-      else if (text && isText && value instanceof Uint8Array && this.copyText(value, (cells >> 2) + 2 * row))
-        tag = TEXT_CELL;
-      bytes[tags + row] = tag;
-      if (tag === OTHER_CELL) bytes[places.rowFlags + row] = NEEDS_MAP;
+    for (const [column, { values, texts }] of this.runs.entries()) {
+      const { tags } = this.vectors.vectors[column]!;
+      heap.bytes.fill(OTHER_CELL, tags, tags + windowLength);
+      if (this.shifts[column] !== undefined) this.fillTexts(column);
+      else if (values && !texts && !this.styles[column]!.nulls) this.fillNumbers(column);
+      const tagged = heap.bytes.subarray(tags, tags + windowLength);
+      for (let row = tagged.indexOf(OTHER_CELL); row >= 0 && row < windowLength; row++)
+        if (tagged[row] === OTHER_CELL) heap.bytes[places.rowFlags + row] = NEEDS_MAP;
     }
   }
 
-  /** Puts the text's span in two words of the heap. Gives false if it is too long or is not UTF-8. */
-  private copyText(value: Uint8Array, word: number): boolean {
-    const { heap, places, page } = this.text;
+  private nullTagOf(column: number): number {
+    return this.vectors.readings[column]!.emptyTag === NULL_CELL ? NULL_CELL : OTHER_CELL;
+  }
+
+  private fillTexts(column: number): void {
+    const { heap, windowLength, first } = this.text;
     const { bytes, words } = heap;
-    const start = this.textEnd;
-    const { length } = value;
-    if (length > LONGEST_SPAN || start + length > places.text + places.textSize) return false;
-    let bits = length > SHORT_TEXT ? 0x80 : 0;
-    if (length > SHORT_TEXT) bytes.set(value, start);
-    else
-      for (let at = 0; at < length; at++) {
-        bits |= value[at]!;
-        bytes[start + at] = value[at]!;
-      }
-    if (bits > 0x7f) {
-      page.isAscii = false;
-      if (!isUtf8(value)) return false;
+    const { values, texts, start } = this.runs[column]!;
+    const { cells, tags } = this.vectors.vectors[column]!;
+    const starts = (values as Int32Array).subarray(first - start);
+    const [{ view }, shift, nullTag] = [texts!, this.shifts[column]!, this.nullTagOf(column)];
+    for (let row = 0; row < windowLength; row++) {
+      const at = starts[row]!;
+      const length = at === NO_TEXT ? 0 : view.getInt32(at - 4, true);
+      words[(cells >> 2) + 2 * row] = at + shift;
+      words[(cells >> 2) + 2 * row + 1] = at + shift + length;
+      bytes[tags + row] = at === NO_TEXT ? nullTag : length <= LONGEST_SPAN ? TEXT_CELL : OTHER_CELL;
     }
-    words[word] = start;
-    words[word + 1] = start + length;
-    this.textEnd += length;
-    return true;
+  }
+
+  private fillNumbers(column: number): void {
+    const { heap, windowLength, first } = this.text;
+    const { bytes, floats } = heap;
+    const { values, start } = this.runs[column]!;
+    const { cells, tags } = this.vectors.vectors[column]!;
+    if (this.vectors.readings[column]!.decimals === undefined) return;
+    const { asNumber } = fieldsOf(this.vectors.columns[column]![1].base)[0]!;
+    const [takesSmall, nullTag] = [asNumber(2 ** 31) === 2 ** 31, this.nullTagOf(column)];
+    for (let row = 0; row < windowLength; row++) {
+      const value = values![first - start + row];
+      if (typeof value !== 'number') {
+        if (value === null) bytes[tags + row] = nullTag;
+      } else if (
+        (takesSmall && (value | 0) === value) ||
+        (asNumber(value) === value && Math.abs(value) <= Number.MAX_SAFE_INTEGER)
+      ) {
+        floats[(cells >> 3) + row] = value;
+        bytes[tags + row] = NUMBER_CELL;
+      }
+    }
   }
 }

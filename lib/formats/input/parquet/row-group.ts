@@ -17,7 +17,7 @@ import { select, typeOf } from './schema.js';
 const ASSEMBLED_ROWS = 2048;
 
 /** Gives the values of the next rows, or undefined after the last. */
-type NextValues = () => ArrayLike<unknown> | undefined;
+type NextValues = () => Pick<DataPage, 'values' | 'texts'> | undefined;
 
 /** A leaf of a nested column, whose rows may span pages. */
 class NestedLeaf {
@@ -89,9 +89,9 @@ export class RowGroupReader implements ColumnSource {
       const cursor = this.cursors.get(path) ?? this.cursors.set(path, this.cursorOf(path)).get(path)!;
       while (cursor.run.end <= row) {
         const { end, isText } = cursor.run;
-        const values = cursor.next();
+        const { values, texts } = cursor.next() ?? {};
         if (!values) throw damaged('a column has too few rows');
-        cursor.run = { values, start: end, end: end + values.length, isText };
+        cursor.run = { values, texts, start: end, end: end + values.length, isText };
       }
       return cursor.run;
     } catch (error) {
@@ -118,15 +118,15 @@ export class RowGroupReader implements ColumnSource {
     if (steps.length === 0) return { run, next };
     const within = (value: unknown): unknown => steps.reduce(valueAt, value) ?? null;
     const nextWithin: NextValues = () => {
-      const values = next();
-      return values && Array.from(values, within);
+      const page = next();
+      return page && { values: Array.from(page.values, within) };
     };
     return { run, next: nextWithin };
   }
 
   private flat(node: SchemaTree): NextValues {
     const pages = this.pagesOf([this.root, node]);
-    return () => pages.next()?.values;
+    return () => pages.next();
   }
 
   private nested(node: SchemaTree): NextValues {
@@ -138,7 +138,7 @@ export class RowGroupReader implements ColumnSource {
       const rows = Math.min(left, ASSEMBLED_ROWS);
       left -= rows;
       const columns = new Map(leaves.map(([name, leaf]) => [name, leaf.take(rows)]));
-      return assembleColumn(node, columns as never, {} as never, 0, rows);
+      return rows === 0 ? undefined : { values: assembleColumn(node, columns as never, {} as never, 0, rows) };
     };
   }
 

@@ -42,9 +42,13 @@ class Levels {
     if (this.highest > 0) {
       const start = out.offset;
       out.appendUint32(0);
-      const levels = this.levels ?? new Uint8Array(this.count).fill(this.usual);
-      const size = writeRleBitPackedHybrid(out, levels, 32 - Math.clz32(this.highest));
-      out.view.setUint32(start, size, true);
+      if (this.levels) writeRleBitPackedHybrid(out, this.levels, 32 - Math.clz32(this.highest));
+      else {
+        // One run: twice its length, and its value.
+        out.appendVarInt(2 * this.count);
+        out.appendBytes(Uint8Array.of(this.usual, this.usual >> 8).subarray(0, this.highest > 0xff ? 2 : 1));
+      }
+      out.view.setUint32(start, out.offset - start - 4, true);
     }
     [this.levels, this.count] = [undefined, 0];
   }
@@ -87,18 +91,27 @@ export class ColumnWriter {
     if (end - start > SHORT_COPY) bytes.copy(values.bytes, values.at, start, end);
     else
       for (let from = start, to = values.at; from < end; from += 4, to += 4)
-        values.view.setInt32(to, view.getInt32(from));
+        values.view.setInt32(to, view.getInt32(from, true), true);
     values.at += end - start;
   }
 
-  /** For a top-level column of 64 bits. */
+  /** For a top-level column of 64 bits, or of decimals, whose bytes are in the other order. */
   addSafeInteger(value: number): void {
     const { values } = this;
+    const size = this.element.type_length ?? 8;
     this.addNull(0, this.fullLevel);
-    values.reserve(8);
-    values.view.setUint32(values.at, value >>> 0, true);
-    values.view.setInt32(values.at + 4, Math.floor(value / 2 ** 32), true);
-    values.at += 8;
+    values.reserve(size);
+    const { view, at } = values;
+    const high = Math.floor(value / 2 ** 32);
+    values.at += size;
+    if (size === 8) {
+      view.setInt32(at, value | 0, true);
+      view.setInt32(at + 4, high, true);
+      return;
+    }
+    for (let word = at; word < at + size - 8; word += 4) view.setInt32(word, high >> 31);
+    view.setInt32(at + size - 8, high);
+    view.setInt32(at + size - 4, value | 0);
   }
 
   add(repetition: number, value: Physical): void {

@@ -10,6 +10,7 @@ import { JobError } from '../../../support/errors.js';
 import { type Columns, typedColumns } from '../../../types/t.js';
 import type { ColumnType, NamedType } from '../../column-type.js';
 import type { Codec, ColumnWriter } from './column-writer.js';
+import { isLong, shortUnits } from './physical.js';
 import { type Shred, Shredder } from './shredder.js';
 import { cellEnd, cellValue, LENGTH_SIZE, NUMBER_CELL, type StagedRows, TEXT_CELL } from './staged-rows.js';
 import { fixedType, TypeChoice, typeAt } from './type-choice.js';
@@ -35,6 +36,19 @@ export interface ParquetSchema {
   isDeclared: boolean;
 }
 
+function showRows(rows: StagedRows, choices: readonly (TypeChoice | undefined)[]): void {
+  const { bytes, view } = rows;
+  for (let at = 0; at < bytes.length; ) {
+    at += LENGTH_SIZE;
+    for (let column = 0; column < choices.length; column++) {
+      const choice = choices[column];
+      if (choice && !(bytes[at] === NUMBER_CELL && choice.isLikeEarlier(view.getFloat64(at + 1, true))))
+        choice.see(cellValue(rows, at));
+      at = cellEnd(rows, at);
+    }
+  }
+}
+
 export async function chooseSchema(
   { columns, inherited }: ParquetOptions,
   all: () => AsyncIterable<StagedRows>,
@@ -44,13 +58,9 @@ export async function chooseSchema(
   const choices = declared?.map(([name, type]) => new TypeChoice(type, typeAt(input, name))) ?? [
     new TypeChoice(undefined, input, true),
   ];
-  const isOpen = declared?.map(([, type]) => !fixedType(type)) ?? [true];
-  for await (const rows of isOpen.includes(true) ? all() : []) {
-    for (let at = 0; at < rows.bytes.length; ) {
-      at += LENGTH_SIZE;
-      for (let column = 0; column < choices.length; at = cellEnd(rows, at), column++)
-        if (isOpen[column]) choices[column]!.see(cellValue(rows, at));
-    }
+  const open = choices.map((choice, index) => (declared && fixedType(declared[index]![1]) ? undefined : choice));
+  for await (const rows of open.some(Boolean) ? all() : []) {
+    showRows(rows, open);
   }
   if (declared) return { types: declared.map(([name], index) => [name, choices[index]!.type]), isDeclared: true };
   const { type } = choices[0]!;
@@ -65,7 +75,8 @@ interface Column {
   shred: Shred;
   leaf: ColumnWriter;
   plainTag: number;
-  isLong: boolean;
+  /** For integers of 64 bits and decimals: how many decimals a stored integer has. Otherwise NaN. */
+  scale: number;
 }
 
 let snappy: Codec['compress'] | undefined;
@@ -97,7 +108,7 @@ class ParquetFile {
         shred,
         leaf: this.shredder.leaves.at(-1)!,
         plainTag,
-        isLong: type.kind === 'integer' && type.bits === 64,
+        scale: type.kind === 'decimal' ? type.scale : isLong(type) ? 0 : Number.NaN,
       };
     });
   }
@@ -145,9 +156,14 @@ class ParquetFile {
       if (column === undefined) {
         // The folder's name holds it.
       } else if (tag === column.plainTag) column.leaf.addPlain(bytes, view, at + 1, end);
-      else if (tag === NUMBER_CELL && column.isLong && Number.isSafeInteger(view.getFloat64(at + 1, true)))
-        column.leaf.addSafeInteger(view.getFloat64(at + 1, true));
-      else column.shred(cellValue(rows, at), 0);
+      else {
+        const units =
+          tag === NUMBER_CELL && column.scale >= 0
+            ? shortUnits(view.getFloat64(at + 1, true), column.scale)
+            : Number.NaN;
+        if (Number.isNaN(units)) column.shred(cellValue(rows, at), 0);
+        else column.leaf.addSafeInteger(units);
+      }
       at = end;
     }
     return at;

@@ -3,6 +3,7 @@
 import type { SchemaElement } from 'hyparquet';
 import { JsonText, toJson } from '../../../types/json.js';
 import { rescale, toNumeral } from '../../../types/numerals.js';
+import { EXACT_LIMIT, POWERS_OF_TEN } from '../../../types/short-number.js';
 import { type ColumnType, UNIT_DIGITS } from '../../column-type.js';
 
 export type Physical = boolean | number | bigint | Uint8Array;
@@ -82,6 +83,17 @@ export function unitsOf(value: unknown, scale: number): bigint | undefined {
   if (!isNumber(value) || !NUMERAL.test(String(value))) return undefined;
   const { units, exact } = rescale(toNumeral(String(value)), scale);
   return exact ? units : undefined;
+}
+
+/** As `unitsOf`, for a number of few digits. Any other gives NaN. */
+export function shortUnits(value: number, scale: number): number {
+  const factor = POWERS_OF_TEN[scale]!;
+  const units = Math.round(value * factor);
+  return Math.abs(units) < EXACT_LIMIT && units / factor === value ? units : Number.NaN;
+}
+
+export function isLong(type: ColumnType): boolean {
+  return type.kind === 'integer' && type.bits === 64 && type.isSigned;
 }
 
 /** Undefined where a float would print with other digits. */

@@ -8,12 +8,13 @@ import { FloatType } from '../../../types/float.js';
 import { ListType } from '../../../types/list.js';
 import { NumeralType } from '../../../types/numeral-type.js';
 import { toNumeral } from '../../../types/numerals.js';
+import { POWERS_OF_TEN } from '../../../types/short-number.js';
 import { TextualType } from '../../../types/text.js';
 import { DateType, NanosecondsType, TimestampType } from '../../../types/time.js';
 import type { AnyType } from '../../../types/type.js';
 import type { ColumnType, NamedType, TimeUnit } from '../../column-type.js';
 import { isPlainObject } from '../record-shape.js';
-import { isNumber, keyValue, physicalOf, unitsOf } from './physical.js';
+import { isLong, isNumber, keyValue, physicalOf, shortUnits, unitsOf } from './physical.js';
 
 const INT64: ColumnType = { kind: 'integer', bits: 64, isSigned: true };
 const DOUBLE: ColumnType = { kind: 'double' };
@@ -98,7 +99,7 @@ export class TypeChoice {
   }
 
   see(value: unknown): void {
-    if (value === null || value === undefined) return;
+    if (value === null || value === undefined || (typeof value === 'number' && this.isLikeEarlier(value))) return;
     if (!this.proposed.every((type) => holds(type, value)))
       this.proposed = this.proposed.filter((type) => holds(type, value));
     const kind = kindOf(value);
@@ -120,6 +121,19 @@ export class TypeChoice {
     return fields.size === 0
       ? { kind: 'json' }
       : { kind, fields: [...fields].map(([name, { type }]): NamedType => [name, type]) };
+  }
+
+  /** Most numbers tell nothing new, and this finds that out without a bigint. */
+  isLikeEarlier(value: number): boolean {
+    const { numbers, proposed } = this;
+    if (this.kind !== 'number') return false;
+    if (
+      proposed.length > 0 &&
+      !(proposed[0]!.kind === 'double' || (isLong(proposed[0]!) && Number.isSafeInteger(value)))
+    )
+      return false;
+    if (numbers.scale + numbers.wholeDigits > MOST_DIGITS) return !numbers.areIntegers;
+    return Math.abs(value) < POWERS_OF_TEN[numbers.wholeDigits]! && !Number.isNaN(shortUnits(value, numbers.scale));
   }
 
   private fieldNamed(name: string): TypeChoice {

@@ -1,0 +1,71 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { mrstream } from '../support/cli.js';
+import { folder, readTree } from '../support/files.js';
+import { asLines, times } from '../support/jobs.js';
+
+const LINES = asLines(times(60_000, (row) => `k${row % 11}\t${row} ${'x'.repeat(30)}`));
+
+/** The first child ends only after the second has, so two must run at once, and the second's output must wait. */
+const waitingCat = (role) =>
+  `if [ $mapred_task_partition = 0 ]; then until [ -e ${role} ]; do sleep 0.02; done; cat; else cat; touch ${role}; fi`;
+
+test('mappers and reducers run side by side, and give the output of one at a time', async () => {
+  const cwd = folder({ 'in/a': LINES, 'in/b': LINES.toUpperCase() + LINES });
+  const run = (mapper, reducer, workers) =>
+    mrstream(['--mapper', mapper, '--reducer', reducer, '-r', '3', '--workers', workers, 'in'], { cwd });
+  const { stdout, stderr } = await run(waitingCat('mapped'), waitingCat('reduced'), '2');
+  expect([stderr, stdout.length, stdout === (await run('cat', 'cat', '0')).stdout]).toEqual([
+    '',
+    3 * LINES.length,
+    true,
+  ]);
+});
+
+test('--split-size cuts a plain input at line breaks, and keeps one part for it', async () => {
+  const cwd = folder({ 'in.txt': 'one\r\ntwo\nthree and more\nfour' });
+  const mapper = 'sed "s/^/$map_input_file $mapreduce_task_partition $map_input_start+$map_input_length /"';
+  await mrstream(['--mapper', mapper, '--split-size', '5', '-r', '0', 'in.txt', '-o', 'out'], { cwd });
+  expect(readTree(join(cwd, 'out'))).toEqual({
+    _SUCCESS: '',
+    'part-m-00000': 'in.txt 0 0+5 one\nin.txt 1 5+19 two\nin.txt 1 5+19 three and more\nin.txt 2 24+4 four\n',
+  });
+});
+
+test('of several mappers that fail, the first in the input is reported', async () => {
+  const cwd = folder({ 'in/a': '', 'in/b': '' });
+  const mapper =
+    'if [ $mapred_task_partition = 0 ]; then until [ -e b ]; do sleep 0.02; done; exit 3; fi; touch b; exit 4';
+  const { code, stderr } = await mrstream(['--mapper', mapper, '--workers', '2', 'in'], { cwd });
+  expect([code, stderr]).toEqual([1, expect.stringContaining('exited with code 3')]);
+});
+
+test("Hadoop's settings act as the flags do, and one that cannot gets a warning", async () => {
+  const cwd = folder({ in: asLines(times(50, (row) => `k${row % 7}\t${row}\tv`)) });
+  const settings = [
+    'mapreduce.job.reduces=3',
+    'stream.num.map.output.key.fields=2',
+    'mapreduce.partition.keycomparator.options=-k1,1 -k2,2nr',
+    'mapred.text.key.partitioner.options=-k1,1',
+    'mapreduce.output.fileoutputformat.compress=true',
+    'mapreduce.job.name=harmless',
+    'stream.map.output.field.separator=.',
+  ];
+  const { stderr } = await mrstream(['--mapper', 'cat', 'in', '-o', 'a', ...settings.flatMap((each) => ['-D', each])], {
+    cwd,
+  });
+  const flags = '-r 3 --key-fields 2 --sort-keys 1,1 --sort-keys 2,2nr --partition-keys 1,1 --gzip'.split(' ');
+  await mrstream(['--mapper', 'cat', 'in', '-o', 'b', ...flags], { cwd });
+  const [bySettings, byFlags] = ['a', 'b'].map((name) => readTree(join(cwd, name), null));
+  expect(bySettings).toEqual(byFlags);
+  expect(String(gunzipSync(bySettings['part-r-00002.gz']))).toMatch(/^k\d\t4\d\tv\n/);
+  expect(stderr).toMatch(/^mrstream: stream.map.output.field.separator has no effect here.*\n$/);
+});
+
+test('a script in the working directory can be named alone', async () => {
+  const cwd = folder({ 'mapper.sh': '#!/bin/sh\necho "$mapred_task_is_map $mapred_reduce_tasks"' });
+  chmodSync(join(cwd, 'mapper.sh'), 0o755);
+  expect(await mrstream(['--mapper', 'mapper.sh'], { cwd })).toMatchObject({ stdout: 'true 1\t\n', stderr: '' });
+});

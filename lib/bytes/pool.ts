@@ -1,6 +1,10 @@
 // Blocks, batches and output reuse their buffers. Left to the collector, dead ones pile up past the memory budget.
 
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
+
 const SMALLEST = 1024;
+/** Smaller buffers may share their memory with others. */
+const LEAST_DISCARDED = 32 << 10;
 const LARGEST_POOLED = 4 << 20;
 const MAX_IDLE_BYTES = 24 << 20;
 
@@ -24,10 +28,34 @@ export function takeCopy(bytes: Buffer, start: number, end: number): Buffer {
   return copy.subarray(0, end - start);
 }
 
+/** A pooled copy of the pieces, one after another. */
+export function takeJoined(pieces: readonly Buffer[]): Buffer {
+  const joined = takeBuffer(pieces.reduce((size, piece) => size + piece.length, 0));
+  return joined.subarray(
+    0,
+    pieces.reduce((at, piece) => at + piece.copy(joined, at), 0),
+  );
+}
+
+let nowhere: MessagePort | undefined;
+
+/** Frees a buffer now, and not when the collector gets to it. What is sent through a closed port is dropped. */
+export function discard(buffer: ArrayBufferLike): void {
+  if (buffer.byteLength < LEAST_DISCARDED) return;
+  if (!nowhere) {
+    nowhere = new MessageChannel().port1;
+    nowhere.close();
+  }
+  nowhere.postMessage(undefined, [buffer as ArrayBuffer]);
+}
+
 /** Takes back the memory behind a buffer from `takeBuffer`. No view of it may be used afterwards. */
 export function recycle(buffer: ArrayBufferLike): void {
   const capacity = buffer.byteLength;
-  if (capacity > LARGEST_POOLED || idleBytes + capacity > MAX_IDLE_BYTES) return;
+  if (capacity > LARGEST_POOLED || idleBytes + capacity > MAX_IDLE_BYTES) {
+    discard(buffer);
+    return;
+  }
   const buffers = idle.get(capacity) ?? [];
   idle.set(capacity, buffers);
   buffers.push(buffer as ArrayBuffer);

@@ -8,6 +8,9 @@ import type { Slice } from './slice.js';
 /** Up to this length, a loop encodes a string faster than a call into Buffer. */
 const SHORT_STRING = 40;
 const CONTROL = /[\0-\r]/;
+const CONTROL_BYTES = Array.from({ length: CR + 1 }, (_, byte) => byte);
+/** Likewise for a copy, and for one that looks for those bytes. */
+const [SHORT_COPY, LONG_COPY] = [64, 2048];
 const NOTHING = Buffer.alloc(0);
 
 function digitCount(value: number): number {
@@ -83,6 +86,7 @@ export class Writer {
     const { at, kernels } = this;
     this.at = at + length;
     if (kernels !== undefined && page.kernels === kernels) kernels.copy(at, slice.start, length);
+    else if (length > SHORT_COPY) page.bytes.copy(this.bytes, at, slice.start, slice.end);
     else this.copyForeign(page.bytes, slice.start, at, length);
   }
 
@@ -135,6 +139,11 @@ export class Writer {
 
   private copyForeign(from: Buffer, start: number, to: number, length: number): boolean {
     const { bytes } = this;
+    if (length > LONG_COPY) {
+      const text = from.subarray(start, start + length);
+      bytes.set(text, to);
+      return CONTROL_BYTES.some((byte) => text.includes(byte));
+    }
     let hasControl = false;
     for (let i = 0; i < length; i++) {
       const byte = from[start + i]!;

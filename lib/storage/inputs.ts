@@ -16,12 +16,15 @@ export type Paths = string | URL | readonly (string | URL)[];
 /** As in Hadoop, but for a folder such as `_id=7`, which holds data. */
 const HIDDEN = /^\.|^_[^=]*$/;
 
+/** Whole stats take a kilobyte, and there may be very many files. */
+type FileStats = Pick<Stats, 'dev' | 'ino' | 'size' | 'mtimeMs' | 'ctimeMs'>;
+
 export interface InputFile {
   /** Which of the job's inputs it belongs to. */
   input: number;
   path: string;
   /** Undefined for what is not a regular file. */
-  stats: Stats | undefined;
+  stats: FileStats | undefined;
   /** Set where a pipe has been read before: gives its bytes from the start. */
   reopen?: () => ByteSource;
 }
@@ -39,8 +42,15 @@ function filesAt(path: string, input: number): InputFile[] {
     const isStdin = path === STDIN || path === '/dev/stdin';
     const stats = isStdin ? fstatSync(0) : statSync(nativePath(path));
     if (!isStdin) accessSync(nativePath(path), constants.R_OK);
+    const { dev, ino, size, mtimeMs, ctimeMs } = stats;
     if (isStdin || !stats.isDirectory())
-      return [{ input, path: isStdin ? STDIN : path, stats: stats.isFile() ? stats : undefined }];
+      return [
+        {
+          input,
+          path: isStdin ? STDIN : path,
+          stats: stats.isFile() ? { dev, ino, size, mtimeMs, ctimeMs } : undefined,
+        },
+      ];
     const names = readdirSync(nativePath(path), 'buffer')
       .map(nameOf)
       .filter((name) => !HIDDEN.test(name));

@@ -3,7 +3,7 @@
 import { closeSync, mkdirSync, openSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-import { asBuffer } from '../bytes/pool.js';
+import { asBuffer, recycle, takeJoined } from '../bytes/pool.js';
 import { KB } from '../bytes/size.js';
 import type { Framing } from '../formats/output/framing.js';
 import type { Output } from '../formats/output/output-buffer.js';
@@ -106,8 +106,10 @@ export class PartFiles {
       start = end;
     }
     const written = [...byFile].map(([name, pieces]) => {
-      const joined = pieces.length === 1 ? pieces[0]! : Buffer.concat(pieces);
-      return [join(this.directory, name), joined.length, this.append(name, joined, names).size] as const;
+      const joined = pieces.length === 1 ? pieces[0]! : takeJoined(pieces);
+      const entry = [join(this.directory, name), joined.length, this.append(name, joined, names).size] as const;
+      if (pieces.length > 1) recycle(joined.buffer);
+      return entry;
     });
     for (const [path, added, size] of written) {
       await this.gzip?.grew(path, size);

@@ -166,14 +166,31 @@ async function spark() {
   if (!variables) return console.log('Spark is missing; `npm run test:spark` installs it.\n');
   const rows = [];
   for (const job of ['salary', 'sort']) {
-    const contenders = ['', "--spark 'local[2]'"].map((flags) => ({
-      script: `${MRSTREAM} --job ${job} -r 2 ${flags} "$IN" -o "$OUT"`,
-      view: 'cat "$OUT"/*',
-    }));
-    const [local, cluster] = await race(contenders, 1, { ...variables, ...inputOf(job) });
-    rows.push([`\`${job}\``, time(local), time(cluster), ratio(cluster, local)]);
+    const view = job === 'sort' ? 'cat "$OUT"/part*' : 'sort "$OUT"/part*';
+    const scripts = [
+      ...['', "--spark 'local[2]'"].map((flags) => `${MRSTREAM} --job ${job} -r 2 ${flags} "$IN" -o "$OUT"`),
+      `spark-submit --master 'local[2]' "$ROOT/test/bench/spark-sql.py" ${job} "$IN" "$OUT" 2> /dev/null`,
+    ];
+    const [local, cluster, sql] = await race(
+      scripts.map((script) => ({ script, view })),
+      1,
+      { ...variables, ...inputOf(job) },
+    );
+    rows.push([`\`${job}\``, time(local), time(cluster), time(sql), ratio(cluster, sql)]);
   }
-  printTable(['Job, two reducers', 'Local engine', 'Spark `local[2]`', 'Ratio'], rows);
+  printTable(['Job, two reducers', 'Local engine', 'On Spark', 'Spark SQL', 'Against Spark SQL'], rows);
+}
+
+async function streaming(rounds) {
+  const scripts = ['mapper', 'reducer']
+    .map((role) => `--${role} "python3 $ROOT/samples/streaming/${role}.py"`)
+    .join(' ');
+  const contenders = ['--workers 1', '--split-size 4M'].map((flags) => mrstream(`${scripts} -r 2 ${flags}`));
+  const [inTurn, split] = await race(contenders, rounds, { IN: input('words', 5e5) });
+  printTable(
+    ['Python word count, two reducers', 'One child at a time', '`--split-size 4M`', 'Ratio'],
+    [['500,000 lines', time(inTurn), time(split), ratio(split, inTurn)]],
+  );
 }
 
 function sizeOf(directory) {
@@ -214,4 +231,4 @@ async function huge() {
   printTable(['Sort of 10 GB, 256 MB', 'Time', 'Peak RSS', 'Peak scratch', '`cksum`'], rows);
 }
 
-export const TRIALS = { workers, cores, objects, programs, overheads, keys, bounds, spark, huge };
+export const TRIALS = { workers, cores, objects, programs, overheads, keys, bounds, streaming, spark, huge };

@@ -113,6 +113,7 @@ const salaryAwk = {
   needs: ['mawk', 'sort'],
   script: `mawk -F, '{ s[$8] += $6 } END { for (k in s) printf "%s\\t%.0f\\n", k, s[k] }' "$IN" | sort -n > "$OUT"`,
 };
+const STATION_LINES = `tr -d '{}' < "$OUT" | sed 's/, /\\n/g' | tr '=/' '\\t\\t'`;
 const NO_DIVIDERS = 'grep -v "^-" "$OUT"';
 
 export const WORKLOADS = {
@@ -280,6 +281,23 @@ export const WORKLOADS = {
         format: '(FORMAT parquet)',
         view: `"${DUCKDB}" -csv -c "SELECT * REPLACE (v3::DECIMAL(18, 6) AS v3) FROM read_parquet('$OUT')"`,
       }),
+    ],
+  },
+  '1brc': {
+    title: 'The 1BRC sample, 100M rows',
+    input: ['stations', 1e8],
+    contenders: [
+      mrstream('--job "$ROOT/samples/1brc.ts"'),
+      duckdb(
+        `SELECT s, min(t), (floor(sum(t) * 10 / count(*) + 0.5) / 10)::DECIMAL(4, 1), max(t)
+         FROM ${table("{'s': 'TEXT', 't': 'DECIMAL(4, 1)'}", ';')}, quote='', escape='') GROUP BY 1 ORDER BY 1`,
+        { view: STATION_LINES },
+      ),
+      polars(
+        `pl.scan_csv(IN, has_header=False, separator=';', quote_char=None, schema={'s': pl.String, 't': pl.Float64}).group_by('s')
+         .agg(c('t').min().alias('a'), ((c('t').mean() * 10 + 0.5).floor() / 10).round(1).alias('b'), c('t').max()).sort('s')`,
+        { view: STATION_LINES },
+      ),
     ],
   },
   distinct: {

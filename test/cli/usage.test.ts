@@ -120,7 +120,7 @@ test.each(['salary', join(ROOT, 'samples', 'salary.ts')])(
   async (job) => {
     const cwd = folder({});
     const args = ['--job', job, '--spark', 'local', EMP, '-o', 'out', '--tmp-dir', '.', '--dry-run'];
-    const [bundle] = /\/\S*task\.mjs/.exec((await mrstream(args, { cwd })).stdout.replace('file://', ''));
+    const bundle = `${/\/\S*\/(?=driver\.py)/.exec((await mrstream(args, { cwd })).stdout)}task.mjs`;
     const task = Buffer.from(JSON.stringify({ kind: 'map', index: 0, file: { name: 'emp.csv', input: 0, number: 0 } }));
     const input = Buffer.concat([Buffer.from(new Uint32Array([task.length, 0]).buffer), task, readFileSync(EMP)]);
     const { code, stdout, stderr } = await start(process.execPath, [bundle, '1'], { input }).done;

@@ -27,10 +27,11 @@ const SHAPES = {
   'large records': [
     'for i in $(seq $((4 * SCALE))); do head -c 3000000 /dev/urandom | base64 -w0; echo; done > in',
     '--job sort in',
+    20 * 4,
   ],
-  'many reducers': [`${generated('tera', 400_000)} > in`, '--job sort -r 500 in'],
+  'many reducers': [`${generated('tera', 400_000)} > in`, '--job sort -r 500 in', 32],
   'many folders': ['{ echo k; seq $((2000 * SCALE)); } > in.csv', 'cat --output-by k in.csv'],
-  'many files': ['mkdir in; seq $((2000 * SCALE)) | (cd in; split -a 5 -l 1)', '--job wordcount in'],
+  'many files': ['mkdir in; seq $((2000 * SCALE)) | (cd in; split -a 5 -l 1)', '--job wordcount in', 32],
   'cat with expressions': [TABLE, `cat --let 'w=v1 * v2' --where 'v3 > 5' in.csv --output-format jsonl`],
   'group of many keys': [TABLE, 'group --by id3,id6 --agg sum:v3,p95:v3 --order sum_v3:r in.csv'],
   'sort with --per': [TABLE, 'sort --per id6 --by v3:nr --limit 2 in.csv'],
@@ -38,13 +39,13 @@ const SHAPES = {
     `${TABLE}; printf 'k,id1\\n1,id001\\n2,id001\\n' > few.csv`,
     'join --full --on id1 few.csv in.csv',
   ],
-  'Parquet in': [PARQUET, 'group --by id3 --agg sum:v1,mean:v3 in.parquet'],
+  'Parquet in': [PARQUET, 'group --by id3 --agg sum:v1,mean:v3 in.parquet', 3 * WORKERS * 4],
   'Parquet out': [TABLE, 'sort --by id3 --select id1,id3,v3:n in.csv --output-format parquet'],
   'gzip out': [TABLE, 'cat in.csv --gzip'],
   zstd: packed('zstd -q'),
   xz: packed('xz -0'),
   bzip2: packed('bzip2'),
-  Streaming: [`${generated('tera', 100_000)} > in`, '--mapper cat --reducer cat -r 4 --split-size 8M in'],
+  Streaming: [`${generated('tera', 100_000)} > in`, '--mapper cat --reducer cat -r 4 --split-size 8M in', 32],
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SHAPES);

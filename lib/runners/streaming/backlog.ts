@@ -1,5 +1,6 @@
 // Lets work go on ahead of its turn. What it gives waits in memory, and past a little of that in a scratch file.
 
+import { asBuffer, recycle, takeBuffer, takeCopy } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
 import type { Scratch } from '../../sort/scratch.js';
 import { Gate } from '../../support/gate.js';
@@ -41,6 +42,7 @@ export class Backlog {
     if (this.ending?.failures.length) throw this.ending.failures[0];
   }
 
+  /** Each piece is valid until the next is asked for. */
   async *read(): AsyncGenerator<Buffer> {
     this.isBeingRead = true;
     try {
@@ -48,13 +50,14 @@ export class Backlog {
         await this.gate.until(() => this.pieces.length > 0 || !!this.ending);
         const piece = this.pieces.shift();
         if (piece === undefined) break;
-        const bytes = typeof piece === 'number' ? Buffer.allocUnsafe(piece) : piece;
+        const bytes = typeof piece === 'number' ? takeBuffer(piece).subarray(0, piece) : piece;
         if (typeof piece === 'number') {
           this.scratch.read(this.path, position, bytes);
           position += piece;
         } else this.held -= piece.length;
         this.gate.open();
         yield bytes;
+        recycle(bytes.buffer);
       }
       this.check();
     } finally {
@@ -66,7 +69,7 @@ export class Backlog {
 
   private add(piece: Uint8Array): void {
     if (this.held < HELD_IN_MEMORY) {
-      this.pieces.push(Buffer.from(piece));
+      this.pieces.push(takeCopy(asBuffer(piece), 0, piece.length));
       this.held += piece.length;
     } else {
       this.scratch.append(this.path, piece);

@@ -6,6 +6,7 @@ import { delimiter } from 'node:path';
 import { pipeline, type Readable, Transform, type TransformCallback } from 'node:stream';
 import split2 from 'split2';
 import { CR, LF } from '../../bytes/ascii.js';
+import { discard, recycle, takeJoined } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
 import { tooLong } from '../../formats/input/indexed-text.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
@@ -76,7 +77,7 @@ export class Child {
     }).then((problem) => logged.then(() => problem));
   }
 
-  /** Gives the child's lines, some at a time, while it is fed. A piece of input is valid until the next is asked for. */
+  /** Gives the child's lines, some at a time, while it is fed. A piece of either is valid until the next is asked for. */
   async *run(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Buffer> {
     // Nothing may be awaited before this: Node drops the output of a child that exits while nobody listens.
     const lines = pipeline(this.process.stdout, this.wholeLines(), () => {});
@@ -86,7 +87,10 @@ export class Child {
     });
     feeding.catch(() => {});
     try {
-      yield* lines;
+      for await (const some of lines) {
+        yield withPlainBreaks(some);
+        recycle(some.buffer);
+      }
       const problem = await Promise.race([this.exited, feeding.then(() => this.exited)]);
       if (problem) throw this.failure(problem);
       await feeding;
@@ -102,25 +106,28 @@ export class Child {
     const { maxRecordSize } = this.task;
     let rest: Buffer[] = [];
     let restSize = 0;
-    const give = (pieces: Buffer[], done: TransformCallback): void => {
-      const lines = Buffer.concat(pieces);
-      if (isUtf8(lines)) done(null, withPlainBreaks(lines));
+    const give = (lines: Buffer, done: TransformCallback): void => {
+      if (isUtf8(lines)) done(null, lines);
       else done(this.failure('wrote bytes that are not UTF-8'));
     };
     return new Transform({
+      // Each buffer is passed on as it is, and few are held.
+      readableObjectMode: true,
+      readableHighWaterMark: 2,
       transform: (chunk: Buffer, _encoding, done) => {
         // A CR at the end of a chunk may be half of a CRLF.
         const end = Math.max(chunk.lastIndexOf(LF), chunk.subarray(0, -1).lastIndexOf(CR)) + 1;
-        const whole = end > 0 ? [...rest, chunk.subarray(0, end)] : undefined;
+        const whole = end > 0 ? takeJoined([...rest, chunk.subarray(0, end)]) : undefined;
         if (whole) [rest, restSize] = [[], 0];
-        rest.push(chunk.subarray(end));
+        rest.push(Buffer.from(chunk.subarray(end)));
         restSize += chunk.length - end;
+        if (chunk.length === chunk.buffer.byteLength) discard(chunk.buffer);
         if (restSize > maxRecordSize)
           done(this.failure(`wrote a line that is too long: ${tooLong(maxRecordSize, false)}`));
         else if (whole) give(whole, done);
         else done();
       },
-      flush: (done) => (restSize > 0 ? give([...rest, Buffer.of(LF)], done) : done()),
+      flush: (done) => (restSize > 0 ? give(takeJoined([...rest, Buffer.of(LF)]), done) : done()),
     });
   }
 

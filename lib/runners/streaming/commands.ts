@@ -203,7 +203,7 @@ export class CommandExtension implements RunExtension {
     increment(this.counted, 'mapOutputRecords', 0);
     for await (const lines of written) {
       increment(this.counted, 'mapOutputRecords', countLines(lines));
-      held.push(lines);
+      held.push(Buffer.from(lines));
       size += lines.length;
       if (size < this.plan.budget.table / 2) continue;
       yield* combine(this.sortedLines(held.splice(0)));

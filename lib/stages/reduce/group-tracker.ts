@@ -17,6 +17,9 @@ export interface LargeGroup {
   records: number;
 }
 
+/** Decoding a longer one only to cut it short would take several times its size. */
+const LONGEST_SHOWN_KEY = 1 << 16;
+
 /** Plain data, because it travels from workers. */
 export interface GroupReport {
   largest: LargeGroup[];
@@ -97,7 +100,10 @@ export class GroupTracker {
   private rank(key: Buffer, records: number): void {
     const { report } = this;
     const { order } = this.stepContext;
-    const shown = show(order.decodePoint(order.pointOf(Reader.over(key))));
+    const shown =
+      key.length > LONGEST_SHOWN_KEY
+        ? `a key of ${key.length} bytes`
+        : show(order.decodePoint(order.pointOf(Reader.over(key))));
     report.largest = largestOf([...report.largest, { key: shown, partition: this.partition, records }]);
     this.toBeat = report.largest[LARGEST_GROUPS - 1]?.records ?? 0;
   }

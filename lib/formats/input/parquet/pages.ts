@@ -8,6 +8,7 @@ import { decompressPage } from 'hyparquet/src/datapage.js';
 import { isFlatColumn } from 'hyparquet/src/schema.js';
 import { decompressLz4, decompressLz4Raw } from 'hyparquet-compressors';
 import { snappyUncompressor } from 'hysnappy';
+import { discard } from '../../../bytes/pool.js';
 import { KB, MB } from '../../../bytes/size.js';
 import { readFully } from '../../../support/files.js';
 import type { ColumnChunk, Texts } from '../block.js';
@@ -56,6 +57,8 @@ export interface DataPage {
 export class Pages {
   private position: number;
   private dictionary: DecodedArray | undefined;
+  /** The buffers behind the page in hand. */
+  private spent: ArrayBufferLike[] = [];
   private dictionaryTexts: Texts | undefined;
   private readonly isFlat: boolean;
   private readonly isFlatText: boolean;
@@ -88,8 +91,9 @@ export class Pages {
     } as unknown as ColumnDecoder;
   }
 
-  /** Undefined after the last. */
+  /** Undefined after the last. A page of a flat column is valid until the next is asked for. */
   next(): DataPage | undefined {
+    this.release();
     while (this.position < this.chunk.end) {
       const header = this.readHeader();
       const { type, crc, compressed_page_size: size, uncompressed_page_size: fullSize } = header;
@@ -104,9 +108,20 @@ export class Pages {
       this.position += size;
       if (crc !== undefined && crc32(bytes) !== crc >>> 0) throw damaged("a page's checksum is wrong");
       if (type === 'DICTIONARY_PAGE') this.readDictionary(header, bytes);
-      else if (type !== 'INDEX_PAGE') return this.readData(header, bytes, details!.encoding);
+      else if (type !== 'INDEX_PAGE') {
+        const page = this.readData(header, bytes, details!.encoding);
+        const { values, texts } = page;
+        const owned = [bytes, ArrayBuffer.isView(values) && values, texts !== this.dictionaryTexts && texts?.bytes];
+        if (this.isFlat) this.spent = [...new Set(owned.flatMap((view) => (view ? view.buffer : [])))];
+        return page;
+      }
     }
     return undefined;
+  }
+
+  /** Left to the collector, dead pages pile up past the memory budget. */
+  release(): void {
+    for (const buffer of this.spent.splice(0)) discard(buffer);
   }
 
   private readonly unpack = (bytes: Uint8Array, size: number): Uint8Array =>

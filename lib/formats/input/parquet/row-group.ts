@@ -70,6 +70,7 @@ export class RowGroupReader implements ColumnSource {
   readonly names: string[];
   private readonly root: SchemaTree;
   private readonly descriptor: number;
+  private readonly pages: Pages[] = [];
   private readonly cursors = new Map<string, { run: ValueRun; next: NextValues }>();
 
   private constructor(private readonly group: RowGroup) {
@@ -103,6 +104,7 @@ export class RowGroupReader implements ColumnSource {
   }
 
   close(): void {
+    for (const pages of this.pages) pages.release();
     closeSync(this.descriptor);
   }
 
@@ -146,6 +148,7 @@ export class RowGroupReader implements ColumnSource {
     const name = JSON.stringify(path.at(-1)!.path);
     const chunk = this.group.chunks.find((each) => JSON.stringify(each.path) === name);
     if (!chunk) throw damaged('a column is missing');
-    return new Pages(this.descriptor, chunk, path);
+    this.pages.push(new Pages(this.descriptor, chunk, path));
+    return this.pages.at(-1)!;
   }
 }

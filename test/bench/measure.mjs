@@ -11,7 +11,8 @@ export const OUT = join(DIRECTORY, 'out');
 const POLL_MS = 40;
 
 // With extra certificates, Node loads all its roots at each start, which can take longer than a small run.
-const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
+// Unbuffered, a Python mapper makes a system call for each word.
+const { NODE_EXTRA_CA_CERTS: _, PYTHONUNBUFFERED: __, ...inherited } = process.env;
 export const environment = { ...inherited, LC_ALL: 'C', NODE: process.execPath, ROOT, OUT, DIRECTORY };
 export const MRSTREAM = '"$NODE" "$ROOT/bin/mrstream.js"';
 

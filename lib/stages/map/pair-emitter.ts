@@ -168,7 +168,8 @@ export class PairEmitter implements Emitter {
       .map((item, index) => {
         const field = vectors.fields[index]!;
         const { cells, tags } = vectors.places.vectors[index]!;
-        const slice = `if (item instanceof Slice && item.page === emitter.page && item.end - item.start <= ${LONGEST_SPAN}) {
+        // With `instanceof`, V8 would have to make the Slice that it could otherwise do without.
+        const slice = `if (item?.constructor === Slice && item.page === emitter.page && item.end - item.start <= ${LONGEST_SPAN}) {
         words[${cells >> 2} + 2 * pair] = item.start; words[${(cells >> 2) + 1} + 2 * pair] = item.end; bytes[${tags} + pair] = ${TEXT_CELL}; } else`;
         const number = `const number = asNumber${index}(item);
         if (number === number) { floats[${cells >> 3} + pair] = number; bytes[${tags} + pair] = ${NUMBER_CELL}; } else`;

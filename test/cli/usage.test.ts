@@ -126,7 +126,7 @@ test.each(['salary', join(ROOT, 'samples', 'salary.ts')])(
     const { code, stdout, stderr } = await start(process.execPath, [bundle, '1'], { input }).done;
     expect([code, stdout.match(/\{"kind":.*?\}/g)], stderr).toEqual([
       0,
-      ['{"kind":"piece","partition":0,"count":3}', '{"kind":"report"}', '{"kind":"end"}'],
+      ['{"kind":"piece","partition":0,"count":3}', '{"kind":"report","timedColumns":[]}', '{"kind":"end"}'],
     ]);
   },
 );

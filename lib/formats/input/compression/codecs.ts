@@ -39,6 +39,6 @@ export async function unpacked(source: PeekableSource, file = ''): Promise<Async
     ({ signature, start, extension }) => signature.test(head) || (extension.test(file) && start.startsWith(head)),
   );
   if (!codec) return undefined;
-  if (!codec.signature.test(head)) throw new DataError('the compressed data is cut short');
+  if (!codec.signature.test(head)) throw new DataError('the compressed data is cut short or damaged');
   return (await codec.load()).unpack(source);
 }

@@ -47,6 +47,8 @@ describe.each([
   'tables.md',
   'recipes.md',
   'formats.md',
+  'parquet.md',
+  'streaming.md',
 ])('%s', (name) => {
   const page = readFileSync(join(ROOT, 'docs', name), 'utf8');
 

@@ -96,6 +96,8 @@ export function checkSettings(options: RunOptions, wayIn: WayIn): Settings {
     resume = false,
     outputFormat = formatNamed(named ?? ''),
   } = taken;
+  if (/\.(?:zstd?|bz2|xz)$/i.test(named ?? ''))
+    throw new UsageError(`${optionName('outputFile')}: only gzip can be written; name the file .gz`);
   checkCallback(options.onBadRecord, 'onBadRecord');
   checkCallback(options.onProgress, 'onProgress');
   const memory = parseSize(options.memory ?? DEFAULT_MEMORY, optionName('memory'));

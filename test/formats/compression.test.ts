@@ -86,3 +86,8 @@ test('a large gzipped part is one member, whose bytes depend on its records alon
     true,
   ]);
 });
+
+test('an output is not named as if it were compressed in another way', async () => {
+  const { code, stderr } = await shell('echo a | mrstream cat --output-file out.csv.zst', { cwd: folder() });
+  expect([code, stderr]).toEqual([2, expect.stringContaining('only gzip can be written')]);
+});

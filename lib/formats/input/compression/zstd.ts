@@ -35,15 +35,18 @@ const ERRORS: Record<number, string> = {
   64: 'there is no memory for its window',
 };
 
-const library = await new Promise<Library>((resolve, reject) => {
+let library: Library;
+
+/** A user's bundler may not allow an await at the top of a module. */
+export async function load(): Promise<void> {
   const decoder = new ZSTDDecoder();
   const adopt = Reflect.get(decoder, '_init');
   const _init = (loaded: WebAssembly.WebAssemblyInstantiatedSource): void => {
     adopt(loaded);
-    resolve(loaded.instance.exports as unknown as Library);
+    library = loaded.instance.exports as unknown as Library;
   };
-  Object.assign(decoder, { _init }).init().catch(reject);
-});
+  await Object.assign(decoder, { _init }).init();
+}
 
 function checked(result: number): number {
   if (result >= 0) return result;
@@ -85,6 +88,7 @@ function narrowWindow(header: Buffer): number {
 
 /** Each chunk is valid until the next is asked for. */
 export async function* unpack(source: PeekableSource): AsyncGenerator<Buffer> {
+  await load();
   const context = newContext();
   const buffers = allocate(8 * BUFFER_WORDS + 2 * CHUNK);
   const [input, output] = [buffers + 8 * BUFFER_WORDS, buffers + 8 * BUFFER_WORDS + CHUNK];
@@ -114,7 +118,7 @@ export async function* unpack(source: PeekableSource): AsyncGenerator<Buffer> {
   }
 }
 
-/** For bytes that unpack to at most `size`. */
+/** After `load`, for bytes that unpack to at most `size`. */
 export function unpackWhole(packed: Uint8Array, size: number): Uint8Array {
   const input = allocate(packed.length + size + 1);
   try {

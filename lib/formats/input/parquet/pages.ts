@@ -38,8 +38,10 @@ const compressors: Compressors = {
 
 /** To be awaited before any of these chunks is read. */
 export async function loadCodecs(chunks: readonly ColumnChunk[]): Promise<void> {
-  if (chunks.some(({ codec }) => codec === 'ZSTD'))
-    compressors.ZSTD ??= (await import('../compression/zstd.js')).unpackWhole;
+  if (!chunks.some(({ codec }) => codec === 'ZSTD')) return;
+  const zstd = await import('../compression/zstd.js');
+  await zstd.load();
+  compressors.ZSTD = zstd.unpackWhole;
 }
 
 export function damaged(detail: string): InputFault {

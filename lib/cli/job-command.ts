@@ -6,12 +6,11 @@ import { execute } from './execute.js';
 import { cleanUpBeforeExit } from './interruption.js';
 import { jobAndInputs } from './job-inputs.js';
 import type { Invocation } from './parse.js';
-import { sparkCommand } from './spark-command.js';
 
 export async function jobCommand(invocation: Invocation, scope: Scope): Promise<void> {
   const { flags } = invocation;
   const given = await jobAndInputs(invocation);
-  if (flags.spark !== undefined) return sparkCommand(given, flags, scope);
+  if (flags.spark !== undefined) return (await import('./spark-command.js')).sparkCommand(given, flags, scope);
 
   // The compiler is a process of its own, which would sit idle for the rest of the run.
   if (given.loaded.source?.file) await (await import('esbuild')).stop();

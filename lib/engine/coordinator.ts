@@ -2,9 +2,9 @@
 
 import { recycle } from '../bytes/pool.js';
 import type { Block, Layout } from '../formats/input/block.js';
-import { checkObservations, observed } from '../formats/input/observations.js';
+import { checkObservations, timedColumnsOf } from '../formats/input/observations.js';
 import type { Output } from '../formats/output/output-buffer.js';
-import { frontOf, recordsIn } from '../formats/output/output-buffer.js';
+import { atMost, recordsIn } from '../formats/output/output-buffer.js';
 import type { OutputSpec } from '../formats/output/output-spec.js';
 import { addTaskCounters } from '../job/context.js';
 import { savePoints } from '../job/partition-file.js';
@@ -101,10 +101,10 @@ export class Coordinator {
   }
 
   private *withinLimit(output: Output): Generator<Output> {
-    const records = recordsIn(output);
-    const wanted = Math.min(records, this.recordsLeft);
-    this.state.recordsGiven += wanted;
-    if (wanted > 0) yield wanted < records ? frontOf(output, wanted) : output;
+    const kept = atMost(output, this.recordsLeft);
+    if (kept === undefined) return;
+    this.state.recordsGiven += recordsIn(kept);
+    yield kept;
   }
 
   private *outputForNothing(): Generator<Output> {
@@ -224,7 +224,7 @@ export class Coordinator {
     const { step, rangesDone: kept } = state;
     const isLast = step === plan.steps.length - 1;
     const points = this.pointsOf(stepContext, isLast)?.map((point) => point.toString('latin1'));
-    const timedColumns = observed(state.counts.steps[0]!.taskCounters.observations, 'time').map(({ column }) => column);
+    const timedColumns = timedColumnsOf(state.counts.steps[0]!.taskCounters.observations);
     const isDivided = this.scheduler.threads > 1 || checkpoint !== undefined || this.recordsLeft < Infinity;
     let count = 0;
     for (const range of rangesOf(stepContext, state.runs, isDivided ? state.rangeSize : Infinity)) {

@@ -4,6 +4,8 @@ export type TimeUnit = 'MILLIS' | 'MICROS' | 'NANOS';
 
 export const UNIT_DIGITS: Record<TimeUnit, number> = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 
+export const DAY_MS = 86_400_000;
+
 export type ColumnType =
   | { kind: 'boolean' | 'text' | 'binary' | 'uuid' | 'json' | 'date' | 'float' | 'double' | 'null' | 'other' }
   | { kind: 'integer'; bits: number; isSigned: boolean }

@@ -60,8 +60,9 @@ const installedPackages: Plugin = {
 export const ownPlaces = (onFile?: (path: string) => void): Plugin => ({
   name: 'own places',
   setup(build) {
+    const own = fileURLToPath(ownDirectory());
     build.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
-      if (path.startsWith(fileURLToPath(ownDirectory()))) return undefined;
+      if (path.startsWith(own)) return undefined;
       const source = await readFile(path, 'utf8');
       if (!KNOWS_ITS_PLACE.test(source)) return undefined;
       onFile?.(path);

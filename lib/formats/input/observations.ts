@@ -37,6 +37,11 @@ export function observed(all: Observations, trait: Observation['trait']): Observ
   return [...all.values()].filter((observation) => observation.trait === trait);
 }
 
+/** The columns in which a value had a time of day. */
+export function timedColumnsOf(all: Observations): string[] {
+  return observed(all, 'time').map(({ column }) => column);
+}
+
 function unknownFields(all: Observations): Observation[] {
   const present = observed(all, 'present');
   return observed(all, 'absent').filter(

@@ -38,13 +38,20 @@ export function recordsIn({ spans }: Output): number {
 }
 
 /** The first `count` of its records, which is at least one. */
-export function frontOf(output: Output, count: number, end = output.ends![count - 1]!): Output {
+function frontOf(output: Output, count: number, end = output.ends![count - 1]!): Output {
   const spans: Span[] = [];
   for (let left = count; left > 0; left -= spans.at(-1)!.records) {
     const span = output.spans[spans.length]!;
     spans.push(span.records < left ? span : { ...span, records: left, end });
   }
   return { ...output, spans, bytes: output.bytes?.subarray(0, end), objects: output.objects?.slice(0, end) };
+}
+
+/** The output's first `limit` records, or undefined when that leaves none. */
+export function atMost(output: Output, limit: number): Output | undefined {
+  const records = recordsIn(output);
+  if (records === 0 || limit <= 0) return undefined;
+  return limit < records ? frontOf(output, limit) : output;
 }
 
 export type Printer = (record: never) => unknown;

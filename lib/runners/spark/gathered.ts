@@ -7,7 +7,7 @@ import { deserialize } from 'node:v8';
 import split2 from 'split2';
 import type { Plan } from '../../engine/plan.js';
 import type { JobRun } from '../../engine/run.js';
-import { frontOf, type Output, recordsIn } from '../../formats/output/output-buffer.js';
+import { atMost, type Output, recordsIn } from '../../formats/output/output-buffer.js';
 import { outputSpec } from '../../formats/output/output-spec.js';
 import { outputForNothing } from '../../stages/format.js';
 
@@ -32,9 +32,10 @@ export async function gather(directory: string, run: JobRun): Promise<void> {
   const destination = await run.openDestination();
   let given = 0;
   const give = async (output: Output): Promise<void> => {
-    const wanted = Math.min(recordsIn(output), limit - given);
-    given += wanted;
-    if (wanted > 0) await destination.write(wanted < recordsIn(output) ? frontOf(output, wanted) : output);
+    const kept = atMost(output, limit - given);
+    if (kept === undefined) return;
+    given += recordsIn(kept);
+    await destination.write(kept);
   };
   for await (const output of outputsIn(directory)) await give(output);
   const filler = given === 0 && outputForNothing(run.stepContext(steps.length - 1), run.specFor(run.state.layout));

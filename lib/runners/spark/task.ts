@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { pathToFileURL } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import type { ByteSource } from '../../formats/input/byte-source.js';
-import { observed } from '../../formats/input/observations.js';
+import { timedColumnsOf } from '../../formats/input/observations.js';
 import { asJob, type Job } from '../../job/job.js';
 import { JobStates } from '../../job/job-states.js';
 import { createSampler, splitPoints } from '../../job/samplers.js';
@@ -68,7 +68,7 @@ async function perform(job: Job, setup: SparkSetup, source: ByteSource, send: Se
   const counts = work.takeCounters();
   const badRecords = work.badRecords.map((bad) => (kind === 'map' ? { ...bad, file: file!.name } : bad));
   const report: TaskReport = { part: kind === 'map' ? 0 : task.index, counts, startsFile, badRecords };
-  const timedColumns = observed(counts.steps[0]!.taskCounters.observations, 'time').map(({ column }) => column);
+  const timedColumns = timedColumnsOf(counts.steps[0]!.taskCounters.observations);
   send({ kind: 'report', timedColumns }, serialize(report));
 }
 

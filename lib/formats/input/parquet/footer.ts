@@ -62,7 +62,7 @@ function chunksOf({ columns }: FileMetaData['row_groups'][number]): ColumnChunk[
 function checkExtent(descriptor: number, chunks: ColumnChunk[], footerStart: number): void {
   const end = chunks.reduce((last, chunk) => Math.max(last, chunk.end), 4);
   if (end > footerStart) throw damaged('its data is shorter than its footer says');
-  const window = Buffer.alloc(Math.min(footerStart, MB));
+  const window = Buffer.alloc(Math.min(footerStart - end, MB));
   // Indexes and filters may lie after the data too, but they hold no signatures.
   for (let at = end; at < footerStart; at += MB - TAIL_SIZE) {
     const part = window.subarray(0, footerStart - at);

@@ -6,14 +6,11 @@ import { asBuffer } from '../../../bytes/pool.js';
 import { BadValue } from '../../../support/errors.js';
 import { JsonText, parseJsonAsTyped } from '../../../types/json.js';
 import { formatUnits } from '../../../types/numerals.js';
-import type { ColumnType } from '../../column-type.js';
-import { UNIT_DIGITS } from '../../column-type.js';
+import { type ColumnType, DAY_MS, UNIT_DIGITS } from '../../column-type.js';
 import { leafType } from './schema.js';
 import { NonFinite, textOf } from './typed-values.js';
 
 type Convert = (value: never) => unknown;
-
-const DAY_MS = 86_400_000;
 
 function signed(bytes: Uint8Array): bigint {
   return bytes.length === 0 ? 0n : BigInt.asIntN(8 * bytes.length, BigInt(`0x${asBuffer(bytes).toString('hex')}`));

@@ -74,7 +74,8 @@ export class ColumnWriter {
     this.repetitions = new Levels(repeats, 0);
   }
 
-  addNull(repetition: number, definition: number): void {
+  /** Every value has levels, and a null has nothing else. */
+  addLevels(repetition: number, definition: number): void {
     // A page ends only where a row does.
     if (repetition === 0 && (this.values.at >= PAGE_SIZE || this.pageCount >= PAGE_VALUES)) this.endPage();
     this.repetitions.add(repetition);
@@ -85,7 +86,7 @@ export class ColumnWriter {
   /** For a top-level column: a value that is in Parquet's plain form already. */
   addPlain(bytes: Buffer, view: DataView, start: number, end: number): void {
     const { values } = this;
-    this.addNull(0, this.fullLevel);
+    this.addLevels(0, this.fullLevel);
     // The loop may copy three bytes too many, and both buffers have room for that.
     values.reserve(end - start);
     if (end - start > SHORT_COPY) bytes.copy(values.bytes, values.at, start, end);
@@ -99,7 +100,7 @@ export class ColumnWriter {
   addSafeInteger(value: number): void {
     const { values } = this;
     const size = this.element.type_length ?? 8;
-    this.addNull(0, this.fullLevel);
+    this.addLevels(0, this.fullLevel);
     values.reserve(size);
     const { view, at } = values;
     const high = Math.floor(value / 2 ** 32);
@@ -117,7 +118,7 @@ export class ColumnWriter {
   add(repetition: number, value: Physical): void {
     const { values } = this;
     const { type } = this.element;
-    this.addNull(repetition, this.fullLevel);
+    this.addLevels(repetition, this.fullLevel);
     values.reserve(8);
     const { view, at } = values;
     if (typeof value === 'boolean') {

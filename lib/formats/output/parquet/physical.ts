@@ -4,11 +4,10 @@ import type { SchemaElement } from 'hyparquet';
 import { JsonText, toJson } from '../../../types/json.js';
 import { rescale, toNumeral } from '../../../types/numerals.js';
 import { EXACT_LIMIT, POWERS_OF_TEN } from '../../../types/short-number.js';
-import { type ColumnType, UNIT_DIGITS } from '../../column-type.js';
+import { type ColumnType, DAY_MS, UNIT_DIGITS } from '../../column-type.js';
 
 export type Physical = boolean | number | bigint | Uint8Array;
 
-const DAY_MS = 86_400_000;
 const DATE = /^(?:\d{4}|[+-]\d{6})-\d\d-\d\d$/;
 const TIMESTAMP = /^((?:\d{4}|[+-]\d{6})-\d\d-\d\d)(?:T(\d\d:\d\d:\d\d)\.(\d{3,9})Z?)?$/;
 const TIME = /^()(\d\d:\d\d:\d\d)\.(\d{3,9})$/;

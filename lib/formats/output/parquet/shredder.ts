@@ -46,7 +46,7 @@ export class Shredder {
   private nothing(firstLeaf: number, definition: number): Shred {
     const leaves = this.leaves.slice(firstLeaf);
     return (_, repetition) => {
-      for (const leaf of leaves) leaf.addNull(repetition, definition);
+      for (const leaf of leaves) leaf.addLevels(repetition, definition);
     };
   }
 

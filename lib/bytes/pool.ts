@@ -5,7 +5,9 @@ import { MessageChannel, type MessagePort } from 'node:worker_threads';
 const SMALLEST = 1024;
 /** Smaller buffers may share their memory with others. */
 const LEAST_DISCARDED = 32 << 10;
-const LARGEST_POOLED = 4 << 20;
+export const LARGEST_POOLED = 4 << 20;
+/** glibc may keep a freed block that is smaller than this, and keeps it for each thread apart. */
+const ALWAYS_UNMAPPED = 33 << 20;
 const MAX_IDLE_BYTES = 24 << 20;
 
 const idle = new Map<number, ArrayBuffer[]>();
@@ -19,6 +21,11 @@ export function takeBuffer(size: number): Buffer {
   if (!reused) return Buffer.allocUnsafeSlow(capacity);
   idleBytes -= capacity;
   return Buffer.from(reused);
+}
+
+/** As `takeBuffer`, for one record of any size. A large one gets memory that goes back to the system when it is freed. */
+export function takeRecordBuffer(size: number): Buffer {
+  return takeBuffer(size > LARGEST_POOLED ? Math.max(size, ALWAYS_UNMAPPED) : size);
 }
 
 /** A pooled copy of `bytes[start, end)`. */

@@ -2,7 +2,7 @@ import { BadValue } from '../support/errors.js';
 import { CR, MINUS, ZERO } from './ascii.js';
 import { type Heap, SLACK } from './heap.js';
 import type { Kernels } from './kernels.generated.js';
-import { takeCopy, viewOf } from './pool.js';
+import { LARGEST_POOLED, takeCopy, takeRecordBuffer, viewOf } from './pool.js';
 import type { Slice } from './slice.js';
 
 /** Up to this length, a loop encodes a string faster than a call into Buffer. */
@@ -132,8 +132,16 @@ export class Writer {
 
   /** What was written, in a pooled buffer. The writer is empty afterwards. */
   take(): Buffer {
-    const taken = takeCopy(this.bytes, this.start, this.at);
+    const taken = this.surrender() ?? takeCopy(this.bytes, this.start, this.at);
     this.at = this.start;
+    return taken;
+  }
+
+  /** As `take`, but with no copy. Undefined unless it has written much into a buffer of its own. */
+  surrender(): Buffer | undefined {
+    if (this.kernels !== undefined || this.length <= LARGEST_POOLED) return undefined;
+    const taken = this.bytes.subarray(this.start, this.at);
+    [this.bytes, this.view, this.start, this.at, this.limit] = [NOTHING, viewOf(NOTHING), 0, 0, 0];
     return taken;
   }
 
@@ -161,12 +169,13 @@ export class Writer {
   }
 
   private grow(size: number): void {
-    const limit = this.start + 2 * this.length + size + 256;
-    const bytes = Buffer.allocUnsafeSlow(limit + SLACK);
+    const needed = this.start + 2 * this.length + size + 256 + SLACK;
+    // Room that is never touched costs nothing, and spares a large field a second copy when another follows it.
+    const bytes = size > LARGEST_POOLED ? takeRecordBuffer(needed + size) : Buffer.allocUnsafeSlow(needed);
     this.bytes.copy(bytes, this.start, this.start, this.at);
     this.bytes = bytes;
     this.view = viewOf(bytes);
-    this.limit = limit;
+    this.limit = bytes.length - SLACK;
     this.kernels = undefined;
   }
 }

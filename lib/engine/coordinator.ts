@@ -15,7 +15,7 @@ import { outputForNothing } from '../stages/format.js';
 import { BadRecordTracker } from '../stages/map/bad-record-tracker.js';
 import type { StepContext } from '../stages/step-context.js';
 import { JobError } from '../support/errors.js';
-import { yieldToEventLoop } from '../support/gate.js';
+import { Gate, yieldToEventLoop } from '../support/gate.js';
 import { countGroups } from './counters.js';
 import type { Plan } from './plan.js';
 import type { ProgressMeter } from './progress-meter.js';
@@ -143,6 +143,7 @@ export class Coordinator {
     const { checkpoint, specFor, meter } = this.parts;
     const isMapOnly = this.plan.steps[0]!.partitioning.reducers === 0;
     const kept = state.blocksDone;
+    const mapped = new Gate();
     let nextCheckpoint = kept + FIRST_CHECKPOINT_BLOCKS;
     for await (const block of blocks) {
       if (block.number === 0) state.layout = block.layout;
@@ -158,11 +159,15 @@ export class Coordinator {
       }
       const end = block.offset + (block.rowGroup?.rows ?? (block.bytes ?? block.objects ?? []).length);
       const threshold = state.samplers[0]?.threshold(block.fileNumber, block.offset, end) ?? 0;
+      const isLarge = (block.bytes?.length ?? 0) > this.plan.budget.largeRecord;
       const onDone = (): void => {
         state.blocksDone = done;
         state.tasksDone++;
+        mapped.open();
       };
       yield { task: { kind: 'map', block, threshold, spec: isMapOnly ? specFor(state.layout) : undefined }, onDone };
+      // No more input is read ahead while a large record is in a thread's hands.
+      if (isLarge) await mapped.until(() => state.blocksDone >= done);
       if (!checkpoint || done < nextCheckpoint) continue;
       nextCheckpoint += Math.min(Math.max(Math.floor(done / 2), FIRST_CHECKPOINT_BLOCKS), MOST_CHECKPOINT_BLOCKS);
       yield* this.endMapAssignments(0, state.runs, checkpoint);

@@ -60,7 +60,10 @@ export class Arena {
     const writer = new RunWriter(store, this.size, budget.frame);
     for (let entry = entries; entry < entriesEnd; ) {
       entry = heap.kernels.gather(entry, entriesEnd, entriesEnd, entriesEnd + budget.frame);
-      writer.addFrame({ heap, start: entriesEnd, end: heap.kernels.writtenEnd() });
+      const frame = { heap, start: entriesEnd, end: heap.kernels.writtenEnd() };
+      // A job's own order needs whole keys.
+      if (order) writer.addFrame(frame);
+      else writer.addFragmenting(frame);
     }
     this.clear();
     return writer.finish();

@@ -22,6 +22,8 @@ export interface Budget {
   range: number;
   /** A group kept in memory for its reducer. */
   group: number;
+  /** A record past this size is large, and only one thread at a time may hold such a one. */
+  largeRecord: number;
   /** Sorted runs kept in memory, for all threads together. Only runs past it go to disk. */
   runs: number;
 }
@@ -47,6 +49,7 @@ export function divideMemory(memory: number, threads: number): Budget {
     frame: powerOfTwo(within(share / 4096, 512, 16 * KB)),
     range: within(share / 12, 16 * KB, 16 * MB),
     group: within(share / 32, 4 * KB, 64 * MB),
+    largeRecord: within(share / 32, 2 * MB, 64 * MB),
     runs,
   };
 }

@@ -12,6 +12,12 @@ export interface RunPart {
   likelyEnd: number;
 }
 
+/** A cursor's part of a heap. */
+export interface Window {
+  start: number;
+  size: number;
+}
+
 export function wholeRun(run: Run): RunPart {
   return { run, start: 0, end: run.recordsEnd, likelyEnd: run.recordsEnd };
 }
@@ -28,6 +34,7 @@ export class Cursor {
   end = 0;
   /** The position in the run of the frame after this one. */
   position: number;
+  private framePosition = 0;
   private readonly bufferStart: number;
   private readonly bufferSize: number;
   /** The positions in the run that the buffer holds. */
@@ -38,7 +45,7 @@ export class Cursor {
     private readonly store: RunStore,
     readonly part: RunPart,
     private readonly heap: Heap,
-    private readonly window: { start: number; size: number },
+    private readonly window: Window,
   ) {
     const plainRoom = part.run.compressed ? part.run.largestFrame + SLACK : 0;
     this.position = part.start;
@@ -58,8 +65,28 @@ export class Cursor {
     if ((run.compressed ? this.inflate(storedSize) : storedSize) !== plainSize || plainSize === 0) throw this.damage();
     if (kernels.checksum(this.start, plainSize) !== view.getInt32(header + 8, true)) throw this.damage();
     this.end = this.start + plainSize;
+    this.framePosition = this.position;
     this.position += FRAME_HEADER + storedSize;
     return true;
+  }
+
+  /** Moves to a frame that has to be there, with `size` bytes. */
+  expectNext(size: number): void {
+    if (!this.next() || this.end - this.start !== size) throw this.damage();
+  }
+
+  /** Passes over a frame, and reads only its header. */
+  skip(): void {
+    const header = Buffer.allocUnsafe(FRAME_HEADER);
+    if (this.position + FRAME_HEADER > this.part.end) throw this.damage();
+    this.store.read(this.part.run.place, this.position, header);
+    this.position += FRAME_HEADER + header.readUInt32LE(0);
+    if (this.position > this.part.end) throw this.damage();
+  }
+
+  /** Another cursor, whose first frame will be this one's current frame. */
+  again(window: Window): Cursor {
+    return new Cursor(this.store, { ...this.part, start: this.framePosition }, this.heap, window);
   }
 
   /** Makes sure that `size` bytes from the current position are in the buffer, and gives their address. */

@@ -5,10 +5,11 @@ import { KB } from '../bytes/size.js';
 import { MERGE_BYTES_PER_CURSOR, PARTITION } from '../kernels/layouts.js';
 import type { Budget } from './budget.js';
 import { Cursor, leastWindow, type RunPart, wholeRun } from './cursor.js';
+import { LongRecord } from './long-record.js';
 import type { CustomOrder } from './record.js';
 import type { Run, RunStore } from './run-store.js';
 import { type HeapRange, RunWriter } from './run-writer.js';
-import { CustomTournament, KernelTournament } from './tournament.js';
+import { CustomTournament, KernelTournament, type Tournament } from './tournament.js';
 
 /** Larger windows fall out of the cache, and gain nothing. */
 const BEST_WINDOW = 64 * KB;
@@ -37,8 +38,12 @@ function sharedPrefix({ from, to }: Range): number {
   return length;
 }
 
-/** Yields the range's records in order, about `size` bytes at a time. Each stretch is valid until the next. */
-export function* merge(range: Range, size: number, { store, budget, order }: SortTools): Generator<HeapRange> {
+/** Yields the range's records in order, about `size` bytes at a time. Each item is valid until the next. */
+export function* merge(
+  range: Range,
+  size: number,
+  { store, budget, order }: SortTools,
+): Generator<HeapRange | LongRecord> {
   const { parts } = range;
   if (parts.length === 0) return;
   const plan = new HeapPlan();
@@ -50,6 +55,8 @@ export function* merge(range: Range, size: number, { store, budget, order }: Sor
     const windowSize = Math.max(leastWindow(run), evenWindow);
     return { start: plan.claim(windowSize), size: windowSize };
   });
+  const spareSize = Math.max(...windows.map((window) => window.size));
+  const spare = [0, 1].map(() => ({ start: plan.claim(spareSize), size: spareSize }));
 
   const heap = Heap.lease('sort', Math.max(plan.end, budget.sort));
   try {
@@ -62,11 +69,14 @@ export function* merge(range: Range, size: number, { store, budget, order }: Sor
       heap.bytes.set(key, record + PARTITION);
     }
     const cursors = parts.map((part, index) => new Cursor(store, part, heap, windows[index]!));
-    const tournament = order
+    const tournament: Tournament = order
       ? new CustomTournament(heap, cursors, order)
-      : new KernelTournament(heap, cursors, state, { from, to, shared: sharedPrefix(range) });
-    for (let end = tournament.play(output, output + size); end > output; end = tournament.play(output, output + size)) {
-      yield { heap, start: output, end };
+      : new KernelTournament(heap, cursors, state, { from, to, shared: sharedPrefix(range) }, spare);
+    while (true) {
+      const end = tournament.play(output, output + size);
+      if (end > output) yield { heap, start: output, end };
+      if (tournament.longRecord) yield tournament.longRecord;
+      else if (end === output) return;
     }
   } finally {
     heap.release();
@@ -77,8 +87,9 @@ export function* merge(range: Range, size: number, { store, budget, order }: Sor
 export function* mergeIntoRun(runs: readonly Run[], tools: SortTools): Generator<undefined, Run> {
   const size = runs.reduce((total, run) => total + run.size, 0);
   const writer = new RunWriter(tools.store, size, tools.budget.frame);
-  for (const frame of merge({ parts: runs.map(wholeRun) }, tools.budget.frame, tools)) {
-    writer.addFrame(frame);
+  for (const item of merge({ parts: runs.map(wholeRun) }, tools.budget.frame, tools)) {
+    if (item instanceof LongRecord) writer.addLongRecord(item.fragments());
+    else writer.addFrame(item);
     yield;
   }
   return writer.finish();

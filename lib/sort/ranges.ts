@@ -5,7 +5,7 @@ import { wholeRun } from './cursor.js';
 import { merge, type Range, type SortTools } from './merge.js';
 import { keyEnd, recordEnd } from './record.js';
 import type { Run } from './run-store.js';
-import { ENTRY_ID, ENTRY_POSITION, ENTRY_WEIGHT } from './run-writer.js';
+import { ENTRY_ID, ENTRY_POSITION, ENTRY_WEIGHT, type HeapRange } from './run-writer.js';
 
 /** Where the part of a key that makes its group ends. */
 export type GroupEnd = (bytes: Buffer, keyStart: number, keyEnd: number) => number;
@@ -40,7 +40,8 @@ export function* planRanges(
   let weight = 0;
   /** Set once the range is full. It ends at the first entry of another group. */
   let lastGroup: Buffer | undefined;
-  for (const { heap, start, end } of merge({ parts: indexes }, tools.budget.frame, tools)) {
+  // An index has no long entries.
+  for (const { heap, start, end } of merge({ parts: indexes }, tools.budget.frame, tools) as Iterable<HeapRange>) {
     const { bytes, view } = heap;
     const groupAt = (entry: number): Buffer =>
       bytes.subarray(entry + PARTITION, groupEnd(bytes, entry + HEADER, keyEnd(view, entry)));

@@ -1,4 +1,5 @@
-// A frame is whole records behind a 12-byte header: its stored size, its plain size and a checksum of the plain bytes.
+// A frame is whole records, or one fragment of a long record, behind a 12-byte header. That holds its stored size, its
+// plain size and a checksum of the plain bytes.
 // The index has a record for the first key of most frames. Its value is the run's id, the frame's position, and the
 // size of the records since the entry before.
 
@@ -9,6 +10,7 @@ import { recycle, takeBuffer } from '../bytes/pool.js';
 import { KB, MB } from '../bytes/size.js';
 import { Writer } from '../bytes/writer.js';
 import { VALUE_LENGTH } from '../kernels/layouts.js';
+import { FRAGMENT, isLong } from './long-record.js';
 import { keyEnd, recordEnd } from './record.js';
 import type { Run, RunStore } from './run-store.js';
 
@@ -26,6 +28,10 @@ export interface HeapRange {
   heap: Heap;
   start: number;
   end: number;
+}
+
+function* piecesOf({ heap, start, end }: HeapRange): Generator<HeapRange> {
+  for (let at = start; at < end; at += FRAGMENT) yield { heap, start: at, end: Math.min(at + FRAGMENT, end) };
 }
 
 export class RunWriter {
@@ -56,8 +62,25 @@ export class RunWriter {
     const entrySize = afterKey - frame.start + ENTRY_VALUE;
     if (entrySize <= this.frameSize && index.at + entrySize <= run.size * this.indexShare)
       this.addEntry(frame, afterKey);
-    this.writeFrame(frame);
-    run.size += frame.end - frame.start;
+    this.writeRecords(frame);
+  }
+
+  /** As `addFrame`, for a run that kernels will merge. Only the last of the records may be long. */
+  addFragmenting(frame: HeapRange): void {
+    const { heap, start, end } = frame;
+    let long = end - start < FRAGMENT ? end : start;
+    while (long < end && !isLong(heap.view, long)) long = recordEnd(heap.view, long);
+    if (long > start) this.addFrame({ heap, start, end: long });
+    if (long < end) this.addLongRecord(piecesOf({ heap, start: long, end }));
+  }
+
+  addLongRecord(fragments: Iterable<HeapRange>): void {
+    let isFirst = true;
+    for (const fragment of fragments) {
+      if (isFirst) this.addFrame(fragment);
+      else this.writeRecords(fragment);
+      isFirst = false;
+    }
   }
 
   finish(): Run {
@@ -85,6 +108,11 @@ export class RunWriter {
     index.view.setFloat64(index.at + ENTRY_WEIGHT, run.size - this.indexedSize, true);
     index.at += ENTRY_VALUE;
     this.indexedSize = run.size;
+  }
+
+  private writeRecords(frame: HeapRange): void {
+    this.writeFrame(frame);
+    this.run.size += frame.end - frame.start;
   }
 
   private writeFrame({ heap, start, end }: HeapRange): void {

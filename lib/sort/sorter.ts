@@ -1,13 +1,24 @@
+import { Heap } from '../bytes/heap.js';
+import { viewOf } from '../bytes/pool.js';
 import { MB } from '../bytes/size.js';
 import { Arena } from './arena.js';
+import { FRAGMENT, fragmentsOf, LongRecord } from './long-record.js';
 import { merge, mergeIntoRun, planPass, type SortTools } from './merge.js';
 import { wholeRange } from './ranges.js';
+import { recordEnd } from './record.js';
 import type { Run } from './run-store.js';
-import type { HeapRange } from './run-writer.js';
+import { type HeapRange, RunWriter } from './run-writer.js';
 
 /** Runs of this size sort within the cache. They double as they get many, to spare merge passes. */
 const FIRST_RUN_SIZE = 16 * MB;
 const RUNS_PER_DOUBLING = 32;
+
+function* inHeap(record: LongRecord): Generator<HeapRange> {
+  const heap = Heap.lease('record', 2 ** Math.ceil(Math.log2(record.size)));
+  record.copyTo(heap.bytes);
+  yield { heap, start: 0, end: record.size };
+  heap.release();
+}
 
 /** An external sort in one thread: records in; runs out, or the records again in order. */
 export class Sorter {
@@ -24,9 +35,19 @@ export class Sorter {
   }
 
   add(records: Buffer, count: number): void {
-    const limit = Math.min(FIRST_RUN_SIZE * 2 ** Math.floor(this.made / RUNS_PER_DOUBLING), this.tools.budget.sort);
-    if (this.arena.neededWith(records.length, count) > limit) this.cutRun();
-    this.arena.add(records, count);
+    const { budget, order } = this.tools;
+    // The arena needs room for a record twice. One that would crowd it is a run of its own.
+    const crowding = Math.max(budget.sort / 3, FRAGMENT);
+    if (order || records.length < crowding) {
+      this.hold(records, count);
+      return;
+    }
+    const view = viewOf(records);
+    for (let record = 0, end = 0; record < records.length; record = end) {
+      end = recordEnd(view, record);
+      if (end - record < crowding) this.hold(records.subarray(record, end), 1);
+      else this.addAsRun(records.subarray(record, end));
+    }
   }
 
   /** The runs since the last call, in the order they were made. They are the caller's from here on. */
@@ -49,7 +70,8 @@ export class Sorter {
           for (const run of this.runs.splice(this.runs.indexOf(group[0]!), group.length, merged)) store.remove(run);
         }
       }
-      yield* merge(wholeRange(this.runs), budget.batch, this.tools);
+      for (const item of merge(wholeRange(this.runs), budget.batch, this.tools))
+        yield* item instanceof LongRecord ? inHeap(item) : [item];
     } finally {
       for (const run of this.takeRuns()) store.remove(run);
     }
@@ -59,9 +81,24 @@ export class Sorter {
     this.arena.clear();
   }
 
+  private hold(records: Buffer, count: number): void {
+    const limit = Math.min(FIRST_RUN_SIZE * 2 ** Math.floor(this.made / RUNS_PER_DOUBLING), this.tools.budget.sort);
+    if (this.arena.neededWith(records.length, count) > limit) this.cutRun();
+    this.arena.add(records, count);
+  }
+
+  private addAsRun(record: Buffer): void {
+    this.cutRun();
+    const writer = new RunWriter(this.tools.store, record.length, this.tools.budget.frame);
+    writer.addLongRecord(fragmentsOf(record));
+    this.keep(writer.finish());
+  }
+
   private cutRun(): void {
-    if (this.arena.isEmpty) return;
-    const run = this.arena.toRun();
+    if (!this.arena.isEmpty) this.keep(this.arena.toRun());
+  }
+
+  private keep(run: Run): void {
     this.runs.push(run);
     this.made++;
     this.onRun(run);

@@ -39,9 +39,20 @@ export class Batch {
 
 /** Empties a writer that holds `count` records into batches of about `size` bytes. */
 export function takeBatches(out: Writer, count: number, size: number, block: number): Generator<Batch> {
+  const surrendered = out.surrender();
+  if (surrendered) return batchesEndingIn(surrendered, count, size, block);
   const records = out.bytes.subarray(out.start, out.at);
   out.at = out.start;
   return batchesOf(records, count, size, block);
+}
+
+/** The last record, which may be large, stays in `bytes` and is a batch of its own. */
+function* batchesEndingIn(bytes: Buffer, count: number, size: number, block: number): Generator<Batch> {
+  const view = viewOf(bytes);
+  let last = 0;
+  for (let passed = 1; passed < count; passed++) last = recordEnd(view, last);
+  yield* batchesOf(bytes.subarray(0, last), count - 1, size, block);
+  yield new Batch(bytes.subarray(last), 1, block);
 }
 
 /** Each batch is a copy. */

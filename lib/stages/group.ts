@@ -1,7 +1,8 @@
 // Marks the records that start a group. It holds nothing, so a group may be of any size.
 
+import { createHash } from 'node:crypto';
 import { Page } from '../bytes/page.js';
-import { viewOf } from '../bytes/pool.js';
+import { LARGEST_POOLED, viewOf } from '../bytes/pool.js';
 import { Reader } from '../bytes/reader.js';
 import { HEADER, ORIGIN, PARTITION, STARTS_GROUP } from '../kernels/layouts.js';
 import { keyEnd, recordEnd, sameBytes } from '../sort/record.js';
@@ -14,29 +15,47 @@ import type { StepContext } from './step-context.js';
 
 type Marker = (bytes: Buffer) => void;
 
+function digestOf(bytes: Buffer, start: number, length: number): Buffer {
+  return createHash('sha256')
+    .update(bytes.subarray(start, start + length))
+    .digest();
+}
+
 /** A group is the records that share a partition and a key, or the key's leading fields. */
 function byteMarker({ step, order }: StepContext): Marker {
   const isWholeKey = step.groupKey === undefined;
   const reader = new Reader();
+  /** The last group of the batch before. A digest stands for one that is large, to spare a copy. */
   let carried: Buffer = Buffer.alloc(0);
+  let carriedLength = 0;
   return (bytes) => {
     const view = viewOf(bytes);
     reader.on(new Page(bytes));
     let groupView = viewOf(carried);
     let groupStart = 0;
-    let groupLength = carried.length;
+    let groupLength = carriedLength;
     for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
       const start = record + PARTITION;
       const length = keyEnd(view, record) - start;
       const mayMatch = isWholeKey ? length === groupLength : groupLength > 0 && length >= groupLength;
-      if (mayMatch && sameBytes(groupView, groupStart, view, start, groupLength)) continue;
+      const isSame =
+        mayMatch &&
+        (groupLength > LARGEST_POOLED && groupView !== view
+          ? carried.equals(digestOf(bytes, start, groupLength))
+          : sameBytes(groupView, groupStart, view, start, groupLength));
+      if (isSame) continue;
       bytes[record + ORIGIN]! |= STARTS_GROUP;
       if (!isWholeKey) order.skipGroupKey(reader.span(record + HEADER, start + length));
       groupView = view;
       groupStart = start;
       groupLength = isWholeKey ? length : reader.at - start;
     }
-    if (groupView === view) carried = Buffer.from(bytes.subarray(groupStart, groupStart + groupLength));
+    if (groupView !== view) return;
+    carriedLength = groupLength;
+    carried =
+      groupLength > LARGEST_POOLED
+        ? digestOf(bytes, groupStart, groupLength)
+        : Buffer.from(bytes.subarray(groupStart, groupStart + groupLength));
   };
 }
 

@@ -1,6 +1,8 @@
 // The sort stage whole, and its two halves: a map task ends with the first, and a reduce task starts with the second.
 
-import { takeCopy } from '../bytes/pool.js';
+import type { LargeRecords } from '../bytes/large-records.js';
+import { takeCopy, takeRecordBuffer } from '../bytes/pool.js';
+import { LongRecord } from '../sort/long-record.js';
 import { merge, type Range } from '../sort/merge.js';
 import type { Run } from '../sort/run-store.js';
 import type { HeapRange } from '../sort/run-writer.js';
@@ -12,8 +14,15 @@ import { partitioning } from './partition.js';
 import type { Stage } from './stage.js';
 import type { StepContext } from './step-context.js';
 
-function batchOf({ heap, start, end }: HeapRange): Batch {
-  return Object.assign(new Batch(takeCopy(heap.bytes, start, end), 0, 0), { isCombined: true, isPartitioned: true });
+function copyOf(item: HeapRange | LongRecord): Buffer {
+  if (!(item instanceof LongRecord)) return takeCopy(item.heap.bytes, item.start, item.end);
+  const bytes = takeRecordBuffer(item.size).subarray(0, item.size);
+  item.copyTo(bytes);
+  return bytes;
+}
+
+function batchOf(item: HeapRange | LongRecord): Batch {
+  return Object.assign(new Batch(copyOf(item), 0, 0), { isCombined: true, isPartitioned: true });
 }
 
 async function fill(stepContext: StepContext, batches: AsyncIterable<Batch>): Promise<Sorter> {
@@ -40,13 +49,24 @@ export function spillStage(host: StageHost): Stage {
   });
 }
 
-/** The second half: ranges of runs in, sorted batches out. `onRead` hears the size of each. */
-export function mergeStage(host: StageHost, onRead: (bytes: number) => void): Stage {
+export interface MergeListener {
+  /** Hears the size of each batch. */
+  onRead(bytes: number): void;
+  largeRecords: LargeRecords;
+}
+
+/** The second half: ranges of runs in, sorted batches out. */
+export function mergeStage(host: StageHost, { onRead, largeRecords }: MergeListener): Stage {
   return hostedStage<Range, Batch>(host, async function* ({ budget, tools }, ranges) {
     for await (const range of ranges) {
-      for (const stretch of merge(range, budget.batch, tools)) {
-        onRead(stretch.end - stretch.start);
-        yield batchOf(stretch);
+      for (const item of merge(range, budget.batch, tools)) {
+        const size = item instanceof LongRecord ? item.size : item.end - item.start;
+        if (size > largeRecords.threshold) {
+          await largeRecords.admit();
+          largeRecords.count(size);
+        }
+        onRead(size);
+        yield batchOf(item);
       }
     }
   });

@@ -1,46 +1,16 @@
 // Files, pipes and standard input as sources of bytes.
 
-import { closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { constants, fstatSync, openSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { KB } from '../bytes/size.js';
 import { type ByteSource, fromChunks } from '../formats/input/byte-source.js';
-import { fileFailure, RunError } from '../support/errors.js';
+import { descriptorSource } from '../formats/input/descriptor-source.js';
+import { fileFailure } from '../support/errors.js';
 import { nativePath } from '../support/files.js';
 import { Gate } from '../support/gate.js';
 
 export const STDIN = '-';
 const PIPE_BUFFER = 256 * KB;
-
-/**
- * Reads are synchronous: from the page cache they take less time than a trip to the thread pool. A file is read to
- * its first `size`, so a log that grows gives one answer, and so does an input that the output is appended to.
- */
-function descriptorSource(descriptor: number, name: string, size: number, left: number): ByteSource {
-  let isOpen = true;
-  return {
-    async read(into) {
-      try {
-        const count = isOpen ? readSync(descriptor, into, 0, Math.min(into.length, left), null) : 0;
-        left -= count;
-        if (count === 0 && isOpen && fstatSync(descriptor).size < size)
-          throw new RunError(`${name} was cut short while it was being read`);
-        return count;
-      } catch (error) {
-        throw fileFailure(`read ${name}`, error);
-      }
-    },
-    async close() {
-      if (!isOpen) return;
-      // Even if closing fails, the descriptor may be another file's from now on.
-      isOpen = false;
-      try {
-        if (descriptor !== 0) closeSync(descriptor);
-      } catch (error) {
-        throw fileFailure(`read ${name}`, error);
-      }
-    },
-  };
-}
 
 /** Unlike a stream, this makes no garbage. Unlike a read in the thread pool, it can be given up. */
 function pipeSource(descriptor: number, name: string): ByteSource {
@@ -94,12 +64,10 @@ export async function openFile(path: string, size: number | undefined): Promise<
     const descriptor = path === STDIN ? 0 : openForReading(path, size);
     // The files of /proc say that they are empty.
     if (size !== undefined)
-      return descriptorSource(descriptor, name, size, size === 0 && path.startsWith('/proc/') ? Infinity : size);
+      return descriptorSource(descriptor, name, size === 0 && path.startsWith('/proc/') ? {} : { end: size });
     const stats = fstatSync(descriptor);
     if (stats.isFIFO() || stats.isSocket()) return pipeSource(descriptor, name);
-    return path === STDIN && !stats.isDirectory()
-      ? fromChunks(process.stdin)
-      : descriptorSource(descriptor, name, 0, Infinity);
+    return path === STDIN && !stats.isDirectory() ? fromChunks(process.stdin) : descriptorSource(descriptor, name, {});
   } catch (error) {
     throw fileFailure(`read ${name}`, error);
   }

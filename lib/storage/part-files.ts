@@ -3,7 +3,7 @@
 import { closeSync, mkdirSync, openSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-import { asBuffer, recycle, takeJoined } from '../bytes/pool.js';
+import { asBuffer, LARGEST_POOLED, recycle, takeJoined } from '../bytes/pool.js';
 import { KB } from '../bytes/size.js';
 import type { Framing } from '../formats/output/framing.js';
 import type { Output } from '../formats/output/output-buffer.js';
@@ -106,10 +106,12 @@ export class PartFiles {
       start = end;
     }
     const written = [...byFile].map(([name, pieces]) => {
-      const joined = pieces.length === 1 ? pieces[0]! : takeJoined(pieces);
-      const entry = [join(this.directory, name), joined.length, this.append(name, joined, names).size] as const;
-      if (pieces.length > 1) recycle(joined.buffer);
-      return entry;
+      const added = pieces.reduce((total, piece) => total + piece.length, 0);
+      // One write is faster than many, but not worth a copy of a large record.
+      const joined = pieces.length > 1 && added <= LARGEST_POOLED ? takeJoined(pieces) : undefined;
+      for (const piece of joined ? [joined] : pieces) this.append(name, piece, names);
+      if (joined) recycle(joined.buffer);
+      return [join(this.directory, name), added, this.parts.get(name)!.size] as const;
     });
     for (const [path, added, size] of written) {
       await this.gzip?.grew(path, size);

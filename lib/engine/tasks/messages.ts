@@ -51,6 +51,8 @@ export type Message =
   /** So many more bytes of runs have been read. */
   | { kind: 'advance'; bytes: number }
   | { kind: 'groups'; step: number; groups: GroupReport }
+  /** The thread waits until this has been dealt with, and so until its task is the oldest. */
+  | { kind: 'turn' }
   /** With each step's counters. */
   | { kind: 'done'; runs: Run[]; taskCounters: TaskCounters[] }
   | { kind: 'failed'; error: unknown };
@@ -60,10 +62,13 @@ export function stuckJob(): JobError {
 }
 
 const BAD_ROW_OVERHEAD = 128;
+/** More than any thread has credit for. */
+const TURN_WEIGHT = 2 ** 40;
 
 /** What a message costs while it waits for its turn. A thread stops when too much of its own is waiting. */
 export function weightOf(message: Message): number {
   if (message.kind === 'output') return message.output.weight;
+  if (message.kind === 'turn') return TURN_WEIGHT;
   if (message.kind !== 'report') return 0;
   const { badRows, candidates } = message.report;
   return badRows.reduce((total, { text = '' }) => total + text.length + BAD_ROW_OVERHEAD, candidates?.length ?? 0);

@@ -11,7 +11,7 @@ import { mapStage } from '../../stages/map/map.js';
 import { partitionStage } from '../../stages/partition.js';
 import type { ReduceOptions } from '../../stages/reduce/reduce.js';
 import { reduceStage } from '../../stages/reduce/reduce.js';
-import { mergeStage, sortStage, spillStage } from '../../stages/sort.js';
+import { type MergeListener, mergeStage, sortStage, spillStage } from '../../stages/sort.js';
 import type { StepContext } from '../../stages/step-context.js';
 
 /** Blocks and batches are large, so no more than one waits between two stages. */
@@ -25,9 +25,9 @@ export function mapPipeline(step: StepContext, listener: MapListener, ending: 'r
   return chain([map, combineStage(step), partitionStage(step), sort], ONE_AT_A_TIME);
 }
 
-/** Output out. With `onMerged`, it takes ranges of sorted runs. Without, it takes batches and sorts them first. */
-export function reducePipeline(step: StepContext, options: ReduceOptions, onMerged?: (bytes: number) => void): Duplex {
-  const sort = onMerged ? mergeStage(step, onMerged) : sortStage(step);
+/** Output out. With `merging`, it takes ranges of sorted runs. Without, it takes batches and sorts them first. */
+export function reducePipeline(step: StepContext, options: ReduceOptions, merging?: MergeListener): Duplex {
+  const sort = merging ? mergeStage(step, merging) : sortStage(step);
   return chain([sort, groupStage(step), reduceStage(step, options)], ONE_AT_A_TIME);
 }
 

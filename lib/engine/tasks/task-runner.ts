@@ -2,6 +2,7 @@
 
 import { MB } from '../../bytes/size.js';
 import { readColumns } from '../../formats/format.js';
+import type { PacedBlock } from '../../formats/input/large-blocks.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { Job, Step } from '../../job/job.js';
@@ -12,6 +13,7 @@ import type { Scratch } from '../../sort/scratch.js';
 import type { ReduceOptions } from '../../stages/reduce/reduce.js';
 import { StepContext } from '../../stages/step-context.js';
 import { Gate, yieldToEventLoop } from '../../support/gate.js';
+import { LargeRecordTurns } from './large-record-turns.js';
 import { MapTask } from './map-task.js';
 import { type Message, type ReduceTask, type Task, type ThreadSetup, weightOf } from './messages.js';
 import { reducePipeline, through } from './pipelines.js';
@@ -30,6 +32,7 @@ export class TaskRunner {
   private readonly mapTasks = new Map<number, MapTask>();
   private readonly gate = new Gate();
   private readonly stopper = new AbortController();
+  private readonly largeRecords: LargeRecordTurns;
   private queue: Promise<void> = Promise.resolve();
   private settingUp: Promise<void> | undefined;
   /** How much more may be posted before some of it has to be dealt with. */
@@ -51,7 +54,9 @@ export class TaskRunner {
           states,
         ),
     );
-    this.credit = setup.steps[0]!.budget.range;
+    const { budget } = setup.steps[0]!;
+    this.credit = budget.range;
+    this.largeRecords = new LargeRecordTurns(budget.largeRecord, () => this.deliver({ kind: 'turn' }));
   }
 
   submit(task: Task): void {
@@ -61,6 +66,7 @@ export class TaskRunner {
         this.settingUp ??= this.setUp();
         await this.settingUp;
         const runs = await this.run(task);
+        await this.largeRecords.letGo();
         this.post({
           kind: 'done',
           runs,
@@ -95,9 +101,13 @@ export class TaskRunner {
   private async run(task: Task): Promise<Run[]> {
     if (task.kind === 'endMap') return this.endMap(task.step);
     if (task.kind === 'merge') return [await this.merge(this.stepContexts[task.step]!, task.runs)];
-    if (task.kind === 'map') await this.mapTask(0, task.spec).feed(task);
-    else await this.reduce(task);
+    await (task.kind === 'map' ? this.map(task) : this.reduce(task));
     return [];
+  }
+
+  private map({ block, threshold, spec }: Extract<Task, { kind: 'map' }>): Promise<void> {
+    const paced: PacedBlock = { ...block, largeRecords: this.largeRecords };
+    return this.mapTask(0, spec).feed({ block: paced, threshold });
   }
 
   private async deliver(message: Message): Promise<void> {
@@ -153,10 +163,11 @@ export class TaskRunner {
       points: task.points?.map((point) => Buffer.from(point, 'latin1')),
       onGroups: (groups) => this.post({ kind: 'groups', step, groups }),
     };
-    const stages = reducePipeline(this.stepContexts[step]!, options, (bytes) => {
+    const onRead = (bytes: number): void => {
       merged += bytes;
       if (merged >= ADVANCE) report();
-    });
+    };
+    const stages = reducePipeline(this.stepContexts[step]!, options, { onRead, largeRecords: this.largeRecords });
     for await (const output of through<Output>([range], stages, this.stopper.signal)) {
       const block = { number, input: 0, file: undefined, fileNumber: 0, offset: 0, objects: output.objects };
       await (isLast

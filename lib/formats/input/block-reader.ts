@@ -1,5 +1,6 @@
 import { Heap, HeapPlan } from '../../bytes/heap.js';
 import type { Page } from '../../bytes/page.js';
+import { discard } from '../../bytes/pool.js';
 import { MB } from '../../bytes/size.js';
 import { show } from '../../support/errors.js';
 import { t } from '../../types/t.js';
@@ -18,6 +19,7 @@ import type { JsonPlaces } from './json/json-fields.js';
 import { JsonFields } from './json/json-fields.js';
 import { adviceOnAbsent, valueAt } from './json/json-paths.js';
 import { JsonRows } from './json/json-rows.js';
+import { inTurn, type PacedBlock } from './large-blocks.js';
 import { splitterOf } from './lines/line-fields.js';
 import { LineRows } from './lines/line-rows.js';
 import type { ObjectCheck } from './object-rows.js';
@@ -53,12 +55,16 @@ export function readingRoomSize(blockSize: number): number {
   return 32 * blockSize + 4 * MB;
 }
 
-/** Where everything is that reading a block needs. */
-interface Arrangement {
-  places: TextPlaces;
+/** What reading a block needs of a heap. */
+interface Placement {
   end: number;
   /** To be called before the first block, and whenever something else has used the heap. */
   prepare(heap: Heap): void;
+}
+
+/** Where everything is that reading a block of text needs. */
+interface Arrangement extends Placement {
+  places: TextPlaces;
   rowsOf(text: IndexedText, block: Block): Rows;
 }
 
@@ -66,7 +72,7 @@ interface Arrangement {
 export class BlockReader {
   private readonly columns: ReadColumn[] | undefined;
   private usual: { signature: string; arrangement: Arrangement } | undefined;
-  private parquet: { signature: string; columns: ColumnVectors; places: ParquetPlaces; end: number } | undefined;
+  private parquet: (Placement & { signature: string; columns: ColumnVectors; places: ParquetPlaces }) | undefined;
   private check: ObjectCheck | undefined;
   private file: { number: number; styles: ColumnStyles } | undefined;
   /** The declared fields that no record has had yet. */
@@ -85,39 +91,36 @@ export class BlockReader {
   }
 
   /** The blocks to open in place of this one. Those of a whole file are of about `size` bytes. */
-  blocksWithin(block: Block, size: number): AsyncIterable<Block> | Block[] {
-    if (block.rowGroup)
-      return stretchesOf(
+  async *blocksWithin(block: PacedBlock, size: number): AsyncGenerator<Block> {
+    const { rowGroup, wholeFile, layout, largeRecords } = block;
+    if (rowGroup)
+      return yield* stretchesOf(
         block,
-        block.rowGroup,
-        this.declaredIn(block.layout!)!.map(([name]) => name),
+        rowGroup,
+        this.declaredIn(layout!)!.map(([name]) => name),
       );
-    return block.wholeFile ? cutsOfFile(block, this.format, this.options, size) : [block];
+    for await (const inner of wholeFile ? cutsOfFile(block, this.format, this.options, size) : [block])
+      yield* largeRecords ? inTurn(inner, largeRecords, inner.range && this.spaceFor(layout!)) : [inner];
   }
 
   /** The block's bytes are copied, and may be recycled at once. */
-  open(block: Block): OpenBlock {
-    const { layout, range } = block;
+  open(block: PacedBlock): OpenBlock {
+    const { layout, range, contents } = block;
     if (!layout) return this.openObjects(block);
     if (block.stretch) return this.openStretch(block, layout, block.stretch);
-    const { room } = this;
-    const usual = room && this.usualArrangement(room, layout);
-    const space = usual && room.heap.bytes.subarray(usual.places.text, usual.places.text + usual.places.textSize);
-    const { bytes, offset, fault } = range ? readRange(range, layout, space) : { ...block, bytes: block.bytes! };
+    const { bytes, offset, fault } =
+      contents ??
+      (range ? readRange(range, layout, this.spaceFor(layout), Infinity)! : { ...block, bytes: block.bytes! });
     const separators = separatorsOf(layout.table);
+    const usual = this.usualArrangement(layout);
     const fits = usual !== undefined && bytes.length <= usual.places.textSize;
     const arrangement = fits ? usual : this.arrange(new HeapPlan(), layout, bytes.length, { text: bytes, separators });
-    const heap = fits ? room!.heap : Heap.lease('rows', Math.ceil(arrangement.end / (4 * MB)) * 4 * MB);
-    if (!fits || room!.user !== arrangement) arrangement.prepare(heap);
-    if (fits) room!.user = arrangement;
+    const { heap, close } = this.place(arrangement, fits);
     if (bytes.buffer !== heap.bytes.buffer) heap.bytes.set(bytes, arrangement.places.text);
     const text = new IndexedText(heap, arrangement.places, bytes.length, separators, layout.maxRecordSize);
+    if (range && bytes.buffer !== this.room?.heap.bytes.buffer) discard(bytes.buffer);
     if (block.preamble) this.reportHead(layout, block.file);
-    const close = (): void => {
-      text.page.live = false;
-      if (!fits) heap.release();
-    };
-    return { rows: arrangement.rowsOf(text, block), offset, fault, page: text.page, close };
+    return { rows: arrangement.rowsOf(text, block), offset, fault, page: text.page, close: () => close(text.page) };
   }
 
   private openStretch(block: Block, layout: Layout, stretch: Stretch): OpenBlock {
@@ -130,21 +133,33 @@ export class BlockReader {
       const shape = { windowSize, isScalar: false, isJson: true, isLenient: !!this.format.lenient };
       const columns = new ColumnVectors(plan, declared, shape);
       const places = { windowSize, textSize, rowFlags: plan.claim(windowSize), text: plan.claim(textSize) };
-      this.parquet = { signature, columns, places, end: plan.end };
+      this.parquet = { signature, columns, places, end: plan.end, prepare: (heap) => columns.reset(heap) };
     }
     const { columns, places, end } = this.parquet;
-    const fits = room !== undefined && end <= room.end;
-    const heap = fits ? room.heap : Heap.lease('rows', end);
-    if (!fits || room.user !== this.parquet) columns.reset(heap);
-    if (fits) room.user = this.parquet;
+    const { heap, close } = this.place(this.parquet, room !== undefined && end <= room.end);
     if (block.preamble) this.reportHead(layout, block.file);
     const styles = columns.columns.map(([name]) => this.stylesOf(block).of(name));
     const rows = new ParquetRows(heap, places, stretch, columns, styles, layout.columns);
-    const close = (): void => {
-      rows.page.live = false;
-      if (!fits) heap.release();
+    return { rows, offset: block.offset, fault: undefined, page: rows.page, close: () => close(rows.page) };
+  }
+
+  /** Readies the reading room for a block that `fits` it, and a heap of its own for any other. */
+  private place(placement: Placement, fits: boolean): { heap: Heap; close(page: Page): void } {
+    const room = fits ? this.room : undefined;
+    const heap = room?.heap ?? Heap.lease('rows', Math.ceil(placement.end / (4 * MB)) * 4 * MB);
+    if (room?.user !== placement) placement.prepare(heap);
+    if (room) room.user = placement;
+    const close = (page: Page): void => {
+      page.live = false;
+      if (!room) heap.release();
     };
-    return { rows, offset: block.offset, fault: undefined, page: rows.page, close };
+    return { heap, close };
+  }
+
+  /** Where the text of an ordinary block goes. */
+  private spaceFor(layout: Layout): Buffer | undefined {
+    const places = this.usualArrangement(layout)?.places;
+    return places && this.room!.heap.bytes.subarray(places.text, places.text + places.textSize);
   }
 
   /** The columns that are read. Only JSON with none declared does without. */
@@ -202,7 +217,9 @@ export class BlockReader {
   }
 
   /** Blocks with the same columns share one, and with it the code that was generated for it. */
-  private usualArrangement(room: ReadingRoom, layout: Layout): Arrangement | undefined {
+  private usualArrangement(layout: Layout): Arrangement | undefined {
+    const { room } = this;
+    if (!room) return undefined;
     const signature = JSON.stringify([layout.format, this.columns ? null : layout.table?.names]);
     if (this.usual?.signature !== signature)
       this.usual = { signature, arrangement: this.arrange(new HeapPlan(room.start), layout, 2 * room.blockSize) };

@@ -1,13 +1,15 @@
 // Lets the threads that map a plain file read it themselves. Each block ends at the last record's end before its edge,
 // and starts where the block before it ended. Threads share those cuts, and one that is ahead works out any that are missing.
 
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { KB } from '../../bytes/size.js';
+import { closeSync, fstatSync, openSync } from 'node:fs';
+import { takeRecordBuffer } from '../../bytes/pool.js';
+import { KB, MB } from '../../bytes/size.js';
 import { fileFailure, RunError } from '../../support/errors.js';
 import { nativePath, readFully, withDescriptor } from '../../support/files.js';
 import type { Layout, Separators } from './block.js';
 import { lastRecordEnd } from './boundary.js';
 import type { ByteSource } from './byte-source.js';
+import { descriptorSource } from './descriptor-source.js';
 import { separatorsOf, tooLong } from './indexed-text.js';
 
 /** More blocks than this are never in flight at once. */
@@ -50,6 +52,11 @@ export function* rangesOfFile(file: Omit<FileRange, 'index' | 'cuts'>): Generato
   }
 }
 
+/** How much to read in all, when `size` bytes have held no whole record. Little is read past the end of a large one. */
+export function grownSize(size: number): number {
+  return size + Math.min(size, Math.max(MB, Math.floor(size / 8)));
+}
+
 class RangeReader {
   private readonly separators: Separators;
 
@@ -57,21 +64,26 @@ class RangeReader {
     private readonly descriptor: number,
     private readonly range: FileRange,
     private readonly layout: Layout,
-    private readonly space: Buffer | undefined,
+    private space: Buffer | undefined,
+    private readonly largest: number,
   ) {
     this.separators = separatorsOf(layout.table);
   }
 
-  read(): RangeContents {
+  /** Undefined on meeting too large a record. */
+  read(): RangeContents | undefined {
     const { index, cuts } = this.range;
     const known = (block: number): number => Number(Atomics.load(cuts, block % cuts.length)) - 1;
     let block = index;
     while (known(block) < 0) block--;
     for (let start = known(block); ; block++) {
-      const contents = block < index ? undefined : this.block(block, start);
-      start = contents ? this.endOf(contents) : this.findEnd(block, start);
+      const tailEnd = block < index ? this.endInTail(block, start) : undefined;
+      const contents = tailEnd === undefined ? this.block(block, start) : undefined;
+      const end = contents ? this.endOf(contents) : tailEnd;
+      if (end === undefined) return undefined;
+      start = end;
       Atomics.store(cuts, (block + 1) % cuts.length, BigInt(start + 1));
-      if (contents) return contents;
+      if (block === index) return contents;
     }
   }
 
@@ -85,37 +97,43 @@ class RangeReader {
     return fault ? this.range.end : offset + bytes.length;
   }
 
-  private findEnd(block: number, start: number): number {
+  /** Where a block ends, if its tail alone shows that. */
+  private endInTail(block: number, start: number): number | undefined {
     const edge = this.edgeOf(block);
     const canUseTail = !this.separators.quote && edge - TAIL > start && edge < this.range.end;
-    const end = canUseTail ? lastRecordEnd(this.bytesAt(edge - TAIL, edge), this.separators) : 0;
-    return end > 0 ? edge - TAIL + end : this.endOf(this.block(block, start));
+    const end = canUseTail ? lastRecordEnd(this.bytesAt(edge - TAIL, edge, 0), this.separators) : 0;
+    return end > 0 ? edge - TAIL + end : undefined;
   }
 
   /** A block that holds no whole record grows until it does, and then the blocks that it has overtaken are empty. */
-  private block(block: number, offset: number): RangeContents {
+  private block(block: number, offset: number): RangeContents | undefined {
     const { maxRecordSize } = this.layout;
-    for (
-      let edge = this.edgeOf(block);
-      edge > offset;
-      edge = Math.min(offset + 2 * (edge - offset), offset + maxRecordSize + 2, this.range.end)
-    ) {
-      const bytes = this.bytesAt(offset, edge);
+    let held = 0;
+    for (let edge = this.edgeOf(block); edge > offset; ) {
+      const bytes = this.bytesAt(offset, edge, held);
       const end = edge === this.range.end ? bytes.length : lastRecordEnd(bytes, this.separators);
       if (end > 0) return { bytes: bytes.subarray(0, end), offset };
-      if (bytes.length > maxRecordSize + 1)
+      held = bytes.length;
+      if (held > maxRecordSize + 1)
         return { bytes: Buffer.alloc(0), offset, fault: tooLong(maxRecordSize, this.separators.quote) };
+      if (held >= this.largest) return undefined;
+      edge = Math.min(offset + grownSize(held), offset + maxRecordSize + 2, this.range.end);
     }
     return { bytes: Buffer.alloc(0), offset };
   }
 
-  private bytesAt(start: number, end: number): Buffer {
-    const { space } = this;
-    const bytes =
-      space && end - start <= space.length ? space.subarray(0, end - start) : Buffer.allocUnsafeSlow(end - start);
-    if (!readFully(this.descriptor, bytes, start))
+  /** The first `held` of them are in the space already. */
+  private bytesAt(start: number, end: number, held: number): Buffer {
+    const size = end - start;
+    if (!this.space || size > this.space.length) {
+      // Room that is never touched costs nothing, so a block that grows is moved only once.
+      const larger = takeRecordBuffer(held > 0 ? this.layout.maxRecordSize + 2 : size);
+      this.space?.copy(larger, 0, 0, held);
+      this.space = larger;
+    }
+    if (!readFully(this.descriptor, this.space.subarray(held, size), start + held))
       throw new RunError(`${this.range.path} was cut short while it was being read`);
-    return bytes;
+    return this.space.subarray(0, size);
   }
 }
 
@@ -131,10 +149,20 @@ export function reopen({ path, inode }: SeekableFile): number {
   throw new RunError(`${path} was replaced while it was being read`);
 }
 
-/** The bytes are at the start of `space` if they fit there. */
-export function readRange(range: FileRange, layout: Layout, space: Buffer | undefined): RangeContents {
+/**
+ * The bytes are at the start of `space` if they fit there, and otherwise in a buffer that is the caller's.
+ * Gives undefined on meeting a record of more than `largest` bytes.
+ */
+export function readRange(
+  range: FileRange,
+  layout: Layout,
+  space: Buffer | undefined,
+  largest: number,
+): RangeContents | undefined {
   try {
-    return withDescriptor(reopen(range), (descriptor) => new RangeReader(descriptor, range, layout, space).read());
+    return withDescriptor(reopen(range), (descriptor) =>
+      new RangeReader(descriptor, range, layout, space, largest).read(),
+    );
   } catch (error) {
     throw fileFailure(`read ${range.path}`, error);
   }
@@ -142,21 +170,5 @@ export function readRange(range: FileRange, layout: Layout, space: Buffer | unde
 
 /** Its bytes from `start` to its `end`. */
 export function sourceOfFile(file: SeekableFile, start = 0): ByteSource {
-  const descriptor = reopen(file);
-  let [position, isOpen] = [start, true];
-  return {
-    async read(into) {
-      try {
-        const count = isOpen ? readSync(descriptor, into, 0, Math.min(into.length, file.end - position), position) : 0;
-        position += count;
-        return count;
-      } catch (error) {
-        throw fileFailure(`read ${file.path}`, error);
-      }
-    },
-    async close() {
-      if (isOpen) closeSync(descriptor);
-      isOpen = false;
-    },
-  };
+  return descriptorSource(reopen(file), file.path, { start, end: file.end });
 }

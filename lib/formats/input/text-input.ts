@@ -1,7 +1,7 @@
 // One input, from its raw bytes to blocks of whole records.
 
 import { BYTE_ORDER_MARK, CR, LF } from '../../bytes/ascii.js';
-import { recycle, takeBuffer } from '../../bytes/pool.js';
+import { LARGEST_POOLED, recycle, takeBuffer, takeRecordBuffer } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
 import { DataError, UsageError } from '../../support/errors.js';
 import type { Format, InputFormatName } from '../format.js';
@@ -13,7 +13,7 @@ import { unpacked } from './compression/codecs.js';
 import { decoded } from './decode.js';
 import { rewritten } from './dialect.js';
 import type { FileRange, SeekableFile } from './file-range.js';
-import { rangesOfFile } from './file-range.js';
+import { grownSize, rangesOfFile } from './file-range.js';
 import { LINES_ONLY, notUtf8, separatorsOf, tooLong } from './indexed-text.js';
 import { jsonLines } from './json/json-lines.js';
 import { chooseFormat, delimiterOf, type Head, readHead, withFolders } from './layout.js';
@@ -128,8 +128,16 @@ export class TextInput {
       if (fault) ended = true;
 
       const rest = filled - end;
-      const capacity = ended ? 0 : Math.max(size, Math.min(2 * rest, Math.max(layout.maxRecordSize + 2, rest + 1)));
-      const next = takeBuffer(capacity).subarray(0, capacity);
+      const capacity = ended
+        ? 0
+        : Math.max(size, Math.min(grownSize(rest), Math.max(layout.maxRecordSize + 2, rest + 1)));
+      if (end === 0 && !ended && capacity <= buffer.buffer.byteLength) {
+        buffer = Buffer.from(buffer.buffer, 0, capacity);
+        continue;
+      }
+      // Room that is never touched costs nothing, so a large record is moved only once.
+      const room = capacity > LARGEST_POOLED ? Math.max(capacity, layout.maxRecordSize + 2) : capacity;
+      const next = takeRecordBuffer(room).subarray(0, capacity);
       buffer.copy(next, 0, end, filled);
       if (end > 0 || (ended && preamble)) {
         yield { offset: this.offset, preamble, layout, bytes: buffer.subarray(0, end) };

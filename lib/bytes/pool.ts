@@ -23,9 +23,12 @@ export function takeBuffer(size: number): Buffer {
   return Buffer.from(reused);
 }
 
-/** As `takeBuffer`, for one record of any size. A large one gets memory that goes back to the system when it is freed. */
-export function takeRecordBuffer(size: number): Buffer {
-  return takeBuffer(size > LARGEST_POOLED ? Math.max(size, ALWAYS_UNMAPPED) : size);
+/**
+ * As `takeBuffer`, for one record of any size. A large one gets memory that goes back to the system when it is freed,
+ * and room to grow to `most` bytes, which costs nothing until it is touched.
+ */
+export function takeRecordBuffer(size: number, most: number = size): Buffer {
+  return takeBuffer(size > LARGEST_POOLED ? Math.max(size, most, ALWAYS_UNMAPPED) : size);
 }
 
 /** A pooled copy of `bytes[start, end)`. */
@@ -67,6 +70,13 @@ export function recycle(buffer: ArrayBufferLike): void {
   idle.set(capacity, buffers);
   buffers.push(buffer as ArrayBuffer);
   idleBytes += capacity;
+}
+
+/** Frees the buffers that wait to be used again. */
+export function emptyPool(): void {
+  for (const buffers of idle.values()) for (const buffer of buffers) discard(buffer);
+  idle.clear();
+  idleBytes = 0;
 }
 
 /** A Buffer over the same memory. A Buffer arrives from another thread as a bare Uint8Array. */

@@ -95,6 +95,6 @@ export async function makePlan(loaded: LoadedJob, given: Settings, sides: SideDa
     settings.warnings.push(
       'the pool was not used, because a job that is given as an object runs in the calling thread; give its URL',
     );
-  const budget = divideMemory(settings.memory, Math.max(workers, 1));
+  const budget = divideMemory(settings.memory, workers);
   return { ...loaded, settings, workers, budget, steps: stepSettings(job, settings, budget, sides), points };
 }

@@ -3,6 +3,10 @@
 import { totalmem } from 'node:os';
 import { KB, MB } from '../bytes/size.js';
 
+/** What Node itself is allowed, on top of the budget. */
+const PROCESS_ALLOWANCE = 70 * MB;
+const WORKER_ALLOWANCE = 40 * MB;
+
 export interface Budget {
   /** A block of input. A few are in flight for each thread. */
   block: number;
@@ -26,6 +30,8 @@ export interface Budget {
   largeRecord: number;
   /** Sorted runs kept in memory, for all threads together. Only runs past it go to disk. */
   runs: number;
+  /** The peak RSS that is promised, for the whole process. */
+  promised: number;
 }
 
 function within(size: number, least: number, most: number): number {
@@ -36,7 +42,8 @@ function powerOfTwo(size: number): number {
   return 2 ** Math.floor(Math.log2(size));
 }
 
-export function divideMemory(memory: number, threads: number): Budget {
+export function divideMemory(memory: number, workers: number): Budget {
+  const threads = Math.max(workers, 1);
   const share = memory / threads;
   const runs = Math.floor(Math.min(memory * 0.4, totalmem() / 2));
   return {
@@ -51,5 +58,6 @@ export function divideMemory(memory: number, threads: number): Budget {
     group: within(share / 32, 4 * KB, 64 * MB),
     largeRecord: within(share / 32, 2 * MB, 64 * MB),
     runs,
+    promised: memory + PROCESS_ALLOWANCE + workers * WORKER_ALLOWANCE,
   };
 }

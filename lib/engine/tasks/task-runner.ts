@@ -1,5 +1,6 @@
 // Runs tasks in whichever thread it is in. A worker and the calling thread both use it.
 
+import { isMainThread } from 'node:worker_threads';
 import { MB } from '../../bytes/size.js';
 import { readColumns } from '../../formats/format.js';
 import type { PacedBlock } from '../../formats/input/large-blocks.js';
@@ -15,6 +16,7 @@ import { StepContext } from '../../stages/step-context.js';
 import { Gate, yieldToEventLoop } from '../../support/gate.js';
 import { LargeRecordTurns } from './large-record-turns.js';
 import { MapTask } from './map-task.js';
+import { MemoryWatch } from './memory-watch.js';
 import { type Message, type ReduceTask, type Task, type ThreadSetup, weightOf } from './messages.js';
 import { reducePipeline, through } from './pipelines.js';
 
@@ -33,6 +35,7 @@ export class TaskRunner {
   private readonly gate = new Gate();
   private readonly stopper = new AbortController();
   private readonly largeRecords: LargeRecordTurns;
+  private readonly memoryWatch: MemoryWatch | undefined;
   private queue: Promise<void> = Promise.resolve();
   private settingUp: Promise<void> | undefined;
   /** How much more may be posted before some of it has to be dealt with. */
@@ -56,6 +59,8 @@ export class TaskRunner {
     );
     const { budget } = setup.steps[0]!;
     this.credit = budget.range;
+    // The coordinator watches its own thread.
+    this.memoryWatch = isMainThread ? undefined : new MemoryWatch(budget.promised);
     this.largeRecords = new LargeRecordTurns(budget.largeRecord, () => this.deliver({ kind: 'turn' }));
   }
 
@@ -67,6 +72,7 @@ export class TaskRunner {
         await this.settingUp;
         const runs = await this.run(task);
         await this.largeRecords.letGo();
+        this.memoryWatch?.check();
         this.post({
           kind: 'done',
           runs,

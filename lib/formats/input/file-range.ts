@@ -126,8 +126,7 @@ class RangeReader {
   private bytesAt(start: number, end: number, held: number): Buffer {
     const size = end - start;
     if (!this.space || size > this.space.length) {
-      // Room that is never touched costs nothing, so a block that grows is moved only once.
-      const larger = takeRecordBuffer(held > 0 ? this.layout.maxRecordSize + 2 : size);
+      const larger = takeRecordBuffer(size, this.layout.maxRecordSize + 2);
       this.space?.copy(larger, 0, 0, held);
       this.space = larger;
     }

@@ -1,4 +1,5 @@
 import { LF } from '../../bytes/ascii.js';
+import { discard, LARGEST_POOLED, takeRecordBuffer } from '../../bytes/pool.js';
 import { orLate } from '../../support/gate.js';
 import type { ByteSource } from './byte-source.js';
 import { InputFault } from './byte-source.js';
@@ -38,7 +39,10 @@ export class PeekableSource implements ByteSource {
     while (this.ahead.length < size && !this.ended) {
       const hasLines = this.isLive && countOf(this.ahead, LF, leastLines) === leastLines;
       try {
-        const more = await this.more(size - this.ahead.length, hasLines ? this.firstHeard! + HEAD_WAIT_MS : undefined);
+        const more = await this.more(
+          Math.min(size - this.ahead.length, LIVE_READ),
+          hasLines ? this.firstHeard! + HEAD_WAIT_MS : undefined,
+        );
         if (!more) break;
         this.ahead = this.appended(more, size);
       } catch (error) {
@@ -91,7 +95,9 @@ export class PeekableSource implements ByteSource {
     const { ahead } = this;
     const length = ahead.length + more.length;
     const hasRoom = ahead.buffer === this.gathering && ahead.byteOffset + length <= ahead.buffer.byteLength;
-    if (!hasRoom) this.gathering = Buffer.allocUnsafeSlow(Math.max(size, length)).buffer;
+    const room = Math.max(size, length);
+    if (!hasRoom)
+      this.gathering = (room > LARGEST_POOLED ? takeRecordBuffer(4 * room) : Buffer.allocUnsafeSlow(room)).buffer;
     const all = Buffer.from(this.gathering!, hasRoom ? ahead.byteOffset : 0, length);
     if (!hasRoom) ahead.copy(all);
     more.copy(all, ahead.length);
@@ -107,6 +113,7 @@ export class PeekableSource implements ByteSource {
     if (this.ahead.length > 0) {
       const size = this.ahead.copy(into);
       this.skip(size);
+      if (this.ahead.length === 0) this.dropPeeked();
       return size;
     }
     if (this.fault) throw this.fault;
@@ -116,5 +123,12 @@ export class PeekableSource implements ByteSource {
 
   close(): Promise<void> {
     return this.source.close();
+  }
+
+  /** Frees a large head at once. What is left of it cannot be read afterwards. */
+  dropPeeked(): void {
+    if (!this.gathering || this.gathering.byteLength <= LARGEST_POOLED) return;
+    discard(this.gathering);
+    [this.ahead, this.gathering] = [Buffer.alloc(0), undefined];
   }
 }

@@ -1,8 +1,9 @@
 // One input, from its raw bytes to blocks of whole records.
 
 import { BYTE_ORDER_MARK, CR, LF } from '../../bytes/ascii.js';
+import { collectGarbage, isWorthCollecting } from '../../bytes/garbage.js';
 import { LARGEST_POOLED, recycle, takeBuffer, takeRecordBuffer } from '../../bytes/pool.js';
-import { KB } from '../../bytes/size.js';
+import { KB, MB } from '../../bytes/size.js';
 import { DataError, UsageError } from '../../support/errors.js';
 import type { Format, InputFormatName } from '../format.js';
 import { binaryKind, isParquet, SIGNATURE_SIZE } from './binary-files.js';
@@ -80,6 +81,8 @@ export class TextInput {
           firstLines.toString('latin1', head.size).trim() === '';
         if (isEarly) continue;
         this.skip(head.size);
+        // Reading a large head leaves several copies of it.
+        if (firstLines.length > LARGEST_POOLED && isWorthCollecting(firstLines.length)) collectGarbage();
         return withFolders(head, this.file);
       }
     } catch (error) {
@@ -95,6 +98,7 @@ export class TextInput {
 
   /** In place of `cuts`, for a plain file that the threads are to read themselves. */
   *ranges({ layout, lines, titles }: Head, file: SeekableFile & Pick<FileRange, 'blockSize'>): Generator<Cut> {
+    this.source.dropPeeked();
     for (const range of rangesOfFile({ ...file, start: this.offset })) {
       const offset = range.start + range.index * range.blockSize;
       yield { offset, layout, range, preamble: range.index === 0 ? { lines, titles } : undefined };
@@ -135,9 +139,7 @@ export class TextInput {
         buffer = Buffer.from(buffer.buffer, 0, capacity);
         continue;
       }
-      // Room that is never touched costs nothing, so a large record is moved only once.
-      const room = capacity > LARGEST_POOLED ? Math.max(capacity, layout.maxRecordSize + 2) : capacity;
-      const next = takeRecordBuffer(room).subarray(0, capacity);
+      const next = takeRecordBuffer(capacity, layout.maxRecordSize + 2).subarray(0, capacity);
       buffer.copy(next, 0, end, filled);
       if (end > 0 || (ended && preamble)) {
         yield { offset: this.offset, preamble, layout, bytes: buffer.subarray(0, end) };
@@ -151,6 +153,7 @@ export class TextInput {
   }
 
   async close(): Promise<void> {
+    this.source.dropPeeked();
     for (const layer of this.layers.toReversed()) await layer.close();
   }
 
@@ -226,7 +229,7 @@ export class TextInput {
 
   /** The whole lines of the first 64 KB, or of as much more as the first line needs. */
   private async peekLines(maxRecordSize: number, leastLines = 1): Promise<Buffer> {
-    for (let size = HEAD_SIZE; ; size = Math.min(4 * size, maxRecordSize + 2)) {
+    for (let size = HEAD_SIZE; ; size = Math.min(size < MB ? 4 * size : grownSize(size), maxRecordSize + 2)) {
       const head = await this.source.peek(size, leastLines);
       if (head.length < size && this.source.isAtEnd) return head;
       const end = lastRecordEnd(head, LINES_ONLY);

@@ -1,11 +1,13 @@
 // Lets work go on ahead of its turn. What it gives waits in memory, and past a little of that in a scratch file.
 
 import { asBuffer, recycle, takeBuffer, takeCopy } from '../../bytes/pool.js';
-import { KB } from '../../bytes/size.js';
+import { KB, MB } from '../../bytes/size.js';
 import type { Scratch } from '../../sort/scratch.js';
 import { Gate } from '../../support/gate.js';
 
 const HELD_IN_MEMORY = 512 * KB;
+/** A longer piece holds a large line. It goes through the file, and comes back in pieces of this size. */
+const LONGEST_PIECE = 2 * MB;
 
 export class Backlog {
   /** Pieces, or the sizes of those that are in the file. */
@@ -14,6 +16,8 @@ export class Backlog {
   private readonly path: string;
   private held = 0;
   private hasFile = false;
+  /** Whether one has come since the reader last caught up. */
+  private hasLongPiece = false;
   private isBeingRead = false;
   private isAbandoned = false;
   private ending: { failures: unknown[] } | undefined;
@@ -26,7 +30,8 @@ export class Backlog {
   async fill(pieces: AsyncIterable<Uint8Array>, keepsPace: boolean): Promise<void> {
     try {
       for await (const piece of pieces) {
-        if (keepsPace) await this.gate.until(() => !this.isBeingRead || this.held < HELD_IN_MEMORY);
+        if (keepsPace)
+          await this.gate.until(() => !this.isBeingRead || (this.held < HELD_IN_MEMORY && !this.hasLongPiece));
         if (this.isAbandoned) break;
         this.add(piece);
       }
@@ -55,6 +60,7 @@ export class Backlog {
           this.scratch.read(this.path, position, bytes);
           position += piece;
         } else this.held -= piece.length;
+        if (this.pieces.length === 0) this.hasLongPiece = false;
         this.gate.open();
         yield bytes;
         recycle(bytes.buffer);
@@ -68,13 +74,14 @@ export class Backlog {
   }
 
   private add(piece: Uint8Array): void {
-    if (this.held < HELD_IN_MEMORY) {
+    if (this.held < HELD_IN_MEMORY && piece.length <= LONGEST_PIECE) {
       this.pieces.push(takeCopy(asBuffer(piece), 0, piece.length));
       this.held += piece.length;
     } else {
       this.scratch.append(this.path, piece);
       this.hasFile = true;
-      this.pieces.push(piece.length);
+      this.hasLongPiece ||= piece.length > LONGEST_PIECE;
+      for (let left = piece.length; left > 0; left -= LONGEST_PIECE) this.pieces.push(Math.min(left, LONGEST_PIECE));
     }
     this.gate.open();
   }

@@ -6,7 +6,7 @@ import { delimiter } from 'node:path';
 import { pipeline, type Readable, Transform, type TransformCallback } from 'node:stream';
 import split2 from 'split2';
 import { CR, LF } from '../../bytes/ascii.js';
-import { discard, recycle, takeJoined } from '../../bytes/pool.js';
+import { discard, recycle, takeRecordBuffer } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
 import { tooLong } from '../../formats/input/indexed-text.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
@@ -45,6 +45,33 @@ export function countLines(lines: Buffer): number {
   let count = 0;
   for (let at = 0; at < lines.length; at++) if (lines[at] === LF) count++;
   return count;
+}
+
+/** Gathers a line that has not ended yet in one pooled buffer, so that a large one is held only once. */
+class LineStart {
+  size = 0;
+  private bytes: Buffer | undefined;
+
+  constructor(private readonly longest: number) {}
+
+  add(more: Buffer): Buffer {
+    const { bytes, size } = this;
+    this.size += more.length;
+    if (!bytes || this.size > bytes.length) {
+      this.bytes = takeRecordBuffer(this.size, this.longest);
+      bytes?.copy(this.bytes, 0, 0, size);
+      if (bytes) recycle(bytes.buffer);
+    }
+    more.copy(this.bytes!, size);
+    return this.bytes!.subarray(0, this.size);
+  }
+
+  /** Gives all that it holds and then `lines`. The caller must return that to the pool. */
+  endWith(lines: Buffer): Buffer {
+    const all = this.add(lines);
+    [this.bytes, this.size] = [undefined, 0];
+    return all;
+  }
 }
 
 export class Child {
@@ -104,8 +131,7 @@ export class Child {
   /** Chunks in, checked lines out. */
   private wholeLines(): Transform {
     const { maxRecordSize } = this.task;
-    let rest: Buffer[] = [];
-    let restSize = 0;
+    const rest = new LineStart(maxRecordSize);
     const give = (lines: Buffer, done: TransformCallback): void => {
       if (isUtf8(lines)) done(null, lines);
       else done(this.failure('wrote bytes that are not UTF-8'));
@@ -117,17 +143,15 @@ export class Child {
       transform: (chunk: Buffer, _encoding, done) => {
         // A CR at the end of a chunk may be half of a CRLF.
         const end = Math.max(chunk.lastIndexOf(LF), chunk.subarray(0, -1).lastIndexOf(CR)) + 1;
-        const whole = end > 0 ? takeJoined([...rest, chunk.subarray(0, end)]) : undefined;
-        if (whole) [rest, restSize] = [[], 0];
-        rest.push(Buffer.from(chunk.subarray(end)));
-        restSize += chunk.length - end;
+        const whole = end > 0 ? rest.endWith(chunk.subarray(0, end)) : undefined;
+        rest.add(chunk.subarray(end));
         if (chunk.length === chunk.buffer.byteLength) discard(chunk.buffer);
-        if (restSize > maxRecordSize)
+        if (rest.size > maxRecordSize)
           done(this.failure(`wrote a line that is too long: ${tooLong(maxRecordSize, false)}`));
         else if (whole) give(whole, done);
         else done();
       },
-      flush: (done) => (restSize > 0 ? give(takeJoined([...rest, Buffer.of(LF)]), done) : done()),
+      flush: (done) => (rest.size > 0 ? give(rest.endWith(Buffer.of(LF)), done) : done()),
     });
   }
 

@@ -32,7 +32,13 @@ export class OutputFile {
     const path = join(staging.parts, 'file');
     this.writing(() => staging.make());
     const descriptor = this.writing(() => openSync(path, 'w'));
-    scope.defer(() => closeSync(descriptor));
+    let isOpen = true;
+    const close = (): void => {
+      if (!isOpen) return;
+      isOpen = false;
+      closeSync(descriptor);
+    };
+    scope.defer(close);
     const write = (bytes: Buffer): void => {
       scope.check();
       this.writing(() => writeFully(descriptor, bytes));
@@ -42,8 +48,8 @@ export class OutputFile {
       const old = this.oldFile();
       if (old) fchmodSync(descriptor, old.mode & 0o777);
       fsyncSync(descriptor);
+      close();
       renameSync(path, target);
-      syncDirectory(dirname(target));
     };
     return {
       write: stream.write,
@@ -51,6 +57,8 @@ export class OutputFile {
         await stream.finish();
         scope.check();
         this.writing(commit);
+        // Unlike an old directory, an old file cannot be put back.
+        this.writing(() => syncDirectory(dirname(target)), 'The output was committed all the same');
       },
     };
   }
@@ -65,11 +73,11 @@ export class OutputFile {
     return stats;
   }
 
-  private writing<T>(work: () => T): T {
+  private writing<T>(work: () => T, advice = ''): T {
     try {
       return work();
     } catch (error) {
-      throw fileFailure(`write ${this.shown}`, error);
+      throw fileFailure(`write ${this.shown}`, error, advice);
     }
   }
 }

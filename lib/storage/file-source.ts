@@ -6,7 +6,7 @@ import { KB } from '../bytes/size.js';
 import { type ByteSource, fromChunks } from '../formats/input/byte-source.js';
 import { descriptorSource } from '../formats/input/descriptor-source.js';
 import { fileFailure } from '../support/errors.js';
-import { nativePath } from '../support/files.js';
+import { closingOnFailure, nativePath } from '../support/files.js';
 import { Gate } from '../support/gate.js';
 
 export const STDIN = '-';
@@ -65,7 +65,7 @@ export async function openFile(path: string, size: number | undefined): Promise<
     // The files of /proc say that they are empty.
     if (size !== undefined)
       return descriptorSource(descriptor, name, size === 0 && path.startsWith('/proc/') ? {} : { end: size });
-    const stats = fstatSync(descriptor);
+    const stats = descriptor === 0 ? fstatSync(0) : closingOnFailure(descriptor, () => fstatSync(descriptor));
     if (stats.isFIFO() || stats.isSocket()) return pipeSource(descriptor, name);
     return path === STDIN && !stats.isDirectory() ? fromChunks(process.stdin) : descriptorSource(descriptor, name, {});
   } catch (error) {

@@ -3,6 +3,7 @@
 import { fsyncSync, openSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { MB } from '../bytes/size.js';
+import { codeOf, DamageError, fileFailure } from '../support/errors.js';
 import { withDescriptor } from '../support/files.js';
 
 /** A sync cannot be interrupted, so no file is left to gather more than a disk writes in a moment. */
@@ -18,9 +19,15 @@ export function syncDirectory(path: string): void {
   if (process.platform !== 'win32') withDescriptor(openSync(path, 'r'), fsyncSync);
 }
 
+/** A checkpoint may have been taken meanwhile, so after a failure no kept work can be trusted. */
 async function syncAside(path: string): Promise<void> {
-  const file = await open(path, 'r+');
-  await file.sync().finally(() => file.close());
+  try {
+    const file = await open(path, 'r+');
+    await file.sync().finally(() => file.close());
+  } catch (error) {
+    const { message } = fileFailure(`write ${path}`, error);
+    throw Object.assign(new DamageError(message, { cause: error }), { code: codeOf(error) });
+  }
 }
 
 export class Syncer {
@@ -28,6 +35,7 @@ export class Syncer {
   private readonly unsynced = new Map<string, number>();
   /** The sync that is going on beside the run. */
   pending: Promise<void> = Promise.resolve();
+  private failure: unknown;
 
   /** Waits only while the disk is behind. */
   async wrote(path: string, bytes: number): Promise<void> {
@@ -36,10 +44,14 @@ export class Syncer {
     if (total < MOST_UNSYNCED) return;
     await this.pending;
     this.pending = syncAside(path);
-    this.pending.catch(() => {});
+    this.pending.catch((error) => {
+      this.failure = error;
+    });
   }
 
   syncAll(): void {
+    // The system reports a lost write once, so another sync would seem to succeed.
+    if (this.failure) throw this.failure;
     for (const path of this.unsynced.keys()) syncPath(path);
     this.unsynced.clear();
   }

@@ -30,6 +30,16 @@ export function withDescriptor<T>(descriptor: number, work: (descriptor: number)
   }
 }
 
+/** For a descriptor that is to stay open only if `work` succeeds. */
+export function closingOnFailure<T>(descriptor: number, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    closeSync(descriptor);
+    throw error;
+  }
+}
+
 /** Fills `into` from `position` on. Gives false if the file ends first. */
 export function readFully(descriptor: number, into: Uint8Array, position: number): boolean {
   for (let at = 0; at < into.length; ) {

@@ -12,9 +12,14 @@ const generated = (kind, rows) => `"$NODE" "$ROOT/test/bench/gen.mjs" ${kind} $(
 const TABLE = `${generated('groupby', 200_000)} > in.csv`;
 const PARQUET = `${TABLE}; ${MRSTREAM} cat --select id1,id3,v1:n,v3:n in.csv --output-file in.parquet`;
 const job = (source) => `echo 'export default ${source}' > job.js; echo $((500000 * SCALE)) > in`;
+/** Rows of 3 MB, and then of 30 MB. */
+const largeRows = (count, prefix) =>
+  `for i in $(seq ${count}); do printf '${prefix}'; head -c $((2250000 * SCALE)) /dev/urandom | base64 -w0; echo; done`;
+const LARGE_CELLS = `{ echo k,v; ${largeRows(5, 'a,')}; } > in.csv`;
+const fourRecords = (scale) => (4 * 3e6 * scale) / 2 ** 20;
 const packed = (program) => [`${generated('groupby', 40_000)} | ${program} > in.packed`, 'group --by id3 in.packed'];
 
-/** For each shape: a script that makes its input, the command, and any megabytes that the docs say come on top. */
+/** For each shape: a script that makes its input, the command, and the megabytes that the promise adds at a scale. */
 const SHAPES = {
   'many pairs from one call': [
     job('{ map(n, emit) { for (let i = 0; i < n; i++) emit("k" + i, i); } }'),
@@ -24,14 +29,12 @@ const SHAPES = {
     job('{ reducers: 0, map(n, emit) { for (let i = 0; i < n; i++) emit([i, "some text"]); } }'),
     '--job job.js in',
   ],
-  'large records': [
-    'for i in $(seq $((4 * SCALE))); do head -c 3000000 /dev/urandom | base64 -w0; echo; done > in',
-    '--job sort in',
-    20 * 4,
-  ],
-  'many reducers': [`${generated('tera', 400_000)} > in`, '--job sort -r 500 in', 32],
+  'large records': [`${largeRows(12, '')} > in`, '--job sort in', fourRecords],
+  'large cells': [LARGE_CELLS, 'group --by v in.csv', fourRecords],
+  'large lines in Streaming': [LARGE_CELLS, '--mapper cat --reducer cat in.csv', fourRecords],
+  'many reducers': [`${generated('tera', 500_000)} > in`, '--job sort -r 500 in'],
   'many folders': ['{ echo k; seq $((2000 * SCALE)); } > in.csv', 'cat --output-by k in.csv'],
-  'many files': ['mkdir in; seq $((2000 * SCALE)) | (cd in; split -a 5 -l 1)', '--job wordcount in', 32],
+  'many files': ['mkdir in; seq $((2000 * SCALE)) | (cd in; split -a 5 -l 1)', '--job wordcount in'],
   'cat with expressions': [TABLE, `cat --let 'w=v1 * v2' --where 'v3 > 5' in.csv --output-format jsonl`],
   'group of many keys': [TABLE, 'group --by id3,id6 --agg sum:v3,p95:v3 --order sum_v3:r in.csv'],
   'sort with --per': [TABLE, 'sort --per id6 --by v3:nr --limit 2 in.csv'],
@@ -39,35 +42,41 @@ const SHAPES = {
     `${TABLE}; printf 'k,id1\\n1,id001\\n2,id001\\n' > few.csv`,
     'join --full --on id1 few.csv in.csv',
   ],
-  'Parquet in': [PARQUET, 'group --by id3 --agg sum:v1,mean:v3 in.parquet', 3 * WORKERS * 4],
+  'Parquet in': [PARQUET, 'group --by id3 --agg sum:v1,mean:v3 in.parquet'],
   'Parquet out': [TABLE, 'sort --by id3 --select id1,id3,v3:n in.csv --output-format parquet'],
   'gzip out': [TABLE, 'cat in.csv --gzip'],
   zstd: packed('zstd -q'),
   xz: packed('xz -0'),
   bzip2: packed('bzip2'),
-  Streaming: [`${generated('tera', 100_000)} > in`, '--mapper cat --reducer cat -r 4 --split-size 8M in', 32],
+  Streaming: [`${generated('tera', 100_000)} > in`, '--mapper cat --reducer cat -r 4 --split-size 8M in'],
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SHAPES);
-const rows = [];
-for (const name of names) {
-  const [make, command, extra = 0] = SHAPES[name];
-  const peaks = [];
-  for (const SCALE of [1, 10]) {
+const rows = new Map(names.map((name) => [name, []]));
+let holds = true;
+for (const SCALE of [1, 10]) {
+  // Shapes with the same input share it.
+  for (const make of new Set(names.map((name) => SHAPES[name][0]))) {
     const WORK = mkdtempSync(join(tmpdir(), 'memory-'));
     try {
       shell(`set -e; cd "$WORK"; ${make}`, { WORK, SCALE });
-      // A peak depends on when the collector happens to run, so one that is over gets a second try.
-      const peak = async () =>
-        (await measure(`cd "$WORK"; rm -rf out; ${MRSTREAM} ${command} ${RUN} --output out`, { WORK })).megabytes;
-      const first = await peak();
-      peaks.push(Math.round(first > PROMISE + extra ? await peak() : first));
+      for (const name of names.filter((each) => SHAPES[each][0] === make)) {
+        const [, command, added = () => 0] = SHAPES[name];
+        const { megabytes } = await measure(`cd "$WORK"; rm -rf out; ${MRSTREAM} ${command} ${RUN} --output out`, {
+          WORK,
+        });
+        const promised = PROMISE + added(SCALE);
+        const isWithin = megabytes > 0 && megabytes <= promised;
+        holds &&= isWithin;
+        rows.get(name).push(`${Math.round(megabytes)}${isWithin ? '' : ' TOO MUCH'}`, Math.floor(promised));
+      }
     } finally {
       rmSync(WORK, { recursive: true });
     }
   }
-  const holds = peaks.every((peak) => peak > 0 && peak <= PROMISE + extra);
-  if (!holds) process.exitCode = 1;
-  rows.push([name, ...peaks, PROMISE + extra, holds ? 'yes' : 'NO']);
 }
-printTable(['Shape', 'MB', 'MB at ten times the size', 'Allowed', 'Holds'], rows);
+printTable(
+  ['Shape', 'MB', 'Promised', 'MB at ten times the size', 'Promised'],
+  [...rows].map((row) => row.flat()),
+);
+if (!holds) process.exitCode = 1;

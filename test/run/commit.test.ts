@@ -1,5 +1,6 @@
 import {
   existsSync,
+  fstatSync,
   mkdirSync,
   readdirSync,
   renameSync,
@@ -7,6 +8,7 @@ import {
   symlinkSync,
   truncateSync,
   writeFileSync,
+  writeSync,
 } from 'node:fs';
 import { basename } from 'node:path';
 import { defineJob, runJob, UsageError } from 'mrstream';
@@ -70,6 +72,38 @@ test.each([
   expect(error).toBeInstanceOf(UsageError);
   expect(error.message).toMatch(message);
   expect(readTree(cwd)).toEqual(before);
+});
+
+test('a mount point is refused before any work', async () => {
+  const { cwd, at, options } = site({ 'in.txt': 'a\n' });
+  mkdirSync(at('out'));
+  const operations = [];
+  const onCall = (operation, path, carryOut) => {
+    operations.push(operation);
+    const result = carryOut();
+    return operation === 'lstat' && path === at('out') ? Object.assign(result, { dev: result.dev + 1 }) : result;
+  };
+  const { result } = await watchingFiles([cwd], onCall, () => runJob('sort', { ...options, overwrite: true }));
+  expect(result).toBeInstanceOf(UsageError);
+  expect(result.message).toContain('is a mount point');
+  expect(operations).not.toContain('open');
+});
+
+test('files are synced through descriptors that can write, as Windows requires', async () => {
+  const { cwd, at, options } = site({ 'in.txt': pairs(3000) });
+  const synced = [];
+  const onCall = (operation, _path, carryOut, descriptor) => {
+    // Writing nothing fails on a descriptor that is only for reading.
+    if (operation === 'fsync' && fstatSync(descriptor).isFile()) synced.push(writeSync(descriptor, ''));
+    return carryOut();
+  };
+  for (const more of [
+    { resume: true, tmpDir: cwd, gzip: true },
+    { output: undefined, outputFile: at('file') },
+  ]) {
+    const { result } = await watchingFiles([cwd], onCall, () => runJob('sort', { ...options, ...more }));
+    expect([result.counters?.reduceOutputRecords, synced.splice(0).length > 0]).toEqual([3000, true]);
+  }
 });
 
 test('a file that is put in the old result during the run is not lost', async () => {

@@ -48,7 +48,7 @@ test("Hadoop's settings act as the flags do, and one that cannot gets a warning"
     'mapreduce.job.reduces=3',
     'stream.num.map.output.key.fields=2',
     'mapreduce.partition.keycomparator.options=-k1,1 -k2,2nr',
-    'mapred.text.key.partitioner.options=-k1,1',
+    'mapreduce.partition.keypartitioner.options=-k1,1',
     'mapreduce.output.fileoutputformat.compress=true',
     'mapreduce.job.name=harmless',
     'stream.map.output.field.separator=.',
@@ -62,6 +62,16 @@ test("Hadoop's settings act as the flags do, and one that cannot gets a warning"
   expect(bySettings).toEqual(byFlags);
   expect(String(gunzipSync(bySettings['part-r-00002.gz']))).toMatch(/^k\d\t4\d\tv\n/);
   expect(stderr).toMatch(/^mrstream: stream.map.output.field.separator has no effect here.*\n$/);
+});
+
+test("Hadoop 1's names for those settings act too", async () => {
+  const cwd = folder({ in: asLines(times(50, (row) => `k${row % 7}\t${row}\tv`)) });
+  const run = async (name, flags) => {
+    await mrstream(['--mapper', 'cat', '--key-fields', '2', 'in', '-o', name, ...flags.split(' ')], { cwd });
+    return readTree(join(cwd, name));
+  };
+  const bySettings = await run('a', '-D mapred.reduce.tasks=3 -D mapred.text.key.partitioner.options=-k1,1');
+  expect(bySettings).toEqual(await run('b', '-r 3 --partition-keys 1,1'));
 });
 
 test('a script in the working directory can be named alone', async () => {

@@ -7,10 +7,10 @@ const OPERATIONS =
   'access close fstat fsync ftruncate lstat mkdir open read readdir readFile realpath rename rm stat truncate write writeFile';
 
 export function ioError(code, operation) {
-  return Object.assign(new Error(`${code}: injected fault, ${operation}`), { code });
+  return Object.assign(new Error(`${code}: injected fault, ${operation}`), { code, syscall: operation });
 }
 
-/** During `work`, `onCall(operation, path, carryOut)` stands in for each call that touches one of `directories`. */
+/** During `work`, `onCall(operation, path, carryOut, target)` stands in for each call that touches one of `directories`. */
 export async function watchingFiles(directories, onCall, work) {
   const originals = OPERATIONS.split(' ').map((operation) => [operation, fs[`${operation}Sync`]]);
   const paths = new Map();
@@ -27,7 +27,7 @@ export async function watchingFiles(directories, onCall, work) {
       };
       isInside = true;
       try {
-        return onCall(operation, path, carryOut);
+        return onCall(operation, path, carryOut, target);
       } finally {
         isInside = false;
       }

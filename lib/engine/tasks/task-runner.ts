@@ -79,6 +79,8 @@ export class TaskRunner {
           taskCounters: this.stepContexts.map((stepContext) => stepContext.context.takeCounters()),
         });
       } catch (error) {
+        // The stages before the one that failed may still be at work, and must post nothing more.
+        this.close();
         this.post({ kind: 'failed', error });
       }
     });
@@ -116,9 +118,13 @@ export class TaskRunner {
     return this.mapTask(0, spec).feed({ block: paced, threshold });
   }
 
+  private notify(message: Message): void {
+    if (!this.stopper.signal.aborted) this.post(message);
+  }
+
   private async deliver(message: Message): Promise<void> {
     this.credit -= weightOf(message);
-    this.post(message);
+    this.notify(message);
     await this.gate.until(() => this.credit > 0 || this.stopper.signal.aborted);
     this.stopper.signal.throwIfAborted();
   }
@@ -161,13 +167,13 @@ export class TaskRunner {
     adoptTimes(this.stepContexts[0]!.step, task.timedColumns);
     let merged = 0;
     const report = (): void => {
-      this.post({ kind: 'advance', bytes: merged });
+      this.notify({ kind: 'advance', bytes: merged });
       merged = 0;
     };
     const options: ReduceOptions = {
       spec: isLast ? spec : undefined,
       points: task.points?.map((point) => Buffer.from(point, 'latin1')),
-      onGroups: (groups) => this.post({ kind: 'groups', step, groups }),
+      onGroups: (groups) => this.notify({ kind: 'groups', step, groups }),
     };
     const onRead = (bytes: number): void => {
       merged += bytes;

@@ -2,11 +2,11 @@ import { Heap, HeapPlan } from '../../bytes/heap.js';
 import type { Page } from '../../bytes/page.js';
 import { discard } from '../../bytes/pool.js';
 import { MB } from '../../bytes/size.js';
-import { show } from '../../support/errors.js';
+import { fileFailure, show } from '../../support/errors.js';
 import { t } from '../../types/t.js';
 import type { Format, FormatOptions, ReadColumn } from '../format.js';
 import { readColumns } from '../format.js';
-import type { Block, Layout, Rows, Stretch } from './block.js';
+import type { Block, Layout, RowGroup, Rows, Stretch } from './block.js';
 import type { Listener } from './column-styles.js';
 import { ColumnStyles } from './column-styles.js';
 import { ColumnVectors, windowSizeFor } from './column-vectors.js';
@@ -93,12 +93,7 @@ export class BlockReader {
   /** The blocks to open in place of this one. Those of a whole file are of about `size` bytes. */
   async *blocksWithin(block: PacedBlock, size: number): AsyncGenerator<Block> {
     const { rowGroup, wholeFile, layout, largeRecords } = block;
-    if (rowGroup)
-      return yield* stretchesOf(
-        block,
-        rowGroup,
-        this.declaredIn(layout!)!.map(([name]) => name),
-      );
+    if (rowGroup) return yield* this.stretchesIn(block, rowGroup);
     for await (const inner of wholeFile ? cutsOfFile(block, this.format, this.options, size) : [block])
       yield* largeRecords ? inTurn(inner, largeRecords, inner.range && this.spaceFor(layout!)) : [inner];
   }
@@ -121,6 +116,16 @@ export class BlockReader {
     if (range && bytes.buffer !== this.room?.heap.bytes.buffer) discard(bytes.buffer);
     if (block.preamble) this.reportHead(layout, block.file);
     return { rows: arrangement.rowsOf(text, block), offset, fault, page: text.page, close: () => close(text.page) };
+  }
+
+  private async *stretchesIn(block: Block, group: RowGroup): AsyncGenerator<Block> {
+    const paths = this.declaredIn(block.layout!)!.map(([name]) => name);
+    try {
+      yield* stretchesOf(block, group, paths);
+    } catch (error) {
+      // Closing the file may fail too.
+      throw 'syscall' in Object(error) ? fileFailure(`read ${group.path}`, error) : error;
+    }
   }
 
   private openStretch(block: Block, layout: Layout, stretch: Stretch): OpenBlock {

@@ -5,7 +5,7 @@ import { closeSync, fstatSync, openSync } from 'node:fs';
 import { takeRecordBuffer } from '../../bytes/pool.js';
 import { KB, MB } from '../../bytes/size.js';
 import { fileFailure, RunError } from '../../support/errors.js';
-import { nativePath, readFully, withDescriptor } from '../../support/files.js';
+import { closingOnFailure, nativePath, readFully, withDescriptor } from '../../support/files.js';
 import type { Layout, Separators } from './block.js';
 import { lastRecordEnd } from './boundary.js';
 import type { ByteSource } from './byte-source.js';
@@ -140,7 +140,7 @@ class RangeReader {
 export function reopen({ path, inode }: SeekableFile): number {
   try {
     const descriptor = openSync(nativePath(path), 'r');
-    if (fstatSync(descriptor).ino === inode) return descriptor;
+    if (closingOnFailure(descriptor, () => fstatSync(descriptor)).ino === inode) return descriptor;
     closeSync(descriptor);
   } catch (error) {
     throw fileFailure(`read ${path}`, error);

@@ -56,7 +56,7 @@ export function divideMemory(memory: number, workers: number): Budget {
     frame: powerOfTwo(within(share / 4096, 512, 16 * KB)),
     range: within(share / 12, 16 * KB, 16 * MB),
     group: within(share / 32, 4 * KB, 64 * MB),
-    largeRecord: within(share / 32, 2 * MB, 64 * MB),
+    largeRecord: within(share / 32, MB, 64 * MB),
     runs,
     promised: memory + PROCESS_ALLOWANCE + workers * WORKER_ALLOWANCE,
   };

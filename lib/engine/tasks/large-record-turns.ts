@@ -1,6 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { collectGarbage, isWorthCollecting } from '../../bytes/garbage.js';
 import type { LargeRecords } from '../../bytes/large-records.js';
+import type { Budget } from '../../sort/budget.js';
+import { isShortOfMemory } from './memory-watch.js';
 
 /** Only the oldest unfinished task of a run may hold a large record. That task waits for no other, so none is stuck. */
 export class LargeRecordTurns implements LargeRecords {
@@ -9,9 +11,13 @@ export class LargeRecordTurns implements LargeRecords {
 
   /** `awaitTurn` resolves when all that this task and earlier ones have posted has been dealt with. */
   constructor(
-    readonly threshold: number,
+    private readonly budget: Budget,
     private readonly awaitTurn: () => Promise<void>,
   ) {}
+
+  get threshold(): number {
+    return this.budget.largeRecord;
+  }
 
   async admit(): Promise<void> {
     // The record before this one may still be passing through the later stages.
@@ -24,9 +30,11 @@ export class LargeRecordTurns implements LargeRecords {
     this.uncollected += size;
   }
 
-  /** Frees the copies of earlier records. To be awaited before a task ends, and so passes the turn on. */
+  /** Frees the copies of earlier records, if memory is short. To be awaited before a task ends, and so passes the turn on. */
   async letGo(): Promise<void> {
-    if (this.uncollected < 2 * this.threshold || !isWorthCollecting(this.uncollected)) return;
+    const { uncollected, budget } = this;
+    if (uncollected < 2 * budget.largeRecord || !isShortOfMemory(budget.promised) || !isWorthCollecting(uncollected))
+      return;
     // What a WeakRef points to stays alive until the event loop has turned.
     await setImmediate();
     collectGarbage();

@@ -26,7 +26,7 @@ export class MemoryWatch {
     if (now < this.nextCheck) return;
     this.nextCheck = now + CHECK_INTERVAL_MS;
     if (getHeapStatistics().total_physical_size < this.heapFloor + LEAST_GROWTH) return;
-    const excess = residentSize() - this.promised;
+    const excess = excessOver(this.promised);
     if (excess < -BELOW || excess > ABOVE) return;
     emptyPool();
     collectGarbage();
@@ -35,11 +35,16 @@ export class MemoryWatch {
   }
 }
 
-/** Linux needs a descriptor to tell, and there may be none to spare. */
-function residentSize(): number {
+/** How far RSS is above the promise. */
+function excessOver(promised: number): number {
   try {
-    return process.memoryUsage.rss();
+    return process.memoryUsage.rss() - promised;
   } catch {
-    return 0;
+    // Linux needs a descriptor to tell, and there may be none to spare.
+    return -Infinity;
   }
+}
+
+export function isShortOfMemory(promised: number): boolean {
+  return excessOver(promised) >= -BELOW;
 }

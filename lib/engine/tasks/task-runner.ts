@@ -61,7 +61,7 @@ export class TaskRunner {
     this.credit = budget.range;
     // The coordinator watches its own thread.
     this.memoryWatch = isMainThread ? undefined : new MemoryWatch(budget.promised);
-    this.largeRecords = new LargeRecordTurns(budget.largeRecord, () => this.deliver({ kind: 'turn' }));
+    this.largeRecords = new LargeRecordTurns(budget, () => this.deliver({ kind: 'turn' }));
   }
 
   submit(task: Task): void {

@@ -284,8 +284,11 @@ def in_input_order(items):
 
 def cut_in_order(context, tasks, frames, step, plan):
     """The map's output is kept while its sample becomes split points, so that map runs once."""
-    frames.persist(StorageLevel.DISK_ONLY).count()
-    candidates = frames.filter(lambda frame: frame[0]["kind"] == "candidates").toLocalIterator(prefetchPartitions=True)
+    frames.persist(StorageLevel.DISK_ONLY)
+    # Counting runs the map tasks side by side. The candidates are kept apart, so that fetching them reads nothing else.
+    offered = frames.filter(lambda frame: frame[0]["kind"] == "candidates").persist(StorageLevel.DISK_ONLY)
+    offered.count()
+    candidates = offered.toLocalIterator(prefetchPartitions=True)
     [(header, _)] = run_task(plan["node"], plan["bundle"], {"kind": "points", "step": step}, framed(candidates))
     pieces = frames.filter(lambda frame: frame[0]["kind"] == "piece")
     task = {"kind": "cut", "step": step, "points": header["answer"]}

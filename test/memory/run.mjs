@@ -17,6 +17,8 @@ const largeRows = (count, prefix) =>
   `for i in $(seq ${count}); do printf '${prefix}'; head -c $((2250000 * SCALE)) /dev/urandom | base64 -w0; echo; done`;
 const LARGE_CELLS = `{ echo k,v; ${largeRows(5, 'a,')}; } > in.csv`;
 const fourRecords = (scale) => (4 * 3e6 * scale) / 2 ** 20;
+/** A shell that stayed around each `cat` would be counted, once for every task, as if it were mrstream. */
+const COPYING = `--mapper 'exec cat' --reducer 'exec cat'`;
 const packed = (program) => [`${generated('groupby', 40_000)} | ${program} > in.packed`, 'group --by id3 in.packed'];
 
 /** For each shape: a script that makes its input, the command, and the megabytes that the promise adds at a scale. */
@@ -31,7 +33,7 @@ const SHAPES = {
   ],
   'large records': [`${largeRows(12, '')} > in`, '--job sort in', fourRecords],
   'large cells': [LARGE_CELLS, 'group --by v in.csv', fourRecords],
-  'large lines in Streaming': [LARGE_CELLS, '--mapper cat --reducer cat in.csv', fourRecords],
+  'large lines in Streaming': [LARGE_CELLS, `${COPYING} in.csv`, fourRecords],
   'many reducers': [`${generated('tera', 500_000)} > in`, '--job sort -r 500 in'],
   'many folders': ['{ echo k; seq $((2000 * SCALE)); } > in.csv', 'cat --output-by k in.csv'],
   'many files': ['mkdir in; seq $((2000 * SCALE)) | (cd in; split -a 5 -l 1)', '--job wordcount in'],
@@ -42,13 +44,14 @@ const SHAPES = {
     `${TABLE}; printf 'k,id1\\n1,id001\\n2,id001\\n' > few.csv`,
     'join --full --on id1 few.csv in.csv',
   ],
-  'Parquet in': [PARQUET, 'group --by id3 --agg sum:v1,mean:v3 in.parquet'],
+  // Pages come on top: those of three columns, in each worker.
+  'Parquet in': [PARQUET, 'group --by id3 --agg sum:v1,mean:v3 in.parquet', () => 3 * WORKERS * 4],
   'Parquet out': [TABLE, 'sort --by id3 --select id1,id3,v3:n in.csv --output-format parquet'],
   'gzip out': [TABLE, 'cat in.csv --gzip'],
   zstd: packed('zstd -q'),
   xz: packed('xz -0'),
   bzip2: packed('bzip2'),
-  Streaming: [`${generated('tera', 100_000)} > in`, '--mapper cat --reducer cat -r 4 --split-size 8M in'],
+  Streaming: [`${generated('tera', 100_000)} > in`, `${COPYING} -r 4 --split-size 8M in`],
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SHAPES);

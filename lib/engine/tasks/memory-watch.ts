@@ -14,8 +14,14 @@ const CHECK_INTERVAL_MS = 20;
 /** After a collection it waits so many times as long as that took. */
 const REST = 16;
 
+/** With the buffers and WebAssembly memories that its objects hold. */
+function heapSize(): number {
+  const { total_physical_size: objects, external_memory: buffers } = getHeapStatistics();
+  return objects + buffers;
+}
+
 export class MemoryWatch {
-  private heapFloor = getHeapStatistics().total_physical_size;
+  private heapFloor = heapSize();
   private nextCheck = 0;
 
   constructor(private readonly promised: number) {}
@@ -25,12 +31,14 @@ export class MemoryWatch {
     const now = performance.now();
     if (now < this.nextCheck) return;
     this.nextCheck = now + CHECK_INTERVAL_MS;
-    if (getHeapStatistics().total_physical_size < this.heapFloor + LEAST_GROWTH) return;
+    const size = heapSize();
+    this.heapFloor = Math.min(this.heapFloor, size);
+    if (size < this.heapFloor + LEAST_GROWTH) return;
     const excess = excessOver(this.promised);
     if (excess < -BELOW || excess > ABOVE) return;
     emptyPool();
     collectGarbage();
-    this.heapFloor = getHeapStatistics().total_physical_size;
+    this.heapFloor = heapSize();
     this.nextCheck = now + REST * (performance.now() - now);
   }
 }

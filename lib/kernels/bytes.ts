@@ -94,3 +94,13 @@ export function storeFour(to: usize, base: u32, marks: u64): u64 {
   store<u32>(to, base + u32(ctz(bits)), 12);
   return bits & (bits - 1);
 }
+
+export const PREFIX_BYTES: u32 = 7;
+/** The last byte of a prefix that does not hold all the bytes. */
+export const MORE_BYTES: u64 = 8;
+
+/** A number that sorts as the bytes do: the first PREFIX_BYTES of them, and then how many there are, up to MORE_BYTES. */
+export function prefixOf(start: usize, length: u32): u64 {
+  const bytes = v128.and(v128.load(start), inline.always(firstLanes(min(length, PREFIX_BYTES))));
+  return u64(i64x2.extract_lane(inline.always(bigEndianHalves(bytes)), 0)) | min(u64(length), MORE_BYTES);
+}

@@ -1,6 +1,7 @@
 // AssemblyScript, compiled to WebAssembly by scripts/build.mjs. The build also declares these for TypeScript.
 // An address is a position in the instance's own memory.
 
+export { heldSize, holdRecords, listContenders, openBest, sweepHeld, takeHeld } from './best';
 export { copy, copyText, find, findWords } from './bytes';
 export { checksum } from './checksum';
 export {
@@ -14,8 +15,9 @@ export {
 } from './columns';
 export { jsonFailure, scanJson } from './json';
 export { loadCursor, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
-export { decodePairs, encodeKeys, encodePairs } from './pairs';
-export { openPrinter, printedGroups, printedRecords, printGroups } from './print';
+export { assignRows, openPacks, orderRows, writePacks, writeRows } from './packs';
+export { decodePairs, encodeKeys, encodePairs, keepPairs } from './pairs';
+export { openPrinter, printedGroups, printedLines, printedRecords, printGroups } from './print';
 export { gather, openSort, sortFurther } from './radix';
 export { writtenEnd } from './record';
 export { scannedLines, scannedOnlyAscii, scanTable } from './scan';

@@ -17,6 +17,8 @@ export const PARTIAL = 1;
 export const STARTS_GROUP = 2;
 /** The value is the totals of the job's fold: each a stored integer, or 8 bytes for a least or greatest value. */
 export const TOTALS = 4;
+/** Both flags together. The value is a pack of many values, each a float for each of its fields, with NaN for null. */
+export const PACK = 5;
 
 // The radix sort moves entries: a prefix of the key, and then the record's address.
 export const SORT_ENTRY = 16;
@@ -129,6 +131,10 @@ export const SLOT_KEY = 16;
 export const CHUNK = 512;
 /** The working memory of a table, apart from room for CHUNK slots. */
 export const TABLE_WORKSPACE = 16 + (CHUNK + SLOT_KEY + 1) * SLOT_KEY;
+
+/** What a group's slot takes to rank its best records, and what each of those records takes. */
+export const BEST_STATE = 16;
+export const BEST_ENTRY = 12;
 
 // What a total measures of each value. All are 64-bit integers that are added up, but for the last two.
 export const MEASURE_ROWS = 0;

@@ -174,3 +174,16 @@ export function decodePairs(
   setWrittenEnd(record);
   return pair;
 }
+
+/** Moves the listed pairs, which count from `first`, together at `to`. That must not be past `first`. */
+export function keepPairs(fields: usize, fieldsEnd: usize, first: u32, list: usize, count: u32, to: u32): void {
+  for (let field = fields; field < fieldsEnd; field += FIELD) {
+    const cells = load<u32>(field, FIELD_CELLS);
+    const tags = load<u32>(field, FIELD_TAGS);
+    for (let index: u32 = 0; index < count; index++) {
+      const pair = first + load<u32>(list + (index << 2));
+      store<u64>(cells + (to + index) * CELL, load<u64>(cells + pair * CELL));
+      store<u8>(tags + to + index, load<u8>(tags + pair));
+    }
+  }
+}

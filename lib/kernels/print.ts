@@ -74,10 +74,12 @@ let mark: u32 = 0;
 let plan: usize = 0;
 let width: u32 = 0;
 let totals: usize = 0;
+let mostLines: u32 = 0;
+let lineCount: u32 = 0;
 let groupCount: u32 = 0;
 let recordCount: u32 = 0;
 
-/** With a `totalCount` of 0, each record is a line. Otherwise each group is, and its totals are added up at `room`. */
+/** With a `totalCount` of 0, each of a group's first `most` records is a line. Otherwise each group is, and its totals are added up at `room`. */
 export function openPrinter(
   firstItem: usize,
   lineStyle: i32,
@@ -86,7 +88,9 @@ export function openPrinter(
   measures: usize,
   totalCount: u32,
   room: usize,
+  most: u32,
 ): void {
+  mostLines = most;
   items = firstItem;
   style = lineStyle;
   delimiter = delimiterByte;
@@ -256,6 +260,7 @@ export function printGroups(
   let printed = to;
   groupCount = 0;
   recordCount = 0;
+  lineCount = 0;
   while (printed < to + size && load<u16>(group, PARTITION) === load<u16>(start, PARTITION)) {
     if (point !== 0 && compareBytes(point, pointLength, group + HEADER, keyLength(group)) <= 0) break;
     let record = group;
@@ -263,7 +268,7 @@ export function printGroups(
     let records: u32 = 0;
     do {
       if (++records > largest || at + recordSize(record) > limit) at = 0;
-      else if (width === 0) at = printLine(at, record);
+      else if (width === 0) at = records > mostLines ? at : printLine(at, record);
       else if (!inline.always(addRecord(record, records === 1))) at = 0;
       record += recordSize(record);
     } while (at !== 0 && record < end && !(load<u8>(record, ORIGIN) & STARTS_GROUP));
@@ -273,6 +278,7 @@ export function printGroups(
     printed = at;
     groupCount++;
     recordCount += records;
+    lineCount += width === 0 ? min(records, mostLines) : 1;
   }
   setWrittenEnd(printed);
   return group;
@@ -284,4 +290,8 @@ export function printedGroups(): u32 {
 
 export function printedRecords(): u32 {
   return recordCount;
+}
+
+export function printedLines(): u32 {
+  return lineCount;
 }

@@ -2,14 +2,12 @@
 // It moves 16-byte entries: a prefix (seven key bytes from some depth, then how many remain, 8 for "more")
 // and the record's address.
 
-import { bigEndianHalves, compareBytes, copy, firstLanes } from './bytes';
+import { compareBytes, copy, MORE_BYTES, PREFIX_BYTES, prefixOf } from './bytes';
 import { PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from './layouts';
 import { recordSize, setWrittenEnd, sortKeyLength } from './record';
 
 const ENTRY: u32 = SORT_ENTRY;
 const ADDRESS = SORT_ENTRY_ADDRESS;
-const PREFIX_BYTES: u32 = 7;
-const MORE: u64 = 8;
 const SMALL_RANGE: u32 = 24 * ENTRY;
 const BUCKETS: u32 = 256;
 const RANGE: u32 = 12;
@@ -21,12 +19,7 @@ let stack: usize = 0;
 let stackTop: usize = 0;
 
 function prefixAt(record: usize, depth: u32): u64 {
-  const remaining = sortKeyLength(record) - depth;
-  const bytes = v128.and(
-    v128.load(record + PARTITION + depth),
-    inline.always(firstLanes(min(remaining, PREFIX_BYTES))),
-  );
-  return u64(i64x2.extract_lane(inline.always(bigEndianHalves(bytes)), 0)) | min(u64(remaining), MORE);
+  return inline.always(prefixOf(record + PARTITION + depth, sortKeyLength(record) - depth));
 }
 
 function sortsAfter(a: usize, b: usize, depth: u32): bool {
@@ -44,7 +37,7 @@ function insertionSort(start: usize, end: usize, depth: u32): void {
       const before = load<u64>(at - ENTRY);
       if (before < prefix) break;
       if (before === prefix) {
-        if ((prefix & 0xff) !== MORE) break;
+        if ((prefix & 0xff) !== MORE_BYTES) break;
         if (!sortsAfter(load<u32>(at - ENTRY, ADDRESS), record, depth + PREFIX_BYTES)) break;
       }
       v128.store(at, v128.load(at - ENTRY));
@@ -135,7 +128,7 @@ export function sortFurther(): bool {
     const depth = load<u32>(top, 8);
     const differing = differingBits(start, end);
     if (differing === 0) {
-      if ((load<u64>(start) & 0xff) !== MORE) continue;
+      if ((load<u64>(start) & 0xff) !== MORE_BYTES) continue;
       const deeper = depth + PREFIX_BYTES + sharedBytes(start, end, depth + PREFIX_BYTES);
       loadPrefixes(start, end, deeper);
       top = pushRange(top, start, end, deeper);

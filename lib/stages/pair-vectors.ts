@@ -4,18 +4,28 @@ import type { Heap, HeapPlan } from '../bytes/heap.js';
 import { takeCopy } from '../bytes/pool.js';
 import { KB } from '../bytes/size.js';
 import type { Step } from '../job/job.js';
-import { CELL, FIELD, HEADER, LONGEST_SPAN, PAIRS_AT_ONCE } from '../kernels/layouts.js';
+import { CELL, CHUNK, FIELD, HEADER, LONGEST_SPAN, PAIRS_AT_ONCE } from '../kernels/layouts.js';
 import type { Budget } from '../sort/budget.js';
 import { originOf } from '../sort/record.js';
 import type { Field, Vector } from '../types/fields.js';
 import { claimVector, describeFields, fieldsOf } from '../types/fields.js';
 import { Batch } from './batch.js';
 
-/** The vectors hold this many batches' worth before they are handed on, because each hand-over costs as much as thousands of pairs. */
-const BATCHES = 1;
 const SCRATCH = 256 * KB;
 /** A stored field is no longer than twice its span, with its escapes, and a few bytes more. */
 const LONGEST_FIELD = 2 * LONGEST_SPAN + 32;
+
+/** Where the kernels store fields, and where they should stop. There is room for one more pair. */
+export interface FieldsRoom {
+  start: number;
+  end: number;
+}
+
+export function claimFieldsRoom(plan: HeapPlan, batch: number, longestPair: number): FieldsRoom {
+  const size = 2 * PAIRS_AT_ONCE * CELL + Math.min(4 * batch, SCRATCH);
+  const start = plan.claim(size + longestPair);
+  return { start, end: start + size };
+}
 
 export interface PairPlaces {
   keyFields: Field[];
@@ -31,21 +41,16 @@ export interface PairPlaces {
   size: number;
   longestPair: number;
   records: number;
-  /** Where the kernels store fields, and where they should stop. There is room for one more pair. */
-  scratch: number;
-  scratchEnd: number;
+  scratch: FieldsRoom;
 }
 
 export function claimPairs(plan: HeapPlan, { key, value }: Step, { batch }: Budget): PairPlaces {
   const [keyFields, valueFields] = [fieldsOf(key), fieldsOf(value)];
   const width = keyFields.length + valueFields.length;
-  const fullCount = Math.ceil((BATCHES * batch) / (CELL * Math.max(width, 1)));
+  const fullCount = Math.ceil(batch / (CELL * Math.max(width, 1)));
   const longestPair = HEADER + width * LONGEST_FIELD;
-  const scratchSize = 2 * PAIRS_AT_ONCE * CELL + Math.min(4 * batch, SCRATCH);
-  const scratch = plan.claim(scratchSize + longestPair);
   return {
-    scratch,
-    scratchEnd: scratch + scratchSize,
+    scratch: claimFieldsRoom(plan, batch, longestPair),
     keyFields,
     valueFields,
     vectors: Array.from({ length: width }, () => claimVector(plan, 2 * fullCount)),
@@ -80,10 +85,21 @@ export class PairVectors {
     describeFields(heap, this.keyFields, this.fields, places.vectors);
   }
 
+  /** Stores the fields between two descriptors for up to a chunk of pairs, and writes their spans. Gives the first pair left. */
+  storeFields(fields: number, fieldsEnd: number, first: number, spans: number, room: FieldsRoom): number {
+    const end = Math.min(first + CHUNK, this.count);
+    return this.heap.kernels.encodeKeys(fields, fieldsEnd, first, end, spans, room.start, room.end);
+  }
+
+  /** Moves the listed pairs, which count from `first`, together at `to`. That must not be past `first`. */
+  keep(first: number, list: number, count: number, to: number): void {
+    this.heap.kernels.keepPairs(this.keyFields, this.fieldsEnd, first, list, count, to);
+  }
+
   /** Gives some of the pairs as records. Each stretch of them is valid until the next is asked for. */
   *records(first: number, end: number): Generator<{ bytes: Buffer; count: number }> {
     const { kernels, bytes } = this.heap;
-    const { records, size, scratch, scratchEnd } = this.places;
+    const { records, size, scratch } = this.places;
     for (let pair = first; pair < end; ) {
       const next = kernels.encodePairs(
         this.keyFields,
@@ -92,8 +108,8 @@ export class PairVectors {
         pair,
         end,
         originOf(this.block),
-        scratch,
-        scratchEnd,
+        scratch.start,
+        scratch.end,
         records,
         records + size,
       );

@@ -1,7 +1,8 @@
 import { Reader } from '../bytes/reader.js';
 import type { FormatOptions } from '../formats/format.js';
 import { type Context, TaskContext } from '../job/context.js';
-import { Fold, type Folding } from '../job/folds/fold.js';
+import { Fold, type Folding, type NewBag } from '../job/folds/fold.js';
+import { canBePacked, ignoresOrder, type PackStep, packStepOf } from '../job/folds/packs.js';
 import { sourceOf } from '../job/folds/source.js';
 import type { TotalsPlan } from '../job/folds/totals-plan.js';
 import { planTotals, readTotals } from '../job/folds/totals-plan.js';
@@ -42,6 +43,8 @@ export class StepContext {
   readonly diskTools: SortTools;
   private readonly foldings = new Map<Fold, Folding>();
   private readonly totalsPlans = new Map<Folding, TotalsPlan | undefined>();
+  private readonly newBag: NewBag;
+  private boundPackStep: PackStep | undefined;
   private workspace: Workspace | undefined;
 
   constructor(
@@ -63,6 +66,8 @@ export class StepContext {
       },
     };
     this.diskTools = { store: store.onDisk(), budget: this.budget };
+    const bags = new BagPool(this.diskTools, this.countRun);
+    this.newBag = (type, last) => new SortedBag(bags, type, last);
   }
 
   /** To be awaited before any of the job's functions is called. */
@@ -74,14 +79,17 @@ export class StepContext {
   /** Undefined for what is not a fold. It is bound once, because V8 optimises a closure best while it is the only one. */
   folding(fold: unknown): Folding | undefined {
     if (!(fold instanceof Fold)) return undefined;
-    if (!this.foldings.has(fold)) {
-      const pool = new BagPool(this.diskTools, this.countRun);
-      this.foldings.set(
-        fold,
-        fold.bind(sourceOf(this.step.value), (type, last) => new SortedBag(pool, type, last)),
-      );
-    }
+    if (!this.foldings.has(fold)) this.foldings.set(fold, fold.bind(sourceOf(this.step.value), this.newBag));
     return this.foldings.get(fold);
+  }
+
+  /** Undefined unless the job's `reduce` is a fold that cannot combine its values, and can take them in packs. */
+  packStep(): PackStep | undefined {
+    const { combine, reduce, value } = this.step;
+    const folding = this.folding(reduce);
+    if (combine || !folding || folding.partials || !ignoresOrder(folding) || !canBePacked(value)) return undefined;
+    this.boundPackStep ??= packStepOf(value, (source) => (reduce as Fold).bind(source, this.newBag));
+    return this.boundPackStep;
   }
 
   /** Undefined for what is not a fold that can work from totals. */
@@ -99,11 +107,7 @@ export class StepContext {
 
   /** The heap that the map and combine stages share. Each call must be matched by its `release`. */
   acquireWorkspace(): Workspace {
-    if (!this.workspace?.isInUse) {
-      const { step, settings, budget } = this;
-      const combines = settings.combiner && !step.compare;
-      this.workspace = new Workspace(step, budget, combines ? this.totalsPlan(step.combine ?? step.reduce) : undefined);
-    }
+    if (!this.workspace?.isInUse) this.workspace = new Workspace(this);
     return this.workspace.acquire();
   }
 

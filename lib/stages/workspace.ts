@@ -1,29 +1,27 @@
 import { Heap, HeapPlan } from '../bytes/heap.js';
 import type { ReadingRoom } from '../formats/input/block-reader.js';
 import { readingRoomSize } from '../formats/input/block-reader.js';
-import type { TotalsPlan } from '../job/folds/totals-plan.js';
-import type { Step } from '../job/job.js';
-import type { Budget } from '../sort/budget.js';
-import type { TotalsPlaces } from './combine/totals-places.js';
-import { claimTotals } from './combine/totals-places.js';
+import { type CombinerPlaces, claimCombiner } from './combine/places.js';
 import { claimPairs, PairVectors } from './pair-vectors.js';
+import type { StepContext } from './step-context.js';
 
-/** One heap for a thread's input, pairs and table of totals, so that pairs reach the combiner without being copied. */
+/** One heap for a thread's input, pairs and combiner, so that pairs reach the combiner without being copied. */
 export class Workspace {
   readonly heap: Heap;
   readonly reading: ReadingRoom;
   readonly pairs: PairVectors;
   /** Where a map-only step writes its records. */
   readonly output: { start: number; end: number };
-  readonly totals: TotalsPlaces | undefined;
+  readonly combiner: CombinerPlaces;
   private users = 0;
 
-  constructor(step: Step, budget: Budget, totals: TotalsPlan | undefined) {
+  constructor(stepContext: StepContext) {
+    const { step, budget } = stepContext;
     const plan = new HeapPlan();
     const [outputSize, readingSize] = [2 * budget.batch, readingRoomSize(budget.rangeBlock)];
     const [output, reading] = [plan.claim(outputSize), plan.claim(readingSize)];
     const pairs = claimPairs(plan, step, budget);
-    this.totals = totals && claimTotals(plan, totals, pairs, budget);
+    this.combiner = claimCombiner(plan, stepContext, pairs);
     this.heap = Heap.lease('map', plan.end);
     this.output = { start: output, end: output + outputSize };
     this.reading = { heap: this.heap, start: reading, end: reading + readingSize, blockSize: budget.rangeBlock };

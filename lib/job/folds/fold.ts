@@ -31,6 +31,8 @@ export interface Folding<S = unknown> {
   /** Where the result is an object of several folds' results, their names. */
   readonly names?: readonly string[] | undefined;
   readonly partials?: Partials<S> | undefined;
+  /** Whether the order of the values makes no difference, for a fold that has no `partials` to say so. */
+  readonly isUnordered?: boolean | undefined;
   /** Whether `finish` makes more of the totals than a kernel can print. */
   readonly isMapped?: boolean;
 }
@@ -41,9 +43,9 @@ export interface Bag {
   /** Takes the stored value in `bytes[start, end)`. */
   addStored(bytes: Buffer, start: number, end: number): void;
   add(value: unknown): void;
-  /** As `add`, for a bag that is only asked for `valuesAt`. Plain numbers are kept and sorted as they are. */
+  /** As `add`, for a bag that is only asked for `valuesAt`. Plain numbers are kept as they are. */
   addNumber(value: unknown): void;
-  /** The values at two places of the sorted order. */
+  /** The values at two places of the sorted order, which are the same or neighbours. */
   valuesAt(low: number, high: number): [unknown, unknown];
   countDistinct(): number;
 }
@@ -105,12 +107,13 @@ export class Fold<in Value = never, out Result = unknown> {
   /** The same fold, with `change` applied to each result. */
   map<Changed>(change: (result: Untyped) => Changed): Fold<Value, Changed> {
     return new Fold((source, newBag) => {
-      const { init, step, finish, partials } = this.bind(source, newBag);
+      const { init, step, finish, partials, isUnordered } = this.bind(source, newBag);
       return {
         init,
         step,
         finish: (state) => change(finish(state)),
         isMapped: true,
+        isUnordered,
         partials: partials && { ...partials, givesValue: false },
       };
     });

@@ -38,7 +38,12 @@ function bagged(source: FoldSource, newBag: NewBag, finish: (bag: Bag) => unknow
     return bag;
   };
   const keyType = type.forKey();
-  return { init: () => newBag(keyType, stored?.last ?? true), step: stored ? addStored : add, finish };
+  return {
+    init: () => newBag(keyType, stored?.last ?? true),
+    step: stored ? addStored : add,
+    finish,
+    isUnordered: true,
+  };
 }
 
 /** The value that lies `part` of `whole` of the way from `low` to `high`. `whole` is a power of ten. */
@@ -76,7 +81,7 @@ function ranked(p: number, name: string): Fold<number | bigint | Digits, Numeric
       return bag;
     };
     const keyType = source.type.forKey();
-    return { init: () => newBag(keyType, true), step, finish };
+    return { init: () => newBag(keyType, true), step, finish, isUnordered: true };
   });
 }
 

@@ -1,6 +1,7 @@
 import { show, UsageError } from '../../support/errors.js';
 import { generate, numbered, propertyName } from '../../types/generate.js';
 import { Fold, type Folding, type Named, type Partials } from './fold.js';
+import { ignoresOrder } from './packs.js';
 
 type Folds = Record<string, Fold>;
 type ValueOfAll<F extends Folds> = { [N in keyof F]: F[N]['types'] }[keyof F] extends (value: infer V) => unknown
@@ -38,6 +39,7 @@ function together(names: string[], parts: Folding[]): Folding<unknown[]> {
     names,
     // A nested object of results is no single column.
     isMapped: parts.some((part) => part.isMapped || part.names),
+    isUnordered: parts.every(ignoresOrder),
     init: generate(scope, `() => [${each((i) => `part${i}.init()`, ', ')}]`),
     step: generate(
       scope,

@@ -30,14 +30,14 @@ export interface FoldSource {
   field(name: string | number): FoldSource;
 }
 
-function fieldIndex(type: AnyType, name: string | number): number {
+export function fieldIndex(type: AnyType, name: string | number): number {
   const names = type instanceof CompositeType ? (type.names ?? type.fields.map((_, index) => String(index))) : [];
   const index = names.indexOf(String(name));
   if (index >= 0) return index;
   throw new UsageError(`the value has no field ${show(name)}${names.length > 0 ? `; it has ${names.join(', ')}` : ''}`);
 }
 
-function decodedSource(type: AnyType, value: (from: Reader) => unknown): FoldSource {
+export function decodedSource(type: AnyType, value: (from: Reader) => unknown): FoldSource {
   return {
     type,
     value,

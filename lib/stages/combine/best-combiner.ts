@@ -1,36 +1,43 @@
 // Where only the first few records of each group are wanted, this drops the others before they are sorted.
-// Each group has a binary heap of its best records so far, with the worst of them on top.
+// Most pairs lose on the start of their key, and never become records.
 
-import { Heap, HeapPlan } from '../../bytes/heap.js';
+import type { HeapPlan } from '../../bytes/heap.js';
 import { Page } from '../../bytes/page.js';
+import { takeCopy } from '../../bytes/pool.js';
 import { Reader } from '../../bytes/reader.js';
 import { valuesPassed } from '../../job/passing.js';
-import { CELL, CHUNK, HEADER } from '../../kernels/layouts.js';
-import { keyEnd, recordEnd } from '../../sort/record.js';
-import type { Batch } from '../batch.js';
-import { PairVectors } from '../pair-vectors.js';
-import { PairWriter } from '../pair-writer.js';
+import { BEST_ENTRY, BEST_STATE, CELL, CHUNK, FIELD } from '../../kernels/layouts.js';
+import { fieldsOf, isSpread } from '../../types/fields.js';
+import { Batch } from '../batch.js';
+import { claimFieldsRoom, type FieldsRoom, type PairPlaces, PairVectors } from '../pair-vectors.js';
 import type { StepContext } from '../step-context.js';
 import { Backoff } from './backoff.js';
 import type { Combiner } from './combiner.js';
-import { claimTable, KeyTable } from './key-table.js';
+import { claimTable, KeyTable, type TablePlaces } from './key-table.js';
 
-/** Before each held record is the index of its place in the heaps, or this once a better one has taken that. */
-const DROPPED = -1;
-const PLACE = 4;
-/** So many bytes of a key are exact as a number. */
-const PREFIX = 6;
-
-/** Numbers that are in the order of the bytes from `start` on, but for ties. */
-function prefixOf(view: DataView, start: number, end: number): number {
-  if (end - start >= PREFIX) return view.getUint32(start) * 0x10000 + view.getUint16(start + 4);
-  let prefix = 0;
-  for (let at = start; at < start + PREFIX; at++) prefix = prefix * 256 + (at < end ? view.getUint8(at) : 0);
-  return prefix;
+/** How many records of each group are wanted, and whether the step has groups or is all one. */
+interface Wanted {
+  most: number;
+  isGrouped: boolean;
 }
 
-/** How many records of each group are wanted, and whether the whole step is one such group. Undefined if all are. */
-export function bestWanted({ step, settings }: StepContext): { most: number; isGrouped: boolean } | undefined {
+export interface BestPlaces extends Wanted {
+  table: TablePlaces;
+  entries: number;
+  entriesEnd: number;
+  held: number;
+  /** For a chunk of pairs: the two parts of their keys, the spans of the second, and a list of some of them. */
+  groups: FieldsRoom;
+  rests: FieldsRoom;
+  restSpans: number;
+  list: number;
+  /** For a batch on its way in, and one on its way out. */
+  incoming: number;
+  outgoing: number;
+}
+
+/** Undefined if all are. */
+function bestWanted({ step, settings }: StepContext): Wanted | undefined {
   const { reducers, partitioner } = settings.partitioning;
   const passed = step.sameGroup || step.combine ? undefined : valuesPassed(step.reduce);
   if (passed !== undefined && passed < Infinity) return { most: passed, isGrouped: true };
@@ -38,206 +45,161 @@ export function bestWanted({ step, settings }: StepContext): { most: number; isG
   return passed && isInKeyOrder && step.limit !== undefined ? { most: step.limit, isGrouped: false } : undefined;
 }
 
+/** Undefined if the step wants all its records, or more of one group than the budget can rank. */
+export function claimBest(
+  plan: HeapPlan,
+  stepContext: StepContext,
+  { longestPair }: PairPlaces,
+): BestPlaces | undefined {
+  const { table: size, batch } = stepContext.budget;
+  const wanted = bestWanted(stepContext);
+  if (!wanted?.most || wanted.most * BEST_ENTRY > size / 4) return undefined;
+  const entries = plan.claim(size / 4);
+  return {
+    ...wanted,
+    table: claimTable(plan, { size: size / 2, loan: 0, stateSize: BEST_STATE, stateWeight: 0, longestKey: 0 }),
+    entries,
+    entriesEnd: entries + size / 4,
+    held: plan.claim(size + 4 * batch + longestPair),
+    groups: claimFieldsRoom(plan, batch, longestPair),
+    rests: claimFieldsRoom(plan, batch, longestPair),
+    restSpans: plan.claim(CHUNK * CELL),
+    list: plan.claim(4 * CHUNK),
+    incoming: plan.claim(2 * batch),
+    outgoing: plan.claim(3 * batch + longestPair),
+  };
+}
+
 export class BestCombiner implements Combiner {
-  private readonly heap: Heap;
   private readonly table: KeyTable;
   private readonly backoff = new Backoff();
-  private readonly reader = new Reader();
-  private readonly incoming: number;
-  private readonly numbers: number;
-  /** The held records lie from `heldStart` to `heldEnd`, in the order that they came. */
-  private readonly heldStart: number;
-  private readonly heldLimit: number;
-  private heldEnd: number;
-  /** For each group, how many records it holds and then their addresses. */
-  private readonly places: Int32Array;
-  /** For each full group, the prefix of its worst key past the group's part. Most records lose to that alone, with no cache miss. */
-  private readonly bounds: Float64Array;
-  private groups = 0;
+  /** Where the descriptors of the fields that make a group end. Undefined if the vectors do not have those apart. */
+  private readonly groupFieldsEnd: number | undefined;
   private taken = 0;
-
-  /** Whether the places for one group fit the budget. */
-  static canHold({ budget }: StepContext, most: number): boolean {
-    return most > 0 && 4 * (most + 1) <= budget.table / 4;
-  }
+  /** How many records are held only because their groups found no room. */
+  private unranked = 0;
 
   constructor(
     private readonly stepContext: StepContext,
-    private readonly most: number,
-    private readonly isGrouped: boolean,
+    private readonly pairs: PairVectors,
+    private readonly places: BestPlaces,
   ) {
-    const { table: size, batch } = stepContext.budget;
-    const plan = new HeapPlan();
-    const table = claimTable(plan, { size: size / 4, loan: 0, stateSize: CELL, stateWeight: 0, longestKey: 2 * batch });
-    const places = plan.claim(size / 4);
-    const bounds = plan.claim(size / 4);
-    this.incoming = plan.claim(2 * batch);
-    this.numbers = plan.claim(4 * CHUNK);
-    this.heldStart = plan.claim(size + 4 * batch);
-    this.heldLimit = this.heldStart + size;
-    this.heldEnd = this.heldStart;
-    this.heap = Heap.lease('table', plan.end);
-    this.places = this.heap.words.subarray(places >> 2, (places + size / 4) >> 2);
-    this.bounds = this.heap.floats.subarray(bounds >> 3, (bounds + size / 4) >> 3);
-    this.table = new KeyTable(this.heap, table);
+    const { key, groupKey } = stepContext.step;
+    const groupFields = !places.isGrouped ? 0 : fieldsOf(groupKey ?? key).length;
+    if (groupFields === 0 || !groupKey || isSpread(key)) this.groupFieldsEnd = pairs.keyFields + groupFields * FIELD;
+    this.table = new KeyTable(pairs.heap, places.table);
+    this.open();
   }
 
   *add(pairs: PairVectors | Batch): Generator<Batch> {
-    for (const batch of pairs instanceof PairVectors ? pairs.batches() : [pairs]) {
-      if (this.backoff.resting <= 0 && batch.bytes.length <= 2 * this.stepContext.budget.batch) {
-        yield* this.addRecords(batch.bytes);
-        batch.release();
-        continue;
-      }
+    const { backoff, groupFieldsEnd } = this;
+    if (pairs instanceof PairVectors) {
+      if (backoff.resting <= 0 && groupFieldsEnd !== undefined) yield* this.addVectors(groupFieldsEnd);
+      else for (const batch of pairs.batches()) yield* this.add(batch);
+    } else if (backoff.resting <= 0 && pairs.bytes.length <= 2 * this.stepContext.budget.batch)
+      yield* this.addRecords(pairs);
+    else {
       // Equal keys have to reach the sort in the order that they came.
       yield* this.flush();
-      this.backoff.resting -= batch.count;
-      yield batch;
+      backoff.resting -= pairs.count;
+      yield pairs;
     }
   }
 
   *end(): Generator<Batch> {
     yield* this.flush();
-    this.heap.release();
   }
 
-  private *addRecords(records: Buffer): Generator<Batch> {
-    this.heap.bytes.set(records, this.incoming);
-    this.reader.on(new Page(this.heap.bytes, this.heap.kernels));
-    const end = this.incoming + records.length;
-    for (let record = this.absorb(this.incoming, end); record < end; record = this.absorb(record, end)) {
-      if (this.heldEnd > this.heldLimit) {
-        this.compact();
-        if (2 * (this.heldEnd - this.heldStart) <= this.heldLimit - this.heldStart) continue;
-      }
-      yield* this.flush();
-    }
+  private open(): void {
+    const { most, entries, entriesEnd, held } = this.places;
+    this.pairs.heap.kernels.openBest(most, entries, entriesEnd, held);
+    [this.taken, this.unranked] = [0, 0];
   }
 
-  /** Takes records until there is no room for one, or for its group. Gives the first that it left. */
-  private absorb(start: number, end: number): number {
-    const { view, words } = this.heap;
-    const { places, bounds, most, isGrouped } = this;
-    const spans = this.table.places.spans >> 2;
-    let record = start;
-    while (record < end) {
-      const { count, isFull } = this.numberGroups(record, end);
-      for (let index = 0; index < count; index++, record = recordEnd(view, record)) {
-        const group = isGrouped ? words[(this.numbers >> 2) + index]! : 0;
-        const first = group * (most + 1) + 1;
-        if (this.heldEnd > this.heldLimit || first + most > places.length) return record;
-        if (group >= this.groups) {
-          places[first - 1] = 0;
-          bounds[group] = Infinity;
-          this.groups = group + 1;
-        }
-        this.taken++;
-        const rest = (isGrouped ? words[spans + 2 * index + 1]! : record + HEADER) - record;
-        if (prefixOf(view, record + rest, keyEnd(view, record)) > bounds[group]!) continue;
-        if (places[first - 1]! === most && this.compareKeys(record, places[first]!) >= 0) continue;
-        this.hold(record, first);
-        if (places[first - 1]! === most)
-          bounds[group] = prefixOf(view, places[first]! + rest, keyEnd(view, places[first]!));
-      }
-      if (isFull) break;
-    }
-    return record;
-  }
-
-  /** Numbers the groups of the next chunk of records, in the order that groups first come. */
-  private numberGroups(start: number, end: number): { count: number; isFull: boolean } {
-    const { kernels, words } = this.heap;
-    const { spans, leftOut, found } = this.table.places;
-    const count = kernels.decodePairs(start, end, CHUNK, 0, 0, spans, leftOut);
-    if (!this.isGrouped) return { count, isFull: false };
-    for (let span = spans >> 2; span < (spans >> 2) + 2 * count; span += 2) {
-      this.stepContext.order.skipGroupKey(this.reader.span(words[span]!, words[span + 1]!));
-      words[span + 1] = this.reader.at;
-    }
-    const known = this.table.size;
-    this.table.findSlots(count);
-    const numbered = kernels.numberSlots(found, count, known, this.numbers);
-    return { count: numbered, isFull: numbered < count };
-  }
-
-  private compareKeys(a: number, b: number): number {
-    const { bytes, view } = this.heap;
-    const aLength = keyEnd(view, a) - a;
-    const bLength = keyEnd(view, b) - b;
-    for (let at = HEADER, shared = Math.min(aLength, bLength); at < shared; at++)
-      if (bytes[a + at] !== bytes[b + at]) return bytes[a + at]! - bytes[b + at]!;
-    return aLength - bLength;
-  }
-
-  /** Of equal keys, the one that came later is worse. */
-  private isWorse(a: number, b: number): boolean {
-    return (this.compareKeys(a, b) || a - b) > 0;
-  }
-
-  private put(record: number, place: number): void {
-    this.places[place] = record;
-    this.heap.view.setInt32(record - PLACE, place, true);
-  }
-
-  /** Adds a copy of the record to the heap that starts at `first`. In a full one, it takes the place of the worst. */
-  private hold(incoming: number, first: number): void {
-    const { places, most } = this;
-    const { view, kernels } = this.heap;
-    const record = this.heldEnd + PLACE;
-    const size = recordEnd(view, incoming) - incoming;
-    kernels.copy(record, incoming, size);
-    this.heldEnd = record + size;
-    let at = 0;
-    if (places[first - 1]! < most) {
-      for (
-        at = places[first - 1]!++;
-        at > 0 && this.isWorse(record, places[first + ((at - 1) >> 1)]!);
-        at = (at - 1) >> 1
-      )
-        this.put(places[first + ((at - 1) >> 1)]!, first + at);
-    } else {
-      view.setInt32(places[first]! - PLACE, DROPPED, true);
-      for (let child = 1; child < most; at = child, child = 2 * at + 1) {
-        if (child + 1 < most && this.isWorse(places[first + child + 1]!, places[first + child]!)) child++;
-        if (!this.isWorse(places[first + child]!, record)) break;
-        this.put(places[first + child]!, first + at);
+  private *addVectors(groupFieldsEnd: number): Generator<Batch> {
+    const { pairs, table } = this;
+    const { kernels, bytes } = pairs.heap;
+    const { groups, rests, restSpans, list } = this.places;
+    const { spans, leftOut, found } = table.places;
+    bytes.fill(0, leftOut, leftOut + CHUNK);
+    for (let first = 0, end = 0; first < pairs.count; first = end) {
+      end = Math.min(
+        pairs.storeFields(pairs.keyFields, groupFieldsEnd, first, spans, groups),
+        pairs.storeFields(groupFieldsEnd, pairs.valueFields, first, restSpans, rests),
+      );
+      table.findSlots(end - first);
+      const contenders = kernels.listContenders(found, spans, restSpans, end - first, list);
+      pairs.keep(first, list, contenders, first);
+      this.taken += end - first - contenders;
+      let done = 0;
+      let hasSlots = true;
+      for (const { bytes: records, count } of pairs.records(first, first + contenders)) {
+        const start = records.byteOffset;
+        this.hold(start, start + records.length, count, hasSlots ? done : undefined);
+        done += count;
+        if (!this.isFull()) continue;
+        yield* this.flush();
+        hasSlots = false;
       }
     }
-    this.put(record, first + at);
   }
 
-  /** Closes the gaps that dropped records have left. */
-  private compact(): void {
-    const { view, bytes } = this.heap;
-    let to = this.heldStart;
-    for (let from = to, next = to; from < this.heldEnd; from = next) {
-      const place = view.getInt32(from, true);
-      next = recordEnd(view, from + PLACE);
-      if (place === DROPPED) continue;
-      if (to < from) bytes.copyWithin(to, from, next);
-      this.places[place] = to + PLACE;
-      to += next - from;
+  private *addRecords(batch: Batch): Generator<Batch> {
+    const { kernels, bytes, words } = this.pairs.heap;
+    const { incoming, isGrouped } = this.places;
+    const { spans, leftOut } = this.table.places;
+    const end = incoming + batch.bytes.copy(bytes, incoming);
+    const reader = new Reader().on(new Page(bytes, kernels));
+    batch.release();
+    for (let start = incoming, next = start; start < end; start = next) {
+      const count = kernels.decodePairs(start, end, CHUNK, 0, 0, spans, leftOut);
+      next = kernels.writtenEnd();
+      for (let span = spans >> 2; span < (spans >> 2) + 2 * count; span += 2) {
+        reader.span(words[span]!, words[span + 1]!);
+        if (isGrouped) this.stepContext.order.skipGroupKey(reader);
+        words[span + 1] = reader.at;
+      }
+      this.table.findSlots(count);
+      this.hold(start, next, count, 0);
+      if (this.isFull()) yield* this.flush();
     }
-    this.heldEnd = to;
+  }
+
+  /** `index` is that of the first record among the slots that were last found. With none, they have no slots. */
+  private hold(start: number, end: number, count: number, index: number | undefined): void {
+    const { found, spans } = this.table.places;
+    const [slots, groups] = index === undefined ? [0, 0] : [found + 4 * index, spans + CELL * index];
+    this.unranked += this.pairs.heap.kernels.holdRecords(start, end, slots, groups);
+    this.taken += count;
+  }
+
+  /** First makes what room it can. */
+  private isFull(): boolean {
+    const { kernels } = this.pairs.heap;
+    const { table: size } = this.stepContext.budget;
+    if (this.unranked > 0) return true;
+    if (kernels.heldSize() <= size) return false;
+    kernels.sweepHeld();
+    return kernels.heldSize() > size / 2;
   }
 
   private *flush(): Generator<Batch> {
-    const { view, bytes } = this.heap;
-    const { step, budget, context } = this.stepContext;
+    const { heap, block, places: pairPlaces } = this.pairs;
+    const { outgoing } = this.places;
+    const { context } = this.stepContext;
     if (this.taken === 0) return;
-    const out = new PairWriter(step.key, step.value, budget.batch);
+    const take = (): number => heap.kernels.takeHeld(outgoing, outgoing + pairPlaces.size);
     let kept = 0;
-    for (let at = this.heldStart, next = at; at < this.heldEnd; at = next) {
-      next = recordEnd(view, at + PLACE);
-      if (view.getInt32(at, true) !== DROPPED) out.append(bytes.subarray(at + PLACE, next), 1);
-      if (!out.isFull && next < this.heldEnd) continue;
-      kept += out.count;
-      for (const batch of out.take()) yield Object.assign(batch, { isCombined: true });
+    heap.kernels.sweepHeld();
+    for (let count = take(); count > 0; count = take()) {
+      kept += count;
+      const batch = new Batch(takeCopy(heap.bytes, outgoing, heap.kernels.writtenEnd()), count, block);
+      yield Object.assign(batch, { isCombined: true });
     }
     context.record('combineInputRecords', this.taken);
     context.record('combineOutputRecords', kept);
     this.backoff.afterFlush(this.taken, kept);
-    [this.heldEnd, this.groups, this.taken] = [this.heldStart, 0, 0];
     this.table.clear();
+    this.open();
   }
 }

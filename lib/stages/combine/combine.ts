@@ -7,22 +7,23 @@ import { PairVectors } from '../pair-vectors.js';
 import type { Stage } from '../stage.js';
 import type { StepContext } from '../step-context.js';
 import type { Workspace } from '../workspace.js';
-import { BestCombiner, bestWanted } from './best-combiner.js';
+import { BestCombiner } from './best-combiner.js';
 import type { Combiner } from './combiner.js';
 import { FoldCombiner } from './fold-combiner.js';
 import { FunctionCombiner } from './function-combiner.js';
+import { PackCombiner } from './pack-combiner.js';
+import { mayCombine } from './places.js';
 import { TotalsCombiner } from './totals-combiner.js';
 
-/** A job's own order may put keys together that differ as bytes, and combining would change the order of their values. */
 function combinerOf(stepContext: StepContext, workspace: Workspace): Combiner | undefined {
-  const { step, settings, budget } = stepContext;
-  if (!settings.combiner || step.compare) return undefined;
-  const best = bestWanted(stepContext);
-  if (best && BestCombiner.canHold(stepContext, best.most))
-    return new BestCombiner(stepContext, best.most, best.isGrouped);
+  const { step, budget } = stepContext;
+  const { best, packs, totals } = workspace.combiner;
+  if (!mayCombine(stepContext)) return undefined;
+  if (best) return new BestCombiner(stepContext, workspace.pairs, best);
+  if (packs) return new PackCombiner(stepContext, workspace.pairs, packs);
   const folding = stepContext.folding(step.combine ?? step.reduce);
   if (!folding) return step.combine && new FunctionCombiner(stepContext, step.combine as Reducing);
-  if (workspace.totals)
+  if (totals)
     return new TotalsCombiner(stepContext, workspace, () => new FoldCombiner(stepContext, folding, budget.table / 2));
   return step.combine || folding.partials ? new FoldCombiner(stepContext, folding, budget.table) : undefined;
 }

@@ -50,7 +50,7 @@ export class TotalsCombiner implements Combiner {
   ) {
     const { step, budget, tools } = stepContext;
     this.heap = workspace.heap;
-    this.places = workspace.totals!;
+    this.places = workspace.combiner.totals!;
     const { plan, measures, descriptors, fields, vectors, table, outgoing } = this.places;
     const borrow = (bytes: number): boolean =>
       this.heldPairs >= WORTHWHILE_RATIO * this.table.size && tools.store.reserve(bytes) !== undefined;
@@ -84,20 +84,11 @@ export class TotalsCombiner implements Combiner {
 
   /** Takes chunks from `start` on until something needs attention, and gives the first pair left. */
   private addVectors(pairs: PairVectors, start: number): number {
-    const { kernels, bytes } = this.heap;
+    const { bytes } = this.heap;
     const { spans, leftOut } = this.places.table;
-    const { keys, keysEnd } = this.places;
     let first = start;
     do {
-      const end = kernels.encodeKeys(
-        pairs.keyFields,
-        pairs.valueFields,
-        first,
-        Math.min(first + CHUNK, pairs.count),
-        spans,
-        keys,
-        keysEnd,
-      );
+      const end = pairs.storeFields(pairs.keyFields, pairs.valueFields, first, spans, this.places.keys);
       bytes.fill(0, leftOut, leftOut + CHUNK);
       if (this.addChunk(pairs.valueFields, first, end - first)) this.setAside(pairs, first, end);
       first = end;

@@ -1,16 +1,14 @@
 import type { HeapPlan } from '../../bytes/heap.js';
-import { KB } from '../../bytes/size.js';
 import type { TotalsPlan } from '../../job/folds/totals-plan.js';
 import { CELL, CHUNK, FIELD, HEADER, LONGEST_SPAN } from '../../kernels/layouts.js';
 import type { Budget } from '../../sort/budget.js';
 import type { Field, Vector } from '../../types/fields.js';
 import { claimVector } from '../../types/fields.js';
-import type { PairPlaces } from '../pair-vectors.js';
+import { claimFieldsRoom, type FieldsRoom, type PairPlaces } from '../pair-vectors.js';
 import type { TablePlaces } from './key-table.js';
 import { claimTable } from './key-table.js';
 
 const LONGEST_TOTAL = 9;
-const KEYS_ROOM = 256 * KB;
 
 /** Where a TotalsCombiner keeps things in its heap. */
 export interface TotalsPlaces {
@@ -24,9 +22,8 @@ export interface TotalsPlaces {
   fields: Field[];
   vectors: Vector[];
   descriptors: number;
-  /** For a chunk's stored keys, with room for one more after `keysEnd`. */
-  keys: number;
-  keysEnd: number;
+  /** For a chunk's stored keys. */
+  keys: FieldsRoom;
   outgoing: number;
 }
 
@@ -39,12 +36,9 @@ export function claimTotals(
   const width = plan.measures.length;
   const fields = pairs.valueFields.slice(0, Math.max(...plan.measures.map(({ field }) => field)) + 1);
   const chunkOfKeys = CHUNK * LONGEST_SPAN + 2 * batch + pairs.longestPair;
-  const keysSize = Math.min(4 * batch, KEYS_ROOM);
-  const keys = heapPlan.claim(keysSize + pairs.longestPair);
   return {
     plan,
-    keys,
-    keysEnd: keys + keysSize,
+    keys: claimFieldsRoom(heapPlan, batch, pairs.longestPair),
     measures: heapPlan.claim(4 * width),
     amounts: heapPlan.claim(width * CHUNK * CELL),
     incoming: heapPlan.claim(2 * batch),

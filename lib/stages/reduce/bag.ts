@@ -13,6 +13,7 @@ import type { Run } from '../../sort/run-store.js';
 import type { HeapRange } from '../../sort/run-writer.js';
 import { Sorter } from '../../sort/sorter.js';
 import type { AnyType } from '../../types/type.js';
+import { leastOf, select } from './select.js';
 
 /** Sorting a record takes several times its own size. */
 const SHARE_OF_GROUP_BUDGET = 4;
@@ -81,7 +82,12 @@ export class SortedBag implements Bag {
   addNumber(value: unknown): void {
     if (this.size === 0) this.numbers = this.pool.arrays.pop() ?? new Float64Array(FIRST_NUMBERS);
     const { numbers, size } = this;
-    if (numbers && typeof value === 'number' && (size < numbers.length || 2 * numbers.byteLength <= this.limit)) {
+    if (
+      numbers &&
+      typeof value === 'number' &&
+      !Number.isNaN(value) &&
+      (size < numbers.length || 2 * numbers.byteLength <= this.limit)
+    ) {
       if (size === numbers.length) {
         this.numbers = new Float64Array(2 * size);
         this.numbers.set(numbers);
@@ -106,12 +112,13 @@ export class SortedBag implements Bag {
   }
 
   valuesAt(low: number, high: number): [unknown, unknown] {
-    if (this.numbers) {
-      const sorted = this.numbers.subarray(0, this.size).sort();
+    const { numbers, size } = this;
+    if (numbers) {
       const { arrays, writers } = this.pool;
-      if (arrays.length < MOST_IDLE_WRITERS) arrays.push(this.numbers);
+      if (arrays.length < MOST_IDLE_WRITERS) arrays.push(numbers);
       if (writers.length < MOST_IDLE_WRITERS) writers.push(this.out);
-      return [sorted[low], sorted[high]];
+      const atLow = select(numbers, 0, size, low);
+      return [atLow, high === low ? atLow : leastOf(numbers, high, size)];
     }
     const values: [unknown, unknown] = [null, null];
     let rank = 0;

@@ -78,7 +78,7 @@ export class GroupPrinter {
     );
     const [groups, records] = [kernels.printedGroups(), kernels.printedRecords()];
     out.at = kernels.writtenEnd();
-    buffer.count += this.plan.measures.length > 0 ? groups : records;
+    buffer.count += kernels.printedLines();
     tracker.add(groups, records);
     return next;
   }
@@ -111,6 +111,7 @@ export class GroupPrinter {
       places.measures,
       measures.length,
       places.totals,
+      this.plan.mostLines,
     );
   }
 }

@@ -49,6 +49,8 @@ export interface LinePlan {
   spec: OutputSpec;
   /** Empty where each record is a line. */
   measures: number[];
+  /** Of each group. */
+  mostLines: number;
 }
 
 const STYLES: Partial<Record<OutputSpec['format'], number>> = {
@@ -93,7 +95,7 @@ function storedItems(stepContext: StepContext, keyCount: number, valueCount: num
   const keys = Array.from({ length: keyCount }, (_, index) => item(FROM_KEY, index));
   const values = Array.from({ length: valueCount }, (_, index) => item(FROM_VALUE, keyCount + index));
   if (!reduce) return [...keys, ...values];
-  if (valuesPassed(reduce) === Infinity) return values;
+  if (valuesPassed(reduce)) return values;
   const results = stepContext.folding(reduce)?.isMapped ? undefined : stepContext.totalsPlan(reduce)?.results;
   return (
     results && [
@@ -158,5 +160,12 @@ export function planLines(stepContext: StepContext, spec: OutputSpec): LinePlan 
   }
   items.push({ source: FROM_NOTHING, field: 0, prefix: style === JSON_STYLE ? closing : '\n', flags: 0 });
   const measures = stepContext.totalsPlan(step.reduce)?.measures.map(({ measure }) => measure) ?? [];
-  return { fields, items, style, spec, measures };
+  return {
+    fields,
+    items,
+    style,
+    spec,
+    measures,
+    mostLines: Math.min(valuesPassed(step.reduce) ?? Infinity, 2 ** 31 - 1),
+  };
 }

@@ -5,7 +5,7 @@ import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { Folding } from '../../job/folds/fold.js';
 import type { Reducing } from '../../job/job.js';
 import { valuesPassed } from '../../job/passing.js';
-import { ORIGIN, PARTIAL, STARTS_GROUP, TOTALS } from '../../kernels/layouts.js';
+import { ORIGIN, PACK, PARTIAL, STARTS_GROUP, TOTALS } from '../../kernels/layouts.js';
 import { keyEnd, recordEnd } from '../../sort/record.js';
 import type { Batch } from '../batch.js';
 import { outputBufferOf } from '../format.js';
@@ -47,6 +47,7 @@ class PassingReducer extends Reducer {
 class FoldReducer extends Reducer {
   private state: unknown;
   private readonly readState = this.stepContext.stateReader();
+  private readonly packStep = this.stepContext.packStep();
 
   constructor(
     private readonly folding: Folding,
@@ -56,7 +57,7 @@ class FoldReducer extends Reducer {
   }
 
   protected advance(isLast: boolean): boolean {
-    const { buffer, decoder, folding, readState, page, end } = this;
+    const { buffer, decoder, folding, readState, packStep, page, end } = this;
     const { bytes, view } = this.heap;
     let { record, state } = this;
     while (record < end) {
@@ -71,6 +72,7 @@ class FoldReducer extends Reducer {
       const isFirst = this.groupSize++ === 0;
       const flags = bytes[record + ORIGIN]! & (PARTIAL | TOTALS);
       if (flags === 0) state = folding.step(isFirst ? folding.init() : state, value);
+      else if (flags === PACK) state = packStep!(isFirst ? folding.init() : state, view, value.at, next);
       else state = isFirst ? readState(flags, value) : folding.partials!.merge(state, readState(flags, value));
       record = next;
     }

@@ -1,0 +1,30 @@
+// Chooses among the combiners that work in the kernels, and makes room for that one in the workspace.
+
+import type { HeapPlan } from '../../bytes/heap.js';
+import type { PairPlaces } from '../pair-vectors.js';
+import type { StepContext } from '../step-context.js';
+import { type BestPlaces, claimBest } from './best-combiner.js';
+import { claimPacks, type PackPlaces } from './pack-combiner.js';
+import { claimTotals, type TotalsPlaces } from './totals-places.js';
+
+/** One of them at most. */
+export interface CombinerPlaces {
+  totals?: TotalsPlaces | undefined;
+  best?: BestPlaces | undefined;
+  packs?: PackPlaces | undefined;
+}
+
+/** A job's own order may put keys together that differ as bytes, and combining would change the order of their values. */
+export function mayCombine({ step, settings }: StepContext): boolean {
+  return settings.combiner && !step.compare;
+}
+
+export function claimCombiner(plan: HeapPlan, stepContext: StepContext, pairs: PairPlaces): CombinerPlaces {
+  const { step, budget } = stepContext;
+  if (!mayCombine(stepContext)) return {};
+  const totals = stepContext.totalsPlan(step.combine ?? step.reduce);
+  if (totals) return { totals: claimTotals(plan, totals, pairs, budget) };
+  return stepContext.packStep()
+    ? { packs: claimPacks(plan, pairs, budget) }
+    : { best: claimBest(plan, stepContext, pairs) };
+}

@@ -45,7 +45,8 @@ export function splitterOf({
   if (!pattern) return delimiter === WHITESPACE ? splitAtBlanks : undefined;
   const names = groupNames(pattern);
   return (line) => {
-    const groups = pattern.exec(line)?.groups;
+    // Blanks that nobody can see are not to defeat a pattern that ends in `$`.
+    const groups = (pattern.exec(line) ?? pattern.exec(line.trimEnd()))?.groups;
     return groups && names.map((name) => groups[name] ?? '');
   };
 }

@@ -74,7 +74,7 @@ function planOutput(query: TableQuery, layouts: readonly Layout[], { output, spl
     format,
     options: {
       header: split.header === false && !split.pattern ? false : undefined,
-      delimiter: delimiter === ',' || format === 'tsv' ? undefined : delimiter,
+      delimiter: format !== 'tsv' && (query.join || delimiter !== ',') ? delimiter : undefined,
       decimal: query.join || decimal === ',' ? decimal : undefined,
     },
   };

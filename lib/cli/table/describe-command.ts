@@ -27,6 +27,7 @@ import { TableFiles } from './inputs.js';
 
 const HEAD_ROWS = 10_000;
 const LONGEST_SHOWN = 32;
+const WORDS_OF_A_LOG_LINE = 4;
 const TITLES = ['column', 'kind', 'empty', 'least', 'greatest', 'example'];
 const DELIMITER_WORDS: Record<string, string> = {
   ',': 'comma',
@@ -116,6 +117,17 @@ function factsOf({ format, table, decimal }: Layout): string[][] {
   ];
 }
 
+/** A log, or a JSON document that wraps its rows, reads without an error but is of no use as it stands. */
+function adviceOn(layout: Layout | undefined, columns: Map<string, ColumnSummary>, rows: number): string | undefined {
+  if (!layout) return undefined;
+  const { format, table, names } = layout;
+  if (table && !table.pattern && names.length === 1 && names[0]!.split(/\s+/).length >= WORDS_OF_A_LOG_LINE)
+    return 'each line is one column; to split a log, use --pattern or --delimiter whitespace';
+  if (!format.startsWith('json') || rows !== 1) return undefined;
+  const [path] = [...columns].find(([, { example }]) => example?.startsWith('[{')) ?? [];
+  return path && `the input is one row; if the rows are the items of ${show(path)}, say so with --json-path`;
+}
+
 export async function describeCommand({ flags, inputs }: Invocation, scope: Scope): Promise<void> {
   const settings = settingsOf(flags);
   const files = await TableFiles.open(inputs, [], settings, scope);
@@ -137,5 +149,7 @@ export async function describeCommand({ flags, inputs }: Invocation, scope: Scop
     const facts = aligned([...(files.layouts[0] ? factsOf(files.layouts[0]) : []), ['rows:', count]]);
     await write(Buffer.from(`${facts}\n${aligned([TITLES, ...described.map((row) => row.map(shown))])}`));
   }
+  const advice = flags['json-path'] === undefined && adviceOn(files.layouts[0], columns, rows);
+  if (advice) say(advice);
   report(stats, flags);
 }

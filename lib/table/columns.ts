@@ -1,7 +1,7 @@
 // The columns that a command can name. Asking for one's value declares it, so only those in use are ever parsed.
 
-import type { ColumnDescription } from '../formats/input/block.js';
 import { folded, indexOfName, isColumnNumber, unusedName } from '../formats/input/column-names.js';
+import type { DescribedColumn } from '../formats/input/describe-column.js';
 import type { TableInput } from './plan.js';
 import type { Spelling } from './runtime/helpers.js';
 import type { Variables } from './source.js';
@@ -46,7 +46,8 @@ export interface Cell {
   isJson: boolean;
   spelling: Spelling;
   /** What its first cells showed. */
-  kind: ColumnDescription['kind'];
+  kind: DescribedColumn['kind'];
+  nonIsoDate: string | undefined;
   read(reading: Reading): Stored;
   /** The same for an expression, to which an absent row's cells are empty. */
   value(reading: Reading): string;
@@ -93,7 +94,9 @@ export class InputReads {
   }
 
   cell(name: string, isOptional = false): Cell {
-    const { holds, kinds, spelling } = this.input;
+    const { holds, described, spelling } = this.input;
+    const describedNames = described.map((column) => column.name);
+    const { kind = 'empty', nonIsoDate } = described[indexOfName(describedNames, name)] ?? {};
     const read = (reading: Reading): Stored => {
       const stored = this.read(name, reading, isOptional);
       this.used.add(stored.member!);
@@ -107,13 +110,8 @@ export class InputReads {
       name,
       spelling,
       isJson: holds === 'json',
-      kind:
-        kinds[
-          indexOfName(
-            kinds.map(([known]) => known),
-            name,
-          )
-        ]?.[1] ?? 'empty',
+      kind,
+      nonIsoDate,
       read,
       value: (reading) =>
         this.mayBeAbsent

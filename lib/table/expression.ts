@@ -3,6 +3,7 @@
 
 import type { AnyNode, BinaryExpression, CallExpression, MemberExpression } from 'acorn';
 import { indexOfName } from '../formats/input/column-names.js';
+import { ISO_DATE_START } from '../formats/input/describe-column.js';
 import type { UsageError } from '../support/errors.js';
 import { show } from '../support/errors.js';
 import type { Cell } from './columns.js';
@@ -71,6 +72,8 @@ const NUMBER_METHODS = words('indexOf lastIndexOf search charCodeAt localeCompar
 const ARITHMETIC = words('- * / % ** & | ^ << >> >>>');
 const ORDERS = words('< <= > >=');
 const EQUALITIES = words('== != === !==');
+/** The year comes first and the rest is padded, so the order of the text is that of the days. */
+const SORTABLE_DATE = /^\d{4}\D?\d\d\D?\d\d/;
 const REFUSED = words('ThisExpression AwaitExpression YieldExpression ImportExpression MetaProperty ClassExpression');
 
 function known(kind: Kind, source: string): Operand {
@@ -331,6 +334,10 @@ class Compiler {
         `both sides are a table's cells; for numbers write num(${a}) ${operator} num(${b}), and for text text(${a}) ${operator} text(${b})`,
       );
     }
+    if (operator !== '+') {
+      this.checkDateAsText(node.left, operands[0], node.right, ORDERS.has(operator));
+      this.checkDateAsText(node.right, operands[1], node.left, ORDERS.has(operator));
+    }
     const met = (operand: Operand, other: Operand): string => {
       const isOpen =
         operand.kind === 'json'
@@ -343,6 +350,19 @@ class Compiler {
     if (has('text')) return result('text', (operand) => this.asText(operand));
     if (has('json')) return known('any', `plus(${met(operands[0], operands[1])}, ${met(operands[1], operands[0])})`);
     return result(has('any') || !has('number') ? 'any' : 'number', met);
+  }
+
+  /** `day > '2024-03-01'` would quietly keep the wrong rows where the days are written as `01/18/2024`. */
+  private checkDateAsText(node: AnyNode, { cell }: Operand, other: AnyNode, isOrder: boolean): void {
+    const [date, literal] = [cell?.nonIsoDate, unwrapped(other)];
+    if (date === undefined || literal.type !== 'Literal' || typeof literal.value !== 'string') return;
+    const isMisordered = isOrder && /\d/.test(literal.value) && !SORTABLE_DATE.test(date);
+    if (!isMisordered && !ISO_DATE_START.test(literal.value)) return;
+    const column = this.textOf(node);
+    throw this.mistake(
+      node,
+      `dates such as ${show(date)} would be compared as text; compare date(${column}) with 'YYYY-MM-DD', or write text(${column})`,
+    );
   }
 
   private asNumber(operand: Operand): string {

@@ -2,7 +2,7 @@
 
 import type { Expression as Tree } from 'acorn';
 import type { FormatOptions } from '../formats/format.js';
-import type { ColumnDescription } from '../formats/input/block.js';
+import type { DescribedColumn } from '../formats/input/describe-column.js';
 import type { TableOptions } from './runtime/formats.js';
 import type { Spelling } from './runtime/helpers.js';
 import type { JoinKind } from './runtime/joining.js';
@@ -75,7 +75,7 @@ export interface TableInput {
   /** The first table's, as it was typed. */
   header: string | undefined;
   /** What the first cells that are not empty show, for the columns that the query names. */
-  kinds: [name: string, kind: ColumnDescription['kind']][];
+  described: DescribedColumn[];
   options: TableOptions;
   spelling: Spelling;
 }

@@ -196,7 +196,65 @@ test.each([[[]], [['--per', 'k']]])('a sort with a limit and %j sorts only what 
   });
 });
 
+describe('a column of dates that meets text', () => {
+  const keep = (where, ...days) => mrstream(['cat', '--where', where], { input: asLines(['day', ...days]) });
+
+  test.each([
+    ["day > '2024-03-01'", '03/18/2024'],
+    ["'2024-03-18' === day", '2024/03/18'],
+    ["day >= '01.03.2024'", '18.03.2024'],
+    ["day < '2024/10/1'", '2024/3/18'],
+  ])('refuses %s on %s', async (where, day) => {
+    expect(await keep(where, day)).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining(`dates such as "${day}" would be compared as text; compare date(day) with`),
+    });
+  });
+
+  test.each([
+    ["date(day) > '2024-03-01'", '03/18/2024', '01/18/2024'],
+    ["text(day) > '02'", '03/18/2024', '01/18/2024'],
+    ["day === '03/18/2024'", '03/18/2024', '01/18/2024'],
+    ["day > '2024/03/01'", '2024/03/18', '2024/01/18'],
+    ["day > '2024-03'", '2024-03-18T10:00:00Z', '2024-01-18'],
+  ])('lets %s keep %s and drop %s', async (where, kept, dropped) => {
+    expect(await keep(where, kept, dropped)).toMatchObject({ code: 0, stdout: `day\n${kept}\n` });
+  });
+});
+
+test.each([
+  ['GET /a 200 5\nGET /b 404 7\n', 'each line is one column; to split a log, use --pattern or --delimiter whitespace'],
+  [
+    '{"data":{"items":[{"id":1}]}}',
+    'the input is one row; if the rows are the items of "data.items", say so with --json-path',
+  ],
+  ['full name\nAl Bo\n', undefined],
+  ['{"items":[{"id":1}]}\n{"items":[]}\n', undefined],
+])('describe of %j advises: %s', async (input, advice) => {
+  expect(await mrstream(['describe'], { input })).toMatchObject({
+    code: 0,
+    stderr: advice ? `mrstream: ${advice}\n` : '',
+  });
+});
+
+test('blanks at the end of a line do not defeat a pattern, and stay where it takes them', async () => {
+  const read = async (pattern) => (await mrstream(['cat', '--pattern', pattern], { input: 'a 1  \na 2\n' })).stdout;
+  expect(await read('(?<ms>\\d+)$')).toBe('ms\n1\n2\n');
+  expect(await read('a (?<rest>.*)$')).toBe('rest\n"1  "\n2\n');
+});
+
 describe('join', () => {
+  test.each([
+    [',', ';'],
+    [';', ','],
+    [',', '|'],
+  ])("writes the left's delimiter %s, and not the right's %s", async (left, right) => {
+    const cwd = folder({ 'l.csv': `k${left}a\n1${left}x\n`, 'r.csv': `k${right}b\n1${right}y\n` });
+    const { stdout } = await mrstream(['join', '--on', 'k', 'l.csv', 'r.csv'], { cwd });
+    expect(stdout).toBe('k,a,b\n1,x,y\n'.replaceAll(',', left));
+  });
+
   test("holds when one key's rows are larger than memory, on both sides", async () => {
     const padding = 'x'.repeat(300);
     const cwd = folder({

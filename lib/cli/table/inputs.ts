@@ -127,7 +127,7 @@ export class TableFiles {
       ).filter((name) => indexOfName(names, name) < 0),
       isOpen: layouts.some(({ format }) => format.startsWith('json')) || spareNames.length > 0 || isRagged,
       header: tables[0]?.header,
-      kinds: described.map(({ name, kind }) => [name, kind]),
+      described,
       options,
       spelling: {
         decimal,

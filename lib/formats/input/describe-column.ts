@@ -7,6 +7,13 @@ import { possibleMarks, withoutMoney } from '../../types/numerals.js';
 import { isEmptyText } from '../../types/type.js';
 import type { ColumnDescription } from './block.js';
 
+export interface DescribedColumn extends ColumnDescription {
+  /** In a column of dates, the first that is not written as ISO has it. */
+  nonIsoDate?: string | undefined;
+}
+
+export const ISO_DATE_START = /^\d{4}-\d\d(?:-\d\d|$)/;
+
 function isDate(cell: string): boolean {
   try {
     return parseMoment(cell, undefined) !== undefined;
@@ -43,13 +50,15 @@ export function describeColumn(
   cells: readonly string[],
   style: CellStyle,
   delimiter?: string,
-): ColumnDescription {
+): DescribedColumn {
   const filled = cells.filter((cell) => !isEmptyText(cell) && !style.nulls?.includes(cell));
   const amounts = filled.map(withoutMoney).filter(({ number }) => possibleMarks(number).length > 0);
+  const kind = filled.length === 0 ? 'empty' : amounts.length > 0 ? 'number' : filled.some(isDate) ? 'date' : 'text';
   return {
     name,
     position,
-    kind: filled.length === 0 ? 'empty' : amounts.length > 0 ? 'number' : filled.some(isDate) ? 'date' : 'text',
+    kind,
+    nonIsoDate: kind === 'date' ? filled.find((cell) => !ISO_DATE_START.test(cell) && isDate(cell)) : undefined,
     decimal: settledMark(
       amounts.map(({ number }) => number),
       delimiter,

@@ -37,18 +37,17 @@ export const EXACT_LIMIT: f64 = 1e15;
 export const SAFE: f64 = 9007199254740991;
 export const FRACTION_UNITS: i64 = 100000000;
 
+/** It may write past its end. It has no branch, because small and larger values tend to come mixed. */
 export function writeInteger(at: usize, value: i64): usize {
-  if (u64(value) <= u64(LAST_SMALL_INTEGER - SMALL_INTEGER)) {
-    store<u8>(at, SMALL_INTEGER + i32(value));
-    return at + 1;
-  }
-  const magnitude = u64(abs(value));
+  const sign = value >> 63;
+  const magnitude = u64((value ^ sign) - sign);
   const unused = clz(magnitude) & 56;
   const size = 8 - (i32(unused) >> 3);
-  const bytes = inline.always(swapped(magnitude << unused));
-  store<u8>(at, value < 0 ? SMALL_INTEGER - size : LAST_SMALL_INTEGER + size);
-  store<u64>(at, value < 0 ? ~bytes : bytes, 1);
-  return at + 1 + size;
+  const longHead = select<i32>(SMALL_INTEGER - size, LAST_SMALL_INTEGER + size, value < 0);
+  const isLong = -i32(u64(value) > u64(LAST_SMALL_INTEGER - SMALL_INTEGER));
+  store<u8>(at, (longHead & isLong) | ((SMALL_INTEGER + i32(value)) & ~isLong));
+  store<u64>(at, inline.always(swapped(magnitude << unused)) ^ sign, 1);
+  return at + 1 + (size & isLong);
 }
 
 /** With its bytes in the other order. */
@@ -75,15 +74,25 @@ export function fractionOf(value: f64, whole: f64): f64 {
   return nearest((value - whole) * factor) * (1e8 / factor);
 }
 
+/** The four pairs of digits of a fraction, as bytes with the first lowest. */
+function digitPairs(fraction: u32): u64 {
+  const halves = u64(fraction / 10000) | (u64(fraction % 10000) << 32);
+  const hundreds = ((halves * 10486) >> 20) & 0x0000007f0000007f;
+  const pairs = hundreds | ((halves - hundreds * 100) << 8);
+  return (pairs | (pairs >> 16)) & 0xffffffff;
+}
+
 function writeNumeral(to: usize, value: f64): usize {
   const whole = floor(value);
-  let at = inline.always(writeInteger(to, i64(whole)));
-  if (whole !== value) {
-    for (let rest = u32(inline.always(fractionOf(value, whole))); rest !== 0; rest = (rest % 1000000) * 100)
-      store<u8>(at++, rest / 1000000 + 1);
+  const at = inline.always(writeInteger(to, i64(whole)));
+  if (whole === value) {
+    store<u8>(at, 0);
+    return at + 1;
   }
-  store<u8>(at, 0);
-  return at + 1;
+  const pairs = inline.always(digitPairs(i32(inline.always(fractionOf(value, whole)))));
+  const bits = (71 - clz(pairs)) & 56;
+  store<u64>(at, pairs + (0x01010101 & ((u64(1) << bits) - 1)));
+  return at + (u32(bits) >> 3) + 1;
 }
 
 function writeEscaped(to: usize, start: usize, end: usize): usize {
@@ -96,17 +105,30 @@ function writeEscaped(to: usize, start: usize, end: usize): usize {
   return at;
 }
 
+/** A bit for each byte that is 0 or 1. */
+function marksIn(bytes: v128): i32 {
+  return i8x16.bitmask(i8x16.eq(v128.and(bytes, i8x16.splat(-2)), i8x16.splat(0)));
+}
+
 /** The position of the first byte that is 0 or 1, or any position from `end` on. */
 function findMark(start: usize, end: usize): usize {
   let at = start;
   for (; at < end; at += 16) {
-    const marks = i8x16.bitmask(i8x16.eq(v128.and(v128.load(at), i8x16.splat(-2)), i8x16.splat(0)));
+    const marks = inline.always(marksIn(v128.load(at)));
     if (marks !== 0) return at + ctz(marks);
   }
   return at;
 }
 
 function writeText(to: usize, start: usize, end: usize, isLast: bool): usize {
+  const front = v128.load(start);
+  const length = u32(end - start);
+  // Short text with nothing to escape needs no loop.
+  if (u32(ctz(inline.always(marksIn(front)) | 0x10000)) >= length) {
+    v128.store(to, front);
+    store<u8>(to + length, 0);
+    return to + length + u32(!isLast);
+  }
   inline.always(copy(to, start, end - start));
   if (isLast) return to + end - start;
   const at = inline.always(findMark(start, end)) < end ? writeEscaped(to, start, end) : to + end - start;
@@ -155,7 +177,7 @@ function appendCells(kind: i32, field: usize, first: u32, count: u32, spans: usi
     else if (kind === FLOAT_FIELD) end = writeFloat(start, load<f64>(cell));
     else if (kind === BOOL_FIELD) store<u8>(start, i32(load<f64>(cell)));
     else end = inline.always(writeAny(start, tag, cell, kind, isLast));
-    if (flags & IS_DESCENDING) for (let at = start; at < end; at++) store<u8>(at, ~load<u8>(at));
+    if (flags & IS_DESCENDING) for (let at = start; at < end; at += 16) v128.store(at, v128.not(v128.load(at)));
     store<u32>(span, end, 4);
   }
 }

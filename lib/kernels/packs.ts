@@ -98,8 +98,10 @@ export function writePacks(most: u32, origin: u32, to: usize, limit: usize): u32
     const end = afterKey + count * rowSize;
     inline.always(copy(at + HEADER, slotKeyStart(slot), slotKeyLength(slot)));
     let next = nextInOrder;
-    for (let value = afterKey; value < end; value += rowSize, next += 4)
-      inline.always(copy(value, load<u32>(next), rowSize));
+    for (let value = afterKey; value < end; value += rowSize, next += 4) {
+      if (rowSize === CELL) store<u64>(value, load<u64>(load<u32>(next)));
+      else inline.always(copy(value, load<u32>(next), rowSize));
+    }
     nextInOrder = next;
     store<u32>(slot, load<u32>(slot, SIZE) - count, SIZE);
     inline.always(writeHeader(at, afterKey, end, origin));

@@ -30,7 +30,7 @@ import { BigIntType, DecimalType, IntType } from './exact.js';
 import { FloatType } from './float.js';
 import { NumeralType } from './numeral-type.js';
 import { parseIsoDay } from './short-date.js';
-import { EXACT_LIMIT } from './short-number.js';
+import { EXACT_LIMIT, NO_NUMBER } from './short-number.js';
 import { TextualType } from './text.js';
 import { DateType, LATEST_INSTANT, TimestampType } from './time.js';
 import type { AnyType } from './type.js';
@@ -55,25 +55,25 @@ export interface Field {
 }
 
 function safeInteger(value: unknown): number {
-  return Number.isSafeInteger(value) ? (value as number) : Number.NaN;
+  return Number.isSafeInteger(value) ? (value as number) : NO_NUMBER;
 }
 
 function safeNumber(value: unknown): number {
-  return typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : Number.NaN;
+  return typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : NO_NUMBER;
 }
 
 function shortNumeral(value: unknown): number {
   if (typeof value !== 'number' || Number.isSafeInteger(value)) return safeInteger(value);
   let factor = FRACTION_FACTOR;
   while (factor > 1 && Math.abs(value) * factor >= EXACT_LIMIT) factor /= 10;
-  return factor > 1 && Math.round(value * factor) / factor === value ? value : Number.NaN;
+  return factor > 1 && Math.round(value * factor) / factor === value ? value : NO_NUMBER;
 }
 
 function shortDecimal(type: DecimalType, factor: number): Field['asNumber'] {
   const largest = EXACT_LIMIT / factor;
   const rounded = (value: number): number => Number(type.toUnits(value)) / factor;
   return (value) => {
-    if (typeof value !== 'number' || !(Math.abs(value) < largest)) return Number.NaN;
+    if (typeof value !== 'number' || !(Math.abs(value) < largest)) return NO_NUMBER;
     return (value | 0) === value || Math.floor(value * factor + 0.5) / factor === value ? value : rounded(value);
   };
 }
@@ -89,19 +89,19 @@ function storageOf(base: AnyType): Pick<Field, 'kind' | 'asNumber'> & { factor?:
   if (base instanceof BigIntType)
     return exact((value) => safeInteger(typeof value === 'bigint' ? Number(value) : value));
   if (base instanceof DateType)
-    return exact((value) => (typeof value === 'string' ? parseIsoDay(value) : undefined) ?? Number.NaN);
+    return exact((value) => (typeof value === 'string' ? parseIsoDay(value) : undefined) ?? NO_NUMBER);
   if (base instanceof TimestampType)
-    return exact((value) => (Math.abs(safeInteger(value)) <= LATEST_INSTANT ? (value as number) : Number.NaN));
+    return exact((value) => (Math.abs(safeInteger(value)) <= LATEST_INSTANT ? (value as number) : NO_NUMBER));
   if (base instanceof NumeralType) return { kind: NUMERAL_FIELD, asNumber: shortNumeral };
   if (base instanceof FloatType)
-    return { kind: FLOAT_FIELD, asNumber: (value) => (typeof value === 'number' ? value : Number.NaN) };
+    return { kind: FLOAT_FIELD, asNumber: (value) => (typeof value === 'number' ? value : NO_NUMBER) };
   if (base instanceof BoolType)
-    return { kind: BOOL_FIELD, asNumber: (value) => (typeof value === 'boolean' ? Number(value) : Number.NaN) };
+    return { kind: BOOL_FIELD, asNumber: (value) => (typeof value === 'boolean' ? Number(value) : NO_NUMBER) };
   if (base instanceof JsonValueType)
     return { kind: base.isKey ? JSON_KEY_FIELD : ANY_VALUE_FIELD, asNumber: safeInteger };
   if (base instanceof DynamicType && base.write === DynamicType.prototype.write)
     return { kind: base.isKey ? ANY_KEY_FIELD : ANY_VALUE_FIELD, asNumber: safeNumber };
-  return { kind: base instanceof TextualType ? TEXT_FIELD : OPAQUE_FIELD, asNumber: () => Number.NaN };
+  return { kind: base instanceof TextualType ? TEXT_FIELD : OPAQUE_FIELD, asNumber: () => NO_NUMBER };
 }
 
 /** The kernels know the modifiers in this order: `or` around `optional` around `desc`. Any other makes the field opaque. */

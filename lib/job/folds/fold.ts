@@ -2,6 +2,7 @@ import type { Reader } from '../../bytes/reader.js';
 import type { Writer } from '../../bytes/writer.js';
 import type { Untyped } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
+import type { Pack } from './pack.js';
 import type { FoldSource } from './source.js';
 import type { FromTotals, TotalsPlanner } from './totals-plan.js';
 
@@ -25,6 +26,8 @@ export interface Folding<S = unknown> {
   init(): S;
   /** `from` spans a stored value. */
   step(state: S, from: Reader): S;
+  /** A loop over all the rows of a pack, where that is much faster than `step`. */
+  stepPack?(state: S, pack: Pack): S;
   finish(state: S): unknown;
   /** What turns a result into its printed form, if that is not the result. */
   readonly print?: ((result: never) => unknown) | undefined;
@@ -45,6 +48,8 @@ export interface Bag {
   add(value: unknown): void;
   /** As `add`, for a bag that is only asked for `valuesAt`. Plain numbers are kept as they are. */
   addNumber(value: unknown): void;
+  /** As `addNumber`, for those of a column that are not null. */
+  addColumn(pack: Pack, column: number): void;
   /** The values at two places of the sorted order, which are the same or neighbours. */
   valuesAt(low: number, high: number): [unknown, unknown];
   countDistinct(): number;
@@ -107,13 +112,14 @@ export class Fold<in Value = never, out Result = unknown> {
   /** The same fold, with `change` applied to each result. */
   map<Changed>(change: (result: Untyped) => Changed): Fold<Value, Changed> {
     return new Fold((source, newBag) => {
-      const { init, step, finish, partials, isUnordered } = this.bind(source, newBag);
+      const folding = this.bind(source, newBag);
+      const { finish, partials } = folding;
       return {
-        init,
-        step,
+        ...folding,
         finish: (state) => change(finish(state)),
+        print: undefined,
+        names: undefined,
         isMapped: true,
-        isUnordered,
         partials: partials && { ...partials, givesValue: false },
       };
     });

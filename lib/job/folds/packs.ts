@@ -1,8 +1,7 @@
 // A fold that needs all of a key's values cannot combine them. If their order does not matter and they are numbers,
 // they travel in packs, which are read here.
 
-import { Reader } from '../../bytes/reader.js';
-import { CELL } from '../../kernels/layouts.js';
+import type { Reader } from '../../bytes/reader.js';
 import { DynamicType } from '../../types/any.js';
 import { DecimalType, IntType } from '../../types/exact.js';
 import type { Field } from '../../types/fields.js';
@@ -11,18 +10,15 @@ import { FloatType } from '../../types/float.js';
 import { NumeralType } from '../../types/numeral-type.js';
 import type { AnyType } from '../../types/type.js';
 import type { Folding } from './fold.js';
+import { Pack } from './pack.js';
 import type { FoldSource } from './source.js';
 import { decodedSource, fieldIndex } from './source.js';
 
 /** The types that read a stored number back as the number in its cell. */
 const PLAIN_NUMBERS = [IntType, DecimalType, FloatType, NumeralType, DynamicType];
 
-class PackReader extends Reader {
-  view: DataView = new DataView(new ArrayBuffer(0));
-}
-
-/** Adds the values of the pack in `view[start, end)` to a state. */
-export type PackStep = (state: unknown, view: DataView, start: number, end: number) => unknown;
+/** Adds the values of the pack in `bytes[start, end)` to a state. */
+export type PackStep = (state: unknown, bytes: Buffer, start: number, end: number) => unknown;
 
 export function ignoresOrder({ isUnordered, partials }: Folding): boolean {
   return isUnordered ?? partials?.anyOrder ?? false;
@@ -36,12 +32,13 @@ export function canBePacked(valueType: AnyType): boolean {
 }
 
 function packedSource(valueType: AnyType): FoldSource {
-  const fields = fieldsOf(valueType).map(({ type }, index) =>
-    decodedSource(type.base, (from) => {
-      const number = (from as PackReader).view.getFloat64(from.at + index * CELL, true);
+  const fields = fieldsOf(valueType).map(({ type }, column): FoldSource => {
+    const value = (from: Reader): number | null => {
+      const number = (from as Pack).numbers[from.at + column]!;
       return Number.isNaN(number) ? null : number;
-    }),
-  );
+    };
+    return { ...decodedSource(type.base, value), column };
+  });
   if (!isSpread(valueType)) return fields[0]!;
   const { names } = valueType;
   const whole = (from: Reader): unknown =>
@@ -51,18 +48,21 @@ function packedSource(valueType: AnyType): FoldSource {
   return { ...decodedSource(valueType, whole), field: (name) => fields[fieldIndex(valueType, name)]! };
 }
 
+/** A fold with no loop of its own takes the rows one at a time. */
+export function stepThroughPack({ step, stepPack }: Folding): (state: unknown, pack: Pack) => unknown {
+  return (
+    stepPack ??
+    ((before, pack) => {
+      let state = before;
+      for (let row = 0; row < pack.end; row += pack.width) state = step(state, pack.span(row, pack.end));
+      return state;
+    })
+  );
+}
+
 /** `bind` binds the fold once more. A state depends only on the value's type, so both bindings can work on one. */
 export function packStepOf(valueType: AnyType, bind: (source: FoldSource) => Folding): PackStep {
-  const { step } = bind(packedSource(valueType));
-  const rowSize = fieldsOf(valueType).length * CELL;
-  const reader = new PackReader();
-  return (before, view, start, end) => {
-    let state = before;
-    reader.view = view;
-    for (let row = start; row < end; row += rowSize) {
-      reader.at = row;
-      state = step(state, reader);
-    }
-    return state;
-  };
+  const step = stepThroughPack(bind(packedSource(valueType)));
+  const pack = new Pack(fieldsOf(valueType).length);
+  return (state, bytes, start, end) => step(state, pack.load(bytes, start, end));
 }

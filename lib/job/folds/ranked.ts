@@ -15,6 +15,7 @@ import type { AnyType } from '../../types/type.js';
 import { inUnits, UNIT_BITS } from './float-total.js';
 import type { NewBag } from './fold.js';
 import { type Bag, Fold, type Folding, type Numeric } from './fold.js';
+import type { Pack } from './pack.js';
 import type { FoldSource } from './source.js';
 import { checkNumeric } from './totals.js';
 
@@ -81,7 +82,18 @@ function ranked(p: number, name: string): Fold<number | bigint | Digits, Numeric
       return bag;
     };
     const keyType = source.type.forKey();
-    return { init: () => newBag(keyType, true), step, finish, isUnordered: true };
+    const { column } = source;
+    const stepPack = (bag: Bag, pack: Pack): Bag => {
+      bag.addColumn(pack, column!);
+      return bag;
+    };
+    return {
+      init: () => newBag(keyType, true),
+      step,
+      ...(column !== undefined && { stepPack }),
+      finish,
+      isUnordered: true,
+    };
   });
 }
 

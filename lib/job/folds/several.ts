@@ -1,7 +1,7 @@
 import { show, UsageError } from '../../support/errors.js';
 import { generate, numbered, propertyName } from '../../types/generate.js';
 import { Fold, type Folding, type Named, type Partials } from './fold.js';
-import { ignoresOrder } from './packs.js';
+import { ignoresOrder, stepThroughPack } from './packs.js';
 
 type Folds = Record<string, Fold>;
 type ValueOfAll<F extends Folds> = { [N in keyof F]: F[N]['types'] }[keyof F] extends (value: infer V) => unknown
@@ -13,6 +13,7 @@ function together(names: string[], parts: Folding[]): Folding<unknown[]> {
   const each = (source: (i: number) => string, separator = ' '): string =>
     parts.map((_, i) => source(i)).join(separator);
   const partials = parts.map((part) => part.partials);
+  const packSteps = parts.map(stepThroughPack);
   const printers = parts.map((part) => part.print);
   const scope = { ...numbered('part', parts), ...numbered('partial', partials), ...numbered('print', printers) };
   const object = (value: (i: number) => string): string =>
@@ -49,6 +50,10 @@ function together(names: string[], parts: Folding[]): Folding<unknown[]> {
         return states;
       }`,
     ),
+    stepPack: (states, pack) => {
+      for (let i = 0; i < packSteps.length; i++) states[i] = packSteps[i]!(states[i], pack);
+      return states;
+    },
     finish: generate(scope, `(states) => ${object((i) => `part${i}.finish(states[${i}])`)}`),
     print: printers.some(Boolean)
       ? generate<(result: never) => unknown>(

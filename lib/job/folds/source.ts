@@ -21,6 +21,8 @@ export interface FoldSource {
   readonly type: AnyType;
   /** Its index among the value's own stored fields, where it is one of them or the whole value. */
   readonly place?: number | undefined;
+  /** In a pack, its place in each row. */
+  readonly column?: number;
   /** Gives null for none. */
   value(from: Reader): unknown;
   /** Where the value is stored as it would be by itself: how to find it, and whether nothing follows it. */

@@ -7,10 +7,11 @@ import type { Integer } from '../../types/integer-codec.js';
 import type { Digits } from '../../types/numerals.js';
 import { nearestFloat } from '../../types/numerals.js';
 import { Scaled } from '../../types/scaled.js';
-import { POWERS_OF_TEN } from '../../types/short-number.js';
+import { NO_NUMBER, POWERS_OF_TEN } from '../../types/short-number.js';
 import { readText, writeText } from '../../types/text.js';
 import type { Folding } from './fold.js';
 import { Fold } from './fold.js';
+import type { Pack } from './pack.js';
 import { checkNumeric } from './totals.js';
 
 /** Units below LIMB² are split in two, so that the products of the halves can be added up as numbers. */
@@ -50,10 +51,41 @@ class Moments {
 
   add(value: unknown): this {
     const factor = POWERS_OF_TEN[this.scale]!;
-    const units = typeof value === 'number' ? Math.round(value * factor) : Number.NaN;
+    const units = typeof value === 'number' ? Math.round(value * factor) : NO_NUMBER;
     if (Math.abs(units) < SHORT && units / factor === value) return this.addUnits(units, this.scale);
     const exact = new Scaled().add(value);
     return this.addUnits(exact.units, exact.scale);
+  }
+
+  /** As `add`, for those of a column that are not null. */
+  addColumn(pack: Pack, column: number): this {
+    for (let at = this.addShort(pack, column); at < pack.end; at = this.addShort(pack, at + pack.width))
+      if (!Number.isNaN(pack.numbers[at])) this.add(pack.numbers[at]);
+    return this;
+  }
+
+  /** Takes a column's numbers from `start` on, while they are short at this scale. Gives the place of the first one left. */
+  private addShort({ numbers, width, end }: Pack, start: number): number {
+    const factor = POWERS_OF_TEN[this.scale] ?? NO_NUMBER;
+    let { pending, shortSum, highs, mixed, lows } = this;
+    let at = start;
+    for (; at < end && pending < MOST_PENDING; at += width, pending++) {
+      const units = Math.floor(numbers[at]! * factor + 0.5);
+      if (!(Math.abs(units) < SHORT && units / factor === numbers[at])) break;
+      const high = Math.trunc(units / LIMB);
+      const low = units - high * LIMB;
+      shortSum += units;
+      highs += high * high;
+      mixed += high * low;
+      lows += low * low;
+    }
+    this.count += pending - this.pending;
+    this.pending = pending;
+    this.shortSum = shortSum;
+    this.highs = highs;
+    this.mixed = mixed;
+    this.lows = lows;
+    return at;
   }
 
   addUnits(units: Integer, scale: number): this {
@@ -106,7 +138,7 @@ class Moments {
 function spread(name: string, result: (variance: number) => number): Fold<number | bigint | Digits, number | null> {
   return new Fold((source): Folding<Moments> => {
     checkNumeric(source, name);
-    const { type } = source;
+    const { type, column } = source;
     return {
       init: () => new Moments(),
       step(moments, from) {
@@ -114,6 +146,7 @@ function spread(name: string, result: (variance: number) => number): Fold<number
         if (value === null) return moments;
         return type instanceof ExactType ? moments.addUnits(value as Integer, type.scale) : moments.add(value);
       },
+      ...(column !== undefined && { stepPack: (moments: Moments, pack: Pack) => moments.addColumn(pack, column) }),
       finish: ({ variance }) => (variance === null ? null : result(variance)),
       partials: {
         merge: (earlier, later) => earlier.merge(later),

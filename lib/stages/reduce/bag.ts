@@ -5,6 +5,7 @@ import { Reader } from '../../bytes/reader.js';
 import { detach } from '../../bytes/slice.js';
 import { Writer } from '../../bytes/writer.js';
 import type { Bag } from '../../job/folds/fold.js';
+import type { Pack } from '../../job/folds/pack.js';
 import { HEADER, SORT_ENTRY } from '../../kernels/layouts.js';
 import { sortingRoom } from '../../sort/arena.js';
 import type { SortTools } from '../../sort/merge.js';
@@ -80,26 +81,27 @@ export class SortedBag implements Bag {
   }
 
   addNumber(value: unknown): void {
-    if (this.size === 0) this.numbers = this.pool.arrays.pop() ?? new Float64Array(FIRST_NUMBERS);
-    const { numbers, size } = this;
-    if (
-      numbers &&
-      typeof value === 'number' &&
-      !Number.isNaN(value) &&
-      (size < numbers.length || 2 * numbers.byteLength <= this.limit)
-    ) {
-      if (size === numbers.length) {
-        this.numbers = new Float64Array(2 * size);
-        this.numbers.set(numbers);
-      }
+    if (typeof value === 'number' && !Number.isNaN(value) && this.reserveNumbers(1)) {
       this.numbers![this.size++] = value;
       return;
     }
+    const { numbers, size } = this;
     if (numbers) {
       [this.numbers, this.size] = [undefined, 0];
       for (const number of numbers.subarray(0, size)) this.add(number);
     }
     this.add(value);
+  }
+
+  addColumn({ numbers: from, width, end }: Pack, column: number): void {
+    if (!this.reserveNumbers(end / width)) {
+      for (let at = column; at < end; at += width) if (!Number.isNaN(from[at])) this.addNumber(from[at]);
+      return;
+    }
+    const to = this.numbers!;
+    let { size } = this;
+    for (let at = column; at < end; at += width) if (!Number.isNaN(from[at])) to[size++] = from[at]!;
+    this.size = size;
   }
 
   add(value: unknown): void {
@@ -117,7 +119,7 @@ export class SortedBag implements Bag {
       const { arrays, writers } = this.pool;
       if (arrays.length < MOST_IDLE_WRITERS) arrays.push(numbers);
       if (writers.length < MOST_IDLE_WRITERS) writers.push(this.out);
-      const atLow = select(numbers, 0, size, low);
+      const atLow = size === 0 ? null : select(numbers, size, low);
       return [atLow, high === low ? atLow : leastOf(numbers, high, size)];
     }
     const values: [unknown, unknown] = [null, null];
@@ -149,6 +151,18 @@ export class SortedBag implements Bag {
       if (this.sorter) carried = Buffer.from(bytes.subarray(before + HEADER, end));
     }
     return count;
+  }
+
+  /** Says whether `numbers` is in use and has room for so many more. */
+  private reserveNumbers(count: number): boolean {
+    if (this.size === 0) this.numbers ??= this.pool.arrays.pop() ?? new Float64Array(FIRST_NUMBERS);
+    const { numbers, size } = this;
+    if (!numbers || size + count <= numbers.length) return !!numbers;
+    const length = 2 ** Math.ceil(Math.log2(size + count));
+    if (length * numbers.BYTES_PER_ELEMENT > this.limit) return false;
+    this.numbers = new Float64Array(length);
+    this.numbers.set(numbers);
+    return true;
   }
 
   private endRecord(record: number): void {

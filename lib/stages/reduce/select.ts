@@ -1,40 +1,32 @@
-/** Below this length, sorting is as quick. */
-const SHORT = 8;
-
-function sortByInsertion(numbers: Float64Array, first: number, last: number): void {
-  for (let next = first + 1; next <= last; next++) {
-    const number = numbers[next]!;
-    let at = next;
-    for (; at > first && numbers[at - 1]! > number; at--) numbers[at] = numbers[at - 1]!;
-    numbers[at] = number;
+/** Moves the numbers below `bound`, or up to it if it `isIncluded`, to the front. Gives where they end. It has no branch to mispredict. */
+function partition(numbers: Float64Array, start: number, end: number, bound: number, isIncluded: number): number {
+  let front = start;
+  for (let at = start; at < end; at++) {
+    const number = numbers[at]!;
+    numbers[at] = numbers[front]!;
+    numbers[front] = number;
+    front += +(number < bound) | (isIncluded & +(number === bound));
   }
+  return front;
 }
 
 /**
- * Quickselect: gives the number that would be at `rank` if `numbers[start, end)` were sorted, and leaves none that is
- * less after that place. None may be NaN. The pivots are random, so that no input is slow.
+ * Quickselect: gives the number that would be at `rank` if the first `count` were sorted, and leaves none that is less
+ * after that place. None may be NaN. The pivots are random, so that no input is slow.
  */
-export function select(numbers: Float64Array, start: number, end: number, rank: number): number {
-  let first = start;
-  let last = end - 1;
-  while (last - first >= SHORT) {
-    const pivot = numbers[first + Math.floor(Math.random() * (last - first + 1))]!;
-    let low = first;
-    let high = last;
-    while (low <= high) {
-      while (numbers[low]! < pivot) low++;
-      while (numbers[high]! > pivot) high--;
-      if (low > high) break;
-      const number = numbers[low]!;
-      numbers[low++] = numbers[high]!;
-      numbers[high--] = number;
+export function select(numbers: Float64Array, count: number, rank: number): number {
+  let [start, end] = [0, count];
+  while (true) {
+    const pivot = numbers[start + Math.floor(Math.random() * (end - start))]!;
+    const below = partition(numbers, start, end, pivot, 0);
+    if (rank < below) end = below;
+    else if (below > start) start = below;
+    else {
+      // The pivot is the least that is left.
+      start = partition(numbers, start, end, pivot, 1);
+      if (rank < start) return pivot;
     }
-    if (rank <= high) last = high;
-    else if (rank >= low) first = low;
-    else return pivot;
   }
-  sortByInsertion(numbers, first, last);
-  return numbers[rank]!;
 }
 
 export function leastOf(numbers: Float64Array, start: number, end: number): number {

@@ -50,17 +50,28 @@ function endsWith(bytes: Buffer, end: number, name: Buffer): boolean {
   return true;
 }
 
-/** Whether a JSON object has fields, and surely none with these quoted names. An escape could spell any. */
-function lacksNames({ page, start, end }: Slice, names: readonly Buffer[]): boolean {
-  const { bytes } = page;
-  let colon = page.find(start, end, COLON);
-  if (colon === end || page.find(start, end, BACKSLASH) < end) return false;
-  for (; colon < end; colon = page.find(colon + 1, end, COLON)) {
-    let nameEnd = colon;
-    while (bytes[nameEnd - 1]! <= SPACE) nameEnd--;
-    for (const name of names) if (endsWith(bytes, nameEnd, name)) return false;
-  }
-  return true;
+/** One byte that stands for the three before `end - 1`, which is where a name has its closing quote. */
+function endingOf(bytes: Buffer, end: number): number {
+  return (bytes[end - 2]! + 7 * bytes[end - 3]! + 31 * bytes[end - 4]!) & 0xff;
+}
+
+/** Makes a test of whether a JSON object has fields, and surely none with these quoted names. An escape could spell any. */
+function lacking(names: readonly Buffer[]): (object: Slice) => boolean {
+  // Most names are ruled out by how they end. One of less than two letters has no ending of its own.
+  const isEnding = new Uint8Array(256).fill(Number(names.some((name) => name.length < 4)));
+  for (const name of names) isEnding[endingOf(name, name.length)] = 1;
+  return ({ page, start, end }) => {
+    const { bytes } = page;
+    let colon = page.find(start, end, COLON);
+    if (colon === end || page.find(start, end, BACKSLASH) < end) return false;
+    for (; colon < end; colon = page.find(colon + 1, end, COLON)) {
+      let nameEnd = colon;
+      while (bytes[nameEnd - 1]! <= SPACE) nameEnd--;
+      if (isEnding[endingOf(bytes, nameEnd)] === 0) continue;
+      for (let index = 0; index < names.length; index++) if (endsWith(bytes, nameEnd, names[index]!)) return false;
+    }
+    return true;
+  };
 }
 
 /**
@@ -73,6 +84,7 @@ export function jsonRows(
 ): (row: Slice, ...values: unknown[]) => unknown {
   const names = added.map((name) => Buffer.from(JSON.stringify(name)));
   const labels = names.map((name) => Buffer.from(`,${name}:`));
+  const lacksNames = lacking(names);
   const rewritten = (json: string, values: unknown[]): string => {
     const row = parseJsonAsTyped(json) as Record<string, unknown>;
     const fields = new Map(namesAsTyped(json, row).map((name) => [name, row[name]]));
@@ -85,8 +97,6 @@ export function jsonRows(
   };
   return (row, ...values) => {
     if (added.length === 0) return new JsonText(String(row));
-    return lacksNames(row, names)
-      ? new ExtendedJson(row, labels, values)
-      : new JsonText(rewritten(String(row), values));
+    return lacksNames(row) ? new ExtendedJson(row, labels, values) : new JsonText(rewritten(String(row), values));
   };
 }

@@ -12,7 +12,12 @@ const MOST_EARLY = 4;
 /** With these, a run may use fewer workers or none. */
 const OTHER_PLANS = /^(?:--workers|--memory|-m|--spark|--help|-h$|check$)/;
 
+const TABLE_COMMAND = /^(?:cat|group|sort|join)$/;
+/** A user's code may never return, and in this thread that would leave Ctrl-C unheard. */
+const RUNS_USER_CODE = /^--(?:let|where|pattern)/;
+
 const waiting: Worker[] = [];
+let takesTasks = false;
 
 function isLargeFile(path: string): boolean {
   try {
@@ -28,8 +33,14 @@ function start(): Worker {
 
 export function startEarlyWorkers(args: readonly string[]): void {
   const count = Math.min(usableCores(), MOST_EARLY);
-  if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument)) || !args.some(isLargeFile)) return;
-  while (waiting.length < count) {
+  if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument))) return;
+  // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
+  takesTasks =
+    usableCores() <= MOST_EARLY &&
+    TABLE_COMMAND.test(args[0]!) &&
+    !args.some((argument) => RUNS_USER_CODE.test(argument));
+  if (!args.some(isLargeFile)) return;
+  while (waiting.length < count - Number(takesTasks)) {
     const worker = start();
     // One that fails before it is needed is replaced by one whose failure the run hears of.
     worker.once('error', () => waiting.includes(worker) && waiting.splice(waiting.indexOf(worker), 1)).unref();
@@ -37,6 +48,7 @@ export function startEarlyWorkers(args: readonly string[]): void {
   }
 }
 
-export function takeWorker(): Worker {
-  return waiting.shift() ?? start();
+/** For a run's request. */
+export function commandThreads(): { newWorker(): Worker; takesTasks: boolean } {
+  return { newWorker: () => waiting.shift() ?? start(), takesTasks };
 }

@@ -10,7 +10,7 @@ import { STDIN } from '../storage/file-source.js';
 import type { ByteWriter } from '../storage/stream-output.js';
 import { fileFailure, UsageError } from '../support/errors.js';
 import type { Scope } from '../support/scope.js';
-import { takeWorker } from './early-workers.js';
+import { commandThreads } from './early-workers.js';
 import type { FlagValues } from './flags.js';
 import { canRedraw, ProgressDisplay } from './progress.js';
 import { settingsOf } from './run-options.js';
@@ -83,7 +83,7 @@ export async function execute(
     statsFile: flags.stats,
     streamName: 'stdin',
     progressInterval: 0,
-    newWorker: takeWorker,
+    ...commandThreads(),
   };
   const stats = await (await openRun({ ...work, ...ofCommand, settings, output }, scope)).execute();
   display?.stop();

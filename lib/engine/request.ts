@@ -45,5 +45,7 @@ export interface RunRequest {
   progressInterval?: number;
   /** Gives a worker that waits for its setup, in place of one of the library's. */
   newWorker?: () => Worker;
+  /** Whether the calling thread works in place of one of the workers. */
+  takesTasks?: boolean;
   extension?: RunExtension | undefined;
 }

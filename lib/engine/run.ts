@@ -86,6 +86,7 @@ export class JobRun {
     this.threads = new RunThreads(plan, checkpoints?.space ?? openScratch(settings.tmpDir, scope), scope, {
       keepsRunsOnDisk: !!checkpoints,
       newWorker: request.newWorker,
+      takesTasks: request.takesTasks,
     });
   }
 

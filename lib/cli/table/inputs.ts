@@ -25,7 +25,7 @@ import type { TableInput } from '../../table/plan.js';
 import type { TableOptions } from '../../table/runtime/formats.js';
 import { table } from '../../table/runtime/formats.js';
 import { t } from '../../types/t.js';
-import { takeWorker } from '../early-workers.js';
+import { commandThreads } from '../early-workers.js';
 
 /** A row cannot be made of more fields of JSON than this. */
 const MOST_FIELDS = 10_000;
@@ -163,7 +163,7 @@ export class TableFiles {
   ): Promise<{ outputs: AsyncIterable<Output>; run: JobRun }> {
     const { memory, workers, tmpDir, split } = this.settings;
     const settings = { ...checkSettings({ memory, workers, tmpDir, ...split }, 'mapReduce'), badRecords };
-    const ofCommand = { output: 'objects', streamName: 'stdin', newWorker: takeWorker } as const;
+    const ofCommand = { output: 'objects', streamName: 'stdin', ...commandThreads() } as const;
     const run = await openRun(
       { ...ofCommand, loaded: await loadOwnJob(request), settings, inputs: this.reading(0, isLast) },
       this.scope,

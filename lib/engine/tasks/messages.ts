@@ -71,6 +71,8 @@ export function weightOf(message: Message): number {
 
 /** A thread that runs tasks, one after another. */
 export interface Thread {
+  /** Whether it is the scheduler's own thread, at work beside others. */
+  readonly isBesideWorkers?: boolean;
   submit(task: Task): void;
   /** Says that a message has been dealt with, and that its memory is free. */
   settle(message: Message): void;

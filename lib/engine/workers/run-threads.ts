@@ -13,10 +13,10 @@ import { optionNames } from '../../support/option-names.js';
 import type { Scope } from '../../support/scope.js';
 import type { Plan } from '../plan.js';
 import { readAhead, splitFront } from '../read-ahead.js';
-import type { ThreadSetup } from '../tasks/messages.js';
+import type { Thread, ThreadSetup } from '../tasks/messages.js';
 import { Scheduler } from './scheduler.js';
 import { startWorker } from './start-worker.js';
-import { inlineThread } from './threads.js';
+import { besideWorkers, inlineThread, type ThreadListener } from './threads.js';
 import { WorkerHost } from './worker-host.js';
 
 /** Up to this size an input is done before workers could start, unless the job is slow: its user then asks for them. */
@@ -28,6 +28,7 @@ export interface RunThreadsOptions {
   /** Runs that are to outlive the process cannot stay in memory. */
   keepsRunsOnDisk?: boolean | undefined;
   newWorker?: (() => Worker) | undefined;
+  takesTasks?: boolean | undefined;
 }
 
 /** A small input is cut finer, so that every worker gets some. */
@@ -143,10 +144,12 @@ export class RunThreads {
     };
   }
 
+  private inlineThread(listener: ThreadListener): Thread {
+    return inlineThread(this.plan.job, this.setup, this.space.scratch, this.states, listener);
+  }
+
   private startInline(): Scheduler {
-    return this.newScheduler(1, (listener) =>
-      inlineThread(this.plan.job, this.setup, this.space.scratch, this.states, listener),
-    );
+    return this.newScheduler(1, (listener) => this.inlineThread(listener));
   }
 
   private startWorkers(count: number): Scheduler {
@@ -155,6 +158,11 @@ export class RunThreads {
 
     const lent = this.plan.settings.pool?.lend(count);
     const setup = { ...this.setup, source: this.plan.source!, optionNames: optionNames(), isShared: !!lent };
-    return this.newScheduler(count, (listener) => (lent?.shift() ?? new WorkerHost(newWorker())).open(setup, listener));
+    const started = this.options.takesTasks && count > 1 ? count - 1 : count;
+    return this.newScheduler(count, (listener, index) =>
+      index < started
+        ? (lent?.shift() ?? new WorkerHost(newWorker())).open(setup, listener)
+        : besideWorkers(this.inlineThread(listener)),
+    );
   }
 }

@@ -8,7 +8,13 @@ import type { ThreadListener } from './threads.js';
 
 /** A thread has its next task in hand while it works, because the scheduler's own thread may be busy. */
 const QUEUED: Record<Task['kind'], number> = { map: 3, reduce: 2, merge: 1, endMap: Infinity };
+/** A whole file takes so long that a queue of them would leave other threads idle at the end. */
+const QUEUED_FILES = 2;
 const MOST_UNREAD_PER_THREAD = 16;
+
+function roomFor(task: Task): number {
+  return task.kind === 'map' && task.block.wholeFile ? QUEUED_FILES : QUEUED[task.kind];
+}
 
 export interface Assignment {
   task: Task;
@@ -35,17 +41,20 @@ export class Scheduler {
   private crash: Error | undefined;
   private isHolding = true;
 
-  constructor(threads: number, start: (listener: ThreadListener) => Thread) {
-    this.queues = Array.from({ length: threads }, () => {
+  constructor(threads: number, start: (listener: ThreadListener, index: number) => Thread) {
+    this.queues = Array.from({ length: threads }, (_, index) => {
       const unfinished: PendingTask[] = [];
-      const thread = start({
-        onMessage: (message) => {
-          unfinished[0]!.messages.push(message);
-          if (message.kind === 'done' || message.kind === 'failed') unfinished.shift();
-          this.gate.open();
+      const thread = start(
+        {
+          onMessage: (message) => {
+            unfinished[0]!.messages.push(message);
+            if (message.kind === 'done' || message.kind === 'failed') unfinished.shift();
+            this.gate.open();
+          },
+          onCrash: (error) => this.stop(error),
         },
-        onCrash: (error) => this.stop(error),
-      });
+        index,
+      );
       return { thread, unfinished };
     });
   }
@@ -108,11 +117,10 @@ export class Scheduler {
   ): Promise<void> {
     for await (const assignment of assignments) {
       const hasRoom = (): boolean =>
-        pending.length < MOST_UNREAD_PER_THREAD * this.threads &&
-        this.queueFor(assignment).unfinished.length < QUEUED[assignment.task.kind];
+        pending.length < MOST_UNREAD_PER_THREAD * this.threads && !!this.queueFor(assignment);
       await this.gate.until(() => !!this.crash || hasRoom());
       if (this.crash) return;
-      const { thread, unfinished } = this.queueFor(assignment);
+      const { thread, unfinished } = this.queueFor(assignment)!;
       const pendingTask = { assignment, thread, messages: [] };
       thread.submit(assignment.task);
       unfinished.push(pendingTask);
@@ -122,8 +130,16 @@ export class Scheduler {
     }
   }
 
-  private queueFor({ thread }: Assignment): ThreadQueue {
-    if (thread !== undefined) return this.queues[thread]!;
-    return this.queues.reduce((best, queue) => (queue.unfinished.length < best.unfinished.length ? queue : best));
+  /** Undefined while none has room. This thread, if it works beside others, takes one task at a time. */
+  private queueFor({ task, thread }: Assignment): ThreadQueue | undefined {
+    if (thread !== undefined) return this.queues[thread];
+    const own = this.queues.find((queue) => queue.thread.isBesideWorkers);
+    const others = this.queues.filter((queue) => queue !== own);
+    const best = others.reduce((best, queue) => (queue.unfinished.length < best.unfinished.length ? queue : best));
+    const hasRoom = best.unfinished.length < roomFor(task);
+    // Where this thread has to read or unpack the blocks, that comes first.
+    const isSupplier = task.kind === 'map' && task.block.bytes !== undefined;
+    const prefersOwn = isSupplier ? !hasRoom : best.unfinished.length > 0;
+    return prefersOwn && own?.unfinished.length === 0 ? own : hasRoom ? best : undefined;
   }
 }

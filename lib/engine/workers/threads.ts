@@ -34,3 +34,8 @@ export function inlineThread(
     close: () => runner.close(),
   };
 }
+
+/** Lets the event loop turn before each task, so that the workers are heard and kept fed. */
+export function besideWorkers(inline: Thread): Thread {
+  return { ...inline, isBesideWorkers: true, submit: (task) => void setImmediate(inline.submit, task) };
+}

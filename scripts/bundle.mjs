@@ -45,7 +45,8 @@ export async function bundle() {
       dir: 'dist',
       chunkFileNames: 'chunk-[hash].js',
       comments: false,
-      minify: { mangle: false, compress: false, codegen: { removeWhitespace: true } },
+      // Stack traces keep the names of functions and classes.
+      minify: { mangle: { toplevel: false, keepNames: true }, compress: false, codegen: { removeWhitespace: true } },
     },
   });
   writeFileSync('dist/LICENSES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds ?? [])));

@@ -5,6 +5,7 @@ import type { Worker } from 'node:worker_threads';
 import { startWorker } from '../engine/workers/start-worker.js';
 import { ownFile } from '../loader/own-files.js';
 import { usableCores } from '../support/cores.js';
+import { optimiseOnlyHotCode } from './optimiser.js';
 
 const LARGE_FILE = 8 << 20;
 /** No more than any run on the default budget would use. */
@@ -50,5 +51,5 @@ export function startEarlyWorkers(args: readonly string[]): void {
 
 /** For a run's request. */
 export function commandThreads(): { newWorker(): Worker; takesTasks: boolean } {
-  return { newWorker: () => waiting.shift() ?? start(), takesTasks };
+  return { newWorker: () => (waiting.shift() ?? start()).once('message', optimiseOnlyHotCode), takesTasks };
 }

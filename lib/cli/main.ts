@@ -6,31 +6,30 @@ import { JobError, messageOf, UsageError } from '../support/errors.js';
 import { onExitCleanup } from '../support/exit-guard.js';
 import { useOptionNames } from '../support/option-names.js';
 import { type Scope, scoped } from '../support/scope.js';
-import { checkCommand } from './check-command.js';
 import { explain } from './failure.js';
 import type { CommandName } from './flags.js';
 import { helpText } from './help.js';
 import { interruption, listenForSignals } from './interruption.js';
 import { jobCommand } from './job-command.js';
-import { mapperCommand } from './mapper-command.js';
-import { type Invocation, parseArguments } from './parse.js';
+import { type Invocation, parseArguments, SUBCOMMANDS } from './parse.js';
 import { FLAG_NAMES } from './run-options.js';
 import { stdoutWriter } from './stdout.js';
-import { describeCommand } from './table/describe-command.js';
-import { tableCommand } from './table/table-command.js';
 import { say } from './wording.js';
 
 type Command = (invocation: Invocation, scope: Scope) => Promise<void>;
 
+const tableCommand: Command = async (...parts) => (await import('./table/table-command.js')).tableCommand(...parts);
+
+/** Each loads only its own code. */
 const COMMANDS: Record<CommandName, Command> = {
   job: jobCommand,
   cat: tableCommand,
   group: tableCommand,
   sort: tableCommand,
   join: tableCommand,
-  describe: describeCommand,
-  mapper: mapperCommand,
-  check: checkCommand,
+  describe: async (...parts) => (await import('./table/describe-command.js')).describeCommand(...parts),
+  mapper: async (...parts) => (await import('./mapper-command.js')).mapperCommand(...parts),
+  check: async (...parts) => (await import('./check-command.js')).checkCommand(...parts),
 };
 
 let isEnding = false;
@@ -64,7 +63,10 @@ async function run(args: string[], scope: Scope): Promise<unknown> {
   const print = (text: string): unknown => stdoutWriter(scope)(Buffer.from(text));
   if (wantsHelp) return print(await helpText(command));
   if (wantsVersion) return print(`${ownVersion()}\n`);
-  if (!command) throw new UsageError('say what to run, as in `mrstream --job salary emp.csv`; --help has the rest');
+  if (!command)
+    throw new UsageError(
+      `say what to run, as in \`mrstream --job salary emp.csv\`; --job also takes a job file, and the commands are ${SUBCOMMANDS.join(', ')}`,
+    );
   // Listening would leave a job that loops for ever deaf to Ctrl-C.
   if (flags.job !== undefined && isJobFile(flags.job)) onExitCleanup(endOnSignals);
   else endOnSignals();

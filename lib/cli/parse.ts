@@ -2,7 +2,7 @@ import { Parser } from 'yargs/helpers';
 import { show, UsageError } from '../support/errors.js';
 import { type CommandName, FLAGS, type Flag, type FlagValues, isFlagOf } from './flags.js';
 
-const SUBCOMMANDS = ['cat', 'group', 'sort', 'join', 'describe', 'check'];
+export const SUBCOMMANDS: readonly string[] = ['cat', 'group', 'sort', 'join', 'describe', 'check'];
 
 function howToStart(command: CommandName): string {
   return SUBCOMMANDS.includes(command) ? `mrstream ${command}` : `--${command}`;

@@ -60,6 +60,7 @@ function withMark([, sign, digits = '', exponent = '']: RegExpExecArray, mark: s
 
 /** The decimal marks under which the text is a number: none, one, or both. */
 export function possibleMarks(number: string): ('.' | ',')[] {
+  if (number.length <= MAX_LENGTH && /^\d+$/.test(number)) return ['.', ','];
   const match = number.length > MAX_LENGTH ? null : SPELLED.exec(number);
   return match ? (['.', ','] as const).filter((mark) => withMark(match, mark) !== undefined) : [];
 }

@@ -15,7 +15,7 @@ export {
 } from './columns';
 export { jsonFailure, scanJson } from './json';
 export { loadCursor, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
-export { assignRows, openPacks, orderRows, writePacks, writeRows } from './packs';
+export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';
 export { decodePairs, encodeKeys, encodePairs, keepPairs } from './pairs';
 export { openPrinter, printedGroups, printedLines, printedRecords, printGroups } from './print';
 export { gather, openSort, sortFurther } from './radix';

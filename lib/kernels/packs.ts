@@ -3,7 +3,7 @@
 
 import { copy } from './bytes';
 import { SAFE } from './codec';
-import { CELL, FIELD, FIELD_CELLS, FIELD_TAGS, HEADER, NULL_CELL, NUMBER_CELL, SLOT_KEY } from './layouts';
+import { CELL, CHUNK, FIELD, FIELD_CELLS, FIELD_TAGS, HEADER, NULL_CELL, NUMBER_CELL, SLOT_KEY } from './layouts';
 import { setWrittenEnd, writeHeader } from './record';
 import { slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlots } from './table';
 
@@ -18,7 +18,7 @@ let owners: usize = 0;
 let rowCount: u32 = 0;
 let keyCount: u32 = 0;
 let nextSlot: usize = 0;
-let nextInOrder: usize = 0;
+let nextSorted: usize = 0;
 
 /** The table must be empty. */
 export function openPacks(rowsRoom: usize, size: u32, ownersRoom: usize): void {
@@ -66,21 +66,30 @@ export function assignRows(found: usize, count: u32, list: usize): u32 {
   return listed;
 }
 
-/** A counting sort: writes the rows' addresses to `order`, slot by slot. `ends` needs a word for each key, and one more. */
-export function orderRows(ends: usize, order: usize): void {
-  let end = order;
+/** It takes a few rows at a time, because V8 never optimises a call that is under way. */
+function scatterRows(ends: usize, first: u32, end: u32): void {
+  const size = rowSize;
+  for (let row = first, from = rows + first * size; row < end; row++, from += size) {
+    const next = ends + (load<u32>(owners + (row << 2)) << 2);
+    const to = load<u32>(next);
+    store<u32>(next, to + size);
+    store<u64>(to, load<u64>(from));
+    for (let done: u32 = CELL; done < size; done += CELL) store<u64>(to + done, load<u64>(from + done));
+  }
+}
+
+/** A counting sort: copies the rows to `sorted`, slot by slot. `ends` needs a word for each key, and one more. */
+export function sortRows(ends: usize, sorted: usize): void {
+  const size = rowSize;
+  let end = sorted;
   for (let slot = slots; slot < slotsEnd; slot += slotSize) {
     store<u32>(ends + (load<u32>(slot, NUMBER) << 2), end);
-    end += load<u32>(slot, SIZE) << 2;
+    end += load<u32>(slot, SIZE) * size;
   }
   store<u32>(ends, end);
-  for (let row: u32 = 0; row < rowCount; row++) {
-    const next = ends + (load<u32>(owners + (row << 2)) << 2);
-    store<u32>(load<u32>(next), rows + row * rowSize);
-    store<u32>(next, load<u32>(next) + 4);
-  }
+  for (let first: u32 = 0; first < rowCount; first += CHUNK) scatterRows(ends, first, min(first + CHUNK, rowCount));
   nextSlot = slots;
-  nextInOrder = order;
+  nextSorted = sorted;
 }
 
 /** Then writes packs of up to `most` rows until they pass `limit`, going on from the last call. Returns how many. */
@@ -97,12 +106,8 @@ export function writePacks(most: u32, origin: u32, to: usize, limit: usize): u32
     const afterKey = at + HEADER + slotKeyLength(slot);
     const end = afterKey + count * rowSize;
     inline.always(copy(at + HEADER, slotKeyStart(slot), slotKeyLength(slot)));
-    let next = nextInOrder;
-    for (let value = afterKey; value < end; value += rowSize, next += 4) {
-      if (rowSize === CELL) store<u64>(value, load<u64>(load<u32>(next)));
-      else inline.always(copy(value, load<u32>(next), rowSize));
-    }
-    nextInOrder = next;
+    inline.always(copy(afterKey, nextSorted, count * rowSize));
+    nextSorted += count * rowSize;
     store<u32>(slot, load<u32>(slot, SIZE) - count, SIZE);
     inline.always(writeHeader(at, afterKey, end, origin));
     at = end;

@@ -101,3 +101,8 @@ function readBig(bytes: Buffer, start: number, end: number, flip: number): Integ
 export function hashInteger(value: Integer): number {
   return typeof value === 'number' ? value | 0 : Number(BigInt.asIntN(32, value));
 }
+
+export function multiplyIntegers(a: Integer, b: Integer): Integer {
+  if (typeof a === 'number' && typeof b === 'number' && Number.isSafeInteger(a * b)) return a * b;
+  return narrow(BigInt(a) * BigInt(b));
+}

@@ -120,6 +120,13 @@ export function formatUnits(units: number | bigint, scale: number, keepZeros = f
 export function nearestFloat(numerator: bigint, denominator: bigint): number {
   if (numerator === 0n) return 0;
   if (numerator < 0n) return -nearestFloat(-numerator, denominator);
+  const estimate = Math.floor(Math.log2(Number(numerator) / Number(denominator)));
+  if (estimate > -900 && estimate < 60) {
+    // With bits to spare, and the last of them set if anything is left over, the quotient rounds as the ratio does.
+    const shifted = numerator << BigInt(60 - estimate);
+    const quotient = shifted / denominator;
+    return Number(quotient * denominator === shifted ? quotient : quotient | 1n) * 2 ** (estimate - 60);
+  }
   const magnitude = numerator.toString(2).length - denominator.toString(2).length;
   const inUnitsOf = (exponent: number): [bigint, bigint] =>
     exponent < 0 ? [numerator << BigInt(-exponent), denominator] : [numerator, denominator << BigInt(exponent)];

@@ -162,7 +162,7 @@ export class RunThreads {
     return this.newScheduler(count, (listener, index) =>
       index < started
         ? (lent?.shift() ?? new WorkerHost(newWorker())).open(setup, listener)
-        : besideWorkers(this.inlineThread(listener)),
+        : besideWorkers((each) => this.inlineThread(each), listener),
     );
   }
 }

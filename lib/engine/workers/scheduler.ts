@@ -130,16 +130,14 @@ export class Scheduler {
     }
   }
 
-  /** Undefined while none has room. This thread, if it works beside others, takes one task at a time. */
+  /** Undefined while none has room. */
   private queueFor({ task, thread }: Assignment): ThreadQueue | undefined {
     if (thread !== undefined) return this.queues[thread];
-    const own = this.queues.find((queue) => queue.thread.isBesideWorkers);
-    const others = this.queues.filter((queue) => queue !== own);
-    const best = others.reduce((best, queue) => (queue.unfinished.length < best.unfinished.length ? queue : best));
-    const hasRoom = best.unfinished.length < roomFor(task);
-    // Where this thread has to read or unpack the blocks, that comes first.
+    // Where this thread has to read or unpack the blocks, it maps one only when the workers can take no more.
     const isSupplier = task.kind === 'map' && task.block.bytes !== undefined;
-    const prefersOwn = isSupplier ? !hasRoom : best.unfinished.length > 0;
-    return prefersOwn && own?.unfinished.length === 0 ? own : hasRoom ? best : undefined;
+    const loadOf = ({ thread, unfinished }: ThreadQueue): number =>
+      unfinished.length + (isSupplier && thread.isBesideWorkers ? roomFor(task) - 1 : 0);
+    const best = this.queues.reduce((best, queue) => (loadOf(queue) < loadOf(best) ? queue : best));
+    return loadOf(best) < roomFor(task) ? best : undefined;
   }
 }

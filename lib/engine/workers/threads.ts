@@ -2,7 +2,7 @@ import { recycle } from '../../bytes/pool.js';
 import type { Job } from '../../job/job.js';
 import type { JobStates } from '../../job/job-states.js';
 import type { Scratch } from '../../sort/scratch.js';
-import { type Message, type Thread, type ThreadSetup, weightOf } from '../tasks/messages.js';
+import { type Message, type Task, type Thread, type ThreadSetup, weightOf } from '../tasks/messages.js';
 import { TaskRunner } from '../tasks/task-runner.js';
 
 export interface ThreadListener {
@@ -36,6 +36,16 @@ export function inlineThread(
 }
 
 /** Lets the event loop turn before each task, so that the workers are heard and kept fed. */
-export function besideWorkers(inline: Thread): Thread {
-  return { ...inline, isBesideWorkers: true, submit: (task) => void setImmediate(inline.submit, task) };
+export function besideWorkers(start: (listener: ThreadListener) => Thread, listener: ThreadListener): Thread {
+  const unfinished: Task[] = [];
+  const beginNext = (): unknown => setImmediate(inline.submit, unfinished[0]!);
+  const inline = start({
+    ...listener,
+    onMessage(message) {
+      const isLast = message.kind === 'done' || message.kind === 'failed';
+      if (isLast && unfinished.shift() && unfinished.length > 0) beginNext();
+      listener.onMessage(message);
+    },
+  });
+  return { ...inline, isBesideWorkers: true, submit: (task) => unfinished.push(task) === 1 && beginNext() };
 }

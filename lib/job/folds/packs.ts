@@ -17,8 +17,8 @@ import { decodedSource, fieldIndex } from './source.js';
 /** The types that read a stored number back as the number in its cell. */
 const PLAIN_NUMBERS = [IntType, DecimalType, FloatType, NumeralType, DynamicType];
 
-/** Adds the values of the pack in `bytes[start, end)` to a state. */
-export type PackStep = (state: unknown, bytes: Buffer, start: number, end: number) => unknown;
+/** Adds the values of the pack in `view[start, end)` to a state. */
+export type PackStep = (state: unknown, view: DataView, start: number, end: number) => unknown;
 
 export function ignoresOrder({ isUnordered, partials }: Folding): boolean {
   return isUnordered ?? partials?.anyOrder ?? false;
@@ -64,5 +64,5 @@ export function stepThroughPack({ step, stepPack }: Folding): (state: unknown, p
 export function packStepOf(valueType: AnyType, bind: (source: FoldSource) => Folding): PackStep {
   const step = stepThroughPack(bind(packedSource(valueType)));
   const pack = new Pack(fieldsOf(valueType).length);
-  return (state, bytes, start, end) => step(state, pack.load(bytes, start, end));
+  return (state, view, start, end) => step(state, pack.load(view, start, end));
 }

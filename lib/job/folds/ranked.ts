@@ -5,7 +5,7 @@ import { mismatch, show, UsageError } from '../../support/errors.js';
 import { CompositeType } from '../../types/composite.js';
 import { ExactType } from '../../types/exact.js';
 import type { Integer } from '../../types/integer-codec.js';
-import { narrow } from '../../types/integer-codec.js';
+import { addIntegers, multiplyIntegers, narrow } from '../../types/integer-codec.js';
 import { NumeralType } from '../../types/numeral-type.js';
 import type { Digits } from '../../types/numerals.js';
 import { nearestFloat } from '../../types/numerals.js';
@@ -48,19 +48,22 @@ function bagged(source: FoldSource, newBag: NewBag, finish: (bag: Bag) => unknow
 }
 
 /** The value that lies `part` of `whole` of the way from `low` to `high`. `whole` is a power of ten. */
-function between(type: AnyType, low: unknown, high: unknown, part: bigint, whole: bigint): unknown {
-  const weighted = (a: Integer, b: Integer): bigint => BigInt(a) * (whole - part) + BigInt(b) * part;
+function between(type: AnyType, low: unknown, high: unknown, part: Integer, whole: Integer): unknown {
+  const weighted = (a: Integer, b: Integer): Integer =>
+    addIntegers(multiplyIntegers(a, addIntegers(whole, -part)), multiplyIntegers(b, part));
   if (type instanceof NumeralType) {
-    const [a, b] = [new Scaled().add(low), new Scaled().add(high)];
-    a.addUnits(0, b.scale);
-    b.addUnits(0, a.scale);
-    return numeralOf(narrow(weighted(a.units, b.units)), a.scale + String(whole).length - 1);
+    const a = new Scaled().add(low);
+    const b = new Scaled().add(high).addUnits(0, a.scale);
+    return numeralOf(weighted(a.addUnits(0, b.scale).units, b.units), b.scale + String(whole).length - 1);
   }
   if (type instanceof ExactType)
-    return nearestFloat(weighted(type.toUnits(low), type.toUnits(high)), whole * 10n ** BigInt(type.scale));
+    return nearestFloat(
+      BigInt(weighted(type.toUnits(low), type.toUnits(high))),
+      BigInt(whole) * 10n ** BigInt(type.scale),
+    );
   const [a, b] = [low as number, high as number];
-  if (!Number.isFinite(a) || !Number.isFinite(b)) return part === 0n ? a : a + b;
-  return nearestFloat(weighted(inUnits(a), inUnits(b)), whole << UNIT_BITS);
+  if (!Number.isFinite(a) || !Number.isFinite(b)) return part === 0 ? a : a + b;
+  return nearestFloat(BigInt(weighted(inUnits(a), inUnits(b))), BigInt(whole) << UNIT_BITS);
 }
 
 function ranked(p: number, name: string): Fold<number | bigint | Digits, Numeric> {
@@ -70,9 +73,10 @@ function ranked(p: number, name: string): Fold<number | bigint | Digits, Numeric
     checkNumeric(source, name);
     const finish = (bag: Bag): unknown => {
       const rank = BigInt(units) * BigInt(Math.max(bag.size - 1, 0));
-      const [below, part] = [Number(rank / whole), rank % whole];
-      const [low, high] = bag.valuesAt(below, below + Number(part > 0n));
-      return bag.size === 0 ? null : between(source.type, low, high, part, whole);
+      const below = Number(rank / whole);
+      const part = narrow(rank % whole);
+      const [low, high] = bag.valuesAt(below, below + Number(part > 0));
+      return bag.size === 0 ? null : between(source.type, low, high, part, narrow(whole));
     };
     const step = (bag: Bag, from: Reader): Bag => {
       const value = source.value(from);

@@ -16,6 +16,7 @@ import { checkNumeric } from './totals.js';
 
 /** Units below LIMB² are split in two, so that the products of the halves can be added up as numbers. */
 const LIMB = 2 ** 20;
+const LONG_LIMB = BigInt(LIMB);
 const SHORT = LIMB * LIMB;
 /** The sums of this many such products are still exact. */
 const MOST_PENDING = 4096;
@@ -89,6 +90,7 @@ class Moments {
   }
 
   addUnits(units: Integer, scale: number): this {
+    if (this.count === 0) this.scale = scale;
     if (scale > this.scale || this.pending === MOST_PENDING) this.settle(Math.max(scale, this.scale));
     this.count++;
     if (typeof units === 'number' && scale === this.scale && Math.abs(units) < SHORT) {
@@ -127,11 +129,14 @@ class Moments {
 
   /** Adds what is pending, and goes on at a scale that is no less. */
   private settle(scale: number): void {
-    const [limb, factor] = [BigInt(LIMB), 10n ** BigInt(scale - this.scale)];
-    const squares = (BigInt(this.highs) * limb + 2n * BigInt(this.mixed)) * limb + BigInt(this.lows);
-    this.sum = (this.sum + BigInt(this.shortSum)) * factor;
-    this.squares = (this.squares + squares) * factor * factor;
-    [this.scale, this.pending, this.shortSum, this.highs, this.mixed, this.lows] = [scale, 0, 0, 0, 0, 0];
+    this.sum += BigInt(this.shortSum);
+    this.squares += (BigInt(this.highs) * LONG_LIMB + BigInt(2 * this.mixed)) * LONG_LIMB + BigInt(this.lows);
+    this.pending = this.shortSum = this.highs = this.mixed = this.lows = 0;
+    if (scale === this.scale) return;
+    const factor = 10n ** BigInt(scale - this.scale);
+    this.sum *= factor;
+    this.squares *= factor * factor;
+    this.scale = scale;
   }
 }
 

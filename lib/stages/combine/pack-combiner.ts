@@ -14,7 +14,7 @@ import type { Combiner } from './combiner.js';
 import { claimTable, KeyTable, type TablePlaces } from './key-table.js';
 
 /** The part of the combiner's memory that keys take. Values take the rest. */
-const KEYS_SHARE = 1 / 3;
+const KEYS_SHARE = 1 / 4;
 const PACKS_IN_A_BATCH = 16;
 
 export interface PackPlaces {
@@ -24,9 +24,9 @@ export interface PackPlaces {
   /** It is full at so many rows, and has room for a chunk more. */
   mostRows: number;
   rows: number;
+  sorted: number;
   /** A word for each row. */
   owners: number;
-  order: number;
   /** A word for each key. */
   ends: number;
   list: number;
@@ -35,7 +35,7 @@ export interface PackPlaces {
 
 export function claimPacks(plan: HeapPlan, pairs: PairPlaces, { table: size, batch }: Budget): PackPlaces {
   const rowSize = pairs.valueFields.length * CELL;
-  const mostRows = Math.ceil(((1 - KEYS_SHARE) * size) / (rowSize + 8));
+  const mostRows = Math.ceil(((1 - KEYS_SHARE) * size) / (2 * rowSize + 4));
   const table = claimTable(plan, { size: KEYS_SHARE * size, loan: 0, stateSize: CELL, stateWeight: 4, longestKey: 0 });
   const forRows = (each: number): number => plan.claim((mostRows + CHUNK) * each);
   return {
@@ -45,7 +45,7 @@ export function claimPacks(plan: HeapPlan, pairs: PairPlaces, { table: size, bat
     mostRows,
     rows: forRows(rowSize),
     owners: forRows(4),
-    order: forRows(4),
+    sorted: forRows(rowSize),
     ends: plan.claim(4 * (table.mostSlots + 1)),
     list: plan.claim(4 * CHUNK),
     outgoing: plan.claim(2 * batch + pairs.longestPair),
@@ -110,13 +110,13 @@ export class PackCombiner implements Combiner {
 
   private *flush(): Generator<Batch> {
     const { heap, block, places: pairPlaces } = this.pairs;
-    const { ends, order, outgoing, rowSize } = this.places;
+    const { ends, sorted, outgoing, rowSize } = this.places;
     const { context, budget } = this.stepContext;
     const most = Math.ceil(budget.batch / PACKS_IN_A_BATCH / rowSize);
     const write = (): number =>
       heap.kernels.writePacks(most, originOf(block, PACK), outgoing, outgoing + pairPlaces.size);
     let packs = 0;
-    heap.kernels.orderRows(ends, order);
+    heap.kernels.sortRows(ends, sorted);
     for (let count = write(); count > 0; count = write()) {
       packs += count;
       const batch = new Batch(takeCopy(heap.bytes, outgoing, heap.kernels.writtenEnd()), count, block);

@@ -72,7 +72,7 @@ class FoldReducer extends Reducer {
       const isFirst = this.groupSize++ === 0;
       const flags = bytes[record + ORIGIN]! & (PARTIAL | TOTALS);
       if (flags === 0) state = folding.step(isFirst ? folding.init() : state, value);
-      else if (flags === PACK) state = packStep!(isFirst ? folding.init() : state, bytes, value.at, next);
+      else if (flags === PACK) state = packStep!(isFirst ? folding.init() : state, view, value.at, next);
       else state = isFirst ? readState(flags, value) : folding.partials!.merge(state, readState(flags, value));
       record = next;
     }

@@ -12,3 +12,10 @@ export const YIELDING_MAP = 'call emit(key, value) instead of yielding';
 
 export const RETURNING_MAP =
   'map returned values and never called emit; what it returns is ignored, so emit them instead';
+
+/** In Hadoop, `reduce` emits. One that is written so takes the context for `emit`, and calls it. */
+export function withAdviceOnEmit(error: unknown): unknown {
+  if (error instanceof TypeError && /^emit\d* is not a function$/.test(error.message))
+    error.message += '; reduce has no emit, so return its result, or make it a generator and yield records';
+  return error;
+}

@@ -221,6 +221,8 @@ function fillColumn(
   const ends = fields + (position << 2);
   // A cell that starts with a byte above this has no quotes or padding.
   const bare: u32 = wrapping & IS_PADDED ? 0xff : wrapping === 0 ? 0 : QUOTE;
+  // A column pays for signs only from its first negative number on.
+  let maySign = false;
   memory.fill(tags, isNumber ? u8(NUMBER_CELL) : u8(TEXT_CELL), rowCount);
   for (let row: u32 = 0, count = rowCount; row < count; row++) {
     if (load<u8>(rowFlags + row) & IRREGULAR_ROW) {
@@ -230,10 +232,16 @@ function fillColumn(
     const before = ends + (load<i32>(rowsBefore + (row << 2)) << 2);
     const start = position === 0 ? load<u32>(rowStarts + (row << 2)) : load<u32>(before) + 1;
     const end = load<u32>(before + 4);
-    if (isNumber) {
+    if (isNumber && maySign) {
+      const sign = u32(load<u8>(start) === MINUS);
+      const size = inline.always(commonNumber(start + sign, end - start - sign, points));
+      store<u64>(cells + row * CELL, reinterpret<u64>(size) | (u64(sign) << 63));
+      if (size > 0) continue;
+    } else if (isNumber) {
       const value = inline.always(commonNumber(start, end - start, points));
       store<f64>(cells + row * CELL, value);
       if (value >= 0) continue;
+      maySign = load<u8>(start) === MINUS;
     }
     if (start !== end && u32(load<u8>(start)) > bare) {
       store<u32>(cells + row * CELL, start);

@@ -2,7 +2,7 @@
 // A plan is a list of 32-bit measures, one for each of a key's totals.
 
 import { copy, firstLanes } from './bytes';
-import { FRACTION_UNITS, fractionOf, orderedBits, swapped, writeInteger } from './codec';
+import { FRACTION_UNITS, fractionOf, swapped, writeInteger } from './codec';
 import {
   CELL,
   CHUNK,
@@ -51,6 +51,29 @@ function amountsOf(measure: i32, values: v128, factor: v128): v128 {
   return v128.or(low, f64x2.ne(f64x2.trunc(low), low));
 }
 
+function areAllNumbers(tags: usize, count: u32): bool {
+  let otherTags = i8x16.splat(0);
+  for (let pair: u32 = 0; pair < count; pair += 16)
+    otherTags = v128.or(otherTags, v128.and(v128.load(tags + pair), inline.always(firstLanes(count - pair))));
+  return !v128.any_true(otherTags);
+}
+
+/** The bits of `orderedBits`, for two cells at once, inverted by `flip`. */
+function measureExtremes(flip: i64, cells: usize, tags: usize, count: u32, amounts: usize, leftOut: usize): void {
+  const flips = i64x2.splat(flip);
+  for (let at: u32 = 0; at < count * CELL; at += 2 * CELL) {
+    const bits = f64x2.add(v128.load(cells + at), f64x2.splat(0));
+    const inverted = v128.or(i64x2.lt_s(bits, i64x2.splat(0)), i64x2.splat(i64.MIN_VALUE));
+    v128.store(amounts + at, v128.xor(v128.xor(bits, inverted), flips));
+  }
+  if (areAllNumbers(tags, count)) return;
+  for (let pair: u32 = 0; pair < count; pair++) {
+    const tag = load<u8>(tags + pair);
+    if (tag !== NUMBER_CELL) store<u64>(amounts + pair * CELL, 0);
+    if (tag !== NUMBER_CELL && tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
+  }
+}
+
 /** Each caller has a constant `measure`, so that the compiler gives it a loop of its own. */
 function measureAmounts(
   measure: i32,
@@ -70,11 +93,8 @@ function measureAmounts(
     v128.store(amounts + at, i64x2.sub(f64x2.add(two, shift), shift));
     sizes = f64x2.add(sizes, f64x2.abs(two));
   }
-  let otherTags = i8x16.splat(0);
-  for (let pair: u32 = 0; pair < count; pair += 16)
-    otherTags = v128.or(otherTags, v128.and(v128.load(tags + pair), inline.always(firstLanes(count - pair))));
   let size = f64x2.extract_lane(sizes, 0) + f64x2.extract_lane(sizes, 1);
-  if (size < LARGEST_AMOUNT && !v128.any_true(otherTags)) return size;
+  if (size < LARGEST_AMOUNT && inline.always(areAllNumbers(tags, count))) return size;
   size = 0;
   for (let pair: u32 = 0; pair < count; pair++) {
     const tag = load<u8>(tags + pair);
@@ -114,15 +134,7 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
   if (measure <= MEASURE_COUNT) return f64(count);
   if (measure < MEASURE_LEAST)
     return inline.always(measureAmounts(measure, cells, tags, FLOAT_PART, count, amounts, leftOut));
-  const flip: u64 = measure === MEASURE_GREATEST ? 0 : u64.MAX_VALUE;
-  for (let pair: u32 = 0; pair < count; pair++) {
-    const tag = load<u8>(tags + pair);
-    store<u64>(
-      amounts + pair * CELL,
-      tag === NUMBER_CELL ? inline.always(orderedBits(load<f64>(cells + pair * CELL))) ^ flip : 0,
-    );
-    if (tag !== NUMBER_CELL && tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
-  }
+  measureExtremes(measure === MEASURE_GREATEST ? 0 : -1, cells, tags, count, amounts, leftOut);
   return 0;
 }
 

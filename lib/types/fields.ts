@@ -30,7 +30,7 @@ import { BigIntType, DecimalType, IntType } from './exact.js';
 import { FloatType } from './float.js';
 import { NumeralType } from './numeral-type.js';
 import { parseIsoDay } from './short-date.js';
-import { EXACT_LIMIT, NO_NUMBER } from './short-number.js';
+import { EXACT_LIMIT } from './short-number.js';
 import { TextualType } from './text.js';
 import { DateType, LATEST_INSTANT, TimestampType } from './time.js';
 import type { AnyType } from './type.js';
@@ -39,6 +39,9 @@ import { Descending, Filled, Optional } from './type.js';
 /** A wider tuple or record travels as one field of stored bytes. */
 const MOST_FIELDS = 64;
 const FRACTION_FACTOR = 10 ** FRACTION_DIGITS;
+
+/** In a branch that has never run, V8 would look `Number.NaN` or an import up, and so box the number of the branch beside it. */
+const NO_NUMBER = Number.NaN;
 
 export interface Field {
   /** With its modifiers. */
@@ -74,7 +77,7 @@ function shortDecimal(type: DecimalType, factor: number): Field['asNumber'] {
   const rounded = (value: number): number => Number(type.toUnits(value)) / factor;
   return (value) => {
     if (typeof value !== 'number' || !(Math.abs(value) < largest)) return NO_NUMBER;
-    return (value | 0) === value || Math.floor(value * factor + 0.5) / factor === value ? value : rounded(value);
+    return Math.floor(value * factor + 0.5) / factor === value ? value : rounded(value);
   };
 }
 

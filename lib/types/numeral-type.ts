@@ -8,7 +8,7 @@ import type { CellStyle } from './cell-style.js';
 import { hashInteger, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, plainNumber } from './numerals.js';
 import { numeralOf, Scaled } from './scaled.js';
-import { EXACT_DIGITS, EXACT_LIMIT, NO_NUMBER, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
+import { EXACT_DIGITS, EXACT_LIMIT, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
 import { Type } from './type.js';
 
 const END = 0;
@@ -33,7 +33,7 @@ function writeLong(out: Writer, units: bigint, scale: number): void {
 }
 
 function withPair(units: Integer, pair: number): Integer {
-  const result = typeof units === 'number' ? units * 100 + pair : NO_NUMBER;
+  const result = typeof units === 'number' ? units * 100 + pair : Number.NaN;
   return Math.abs(result) < 2 ** 52 ? result : narrow(BigInt(units) * 100n + BigInt(pair));
 }
 

@@ -3,11 +3,11 @@ import type { Writer } from '../bytes/writer.js';
 import { mismatch } from '../support/errors.js';
 import { addIntegers, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, toNumeral } from './numerals.js';
-import { EXACT_DIGITS, EXACT_LIMIT, NO_NUMBER, POWERS_OF_TEN } from './short-number.js';
+import { EXACT_DIGITS, EXACT_LIMIT, POWERS_OF_TEN } from './short-number.js';
 
 function shifted(units: Integer, digits: number): Integer {
   if (digits === 0) return units;
-  const product = typeof units === 'number' ? units * POWERS_OF_TEN[digits]! : NO_NUMBER;
+  const product = typeof units === 'number' ? units * POWERS_OF_TEN[digits]! : Number.NaN;
   return Number.isSafeInteger(product) ? product : narrow(BigInt(units) * 10n ** BigInt(digits));
 }
 

@@ -2,7 +2,6 @@
 
 import { COLON, DOT, MINUS, SPACE, ZERO } from '../bytes/ascii.js';
 import { dayNumber, epochMilliseconds, MINUTE } from './calendar.js';
-import { NO_NUMBER } from './short-number.js';
 
 const PLUS = 0x2b;
 const SLASH = 0x2f;
@@ -51,29 +50,29 @@ export function parseIsoDay(text: string): number | undefined {
 function clockAt(bytes: Buffer, at: number): number {
   const hours = digitsAt(bytes, at, at + 2);
   const minutes = digitsAt(bytes, at + 3, at + 5);
-  return hours < 24 && minutes < 60 && bytes[at + 2] === COLON ? (hours * 60 + minutes) * MINUTE : NO_NUMBER;
+  return hours < 24 && minutes < 60 && bytes[at + 2] === COLON ? (hours * 60 + minutes) * MINUTE : Number.NaN;
 }
 
 function zoneAt(bytes: Buffer, at: number, end: number): number {
   if (at === end || (at + 1 === end && bytes[at] === LETTER_Z)) return 0;
-  if (at + 6 !== end || (bytes[at] !== PLUS && bytes[at] !== MINUS)) return NO_NUMBER;
+  if (at + 6 !== end || (bytes[at] !== PLUS && bytes[at] !== MINUS)) return Number.NaN;
   return (bytes[at] === PLUS ? 1 : -1) * clockAt(bytes, at + 1);
 }
 
 /** `2020-01-31T12:00:00`, with any zone and no part of a millisecond, as epoch milliseconds. Otherwise NaN. */
 export function parseShortInstant(bytes: Buffer, start: number, end: number): number {
-  if (end - start < ISO_SECOND) return NO_NUMBER;
+  if (end - start < ISO_SECOND) return Number.NaN;
   const day = parseShortDay(bytes, start, start + ISO_DAY);
   const isDivided = bytes[start + ISO_DAY] === LETTER_T || bytes[start + ISO_DAY] === SPACE;
   let at = start + ISO_SECOND;
   const seconds = digitsAt(bytes, at - 2, at);
-  if (day === undefined || !isDivided || bytes[at - 3] !== COLON || seconds > 59) return NO_NUMBER;
+  if (day === undefined || !isDivided || bytes[at - 3] !== COLON || seconds > 59) return Number.NaN;
   let time = clockAt(bytes, start + ISO_DAY + 1) + seconds * 1000;
   if (at < end && bytes[at] === DOT) {
     const first = ++at;
     for (let unit = 100; at < end && digitsAt(bytes, at, at + 1) !== INVALID; at++, unit = (unit / 10) | 0)
-      time += unit === 0 && bytes[at] !== ZERO ? NO_NUMBER : unit * (bytes[at]! - ZERO);
-    if (at === first || at - first > MOST_FRACTION_DIGITS) return NO_NUMBER;
+      time += unit === 0 && bytes[at] !== ZERO ? Number.NaN : unit * (bytes[at]! - ZERO);
+    if (at === first || at - first > MOST_FRACTION_DIGITS) return Number.NaN;
   }
   return epochMilliseconds({ day, time, zone: zoneAt(bytes, at, end) });
 }

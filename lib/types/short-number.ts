@@ -1,9 +1,6 @@
 import { COMMA, DOT, MINUS, ZERO } from '../bytes/ascii.js';
 import type { CellStyle } from './cell-style.js';
 
-/** For hot code. In a branch that has never run, V8 looks `Number.NaN` up, and so boxes the number of the branch beside it. */
-export const NO_NUMBER: number = Number.NaN;
-
 /** Every decimal of this many digits survives a trip through a float. */
 export const EXACT_DIGITS = 15;
 export const EXACT_LIMIT = 10 ** EXACT_DIGITS;
@@ -28,7 +25,7 @@ export function parseShortNumber(
   style: CellStyle,
 ): number {
   const first = bytes[start] === MINUS ? start + 1 : start;
-  if (first >= end || end - first > EXACT_DIGITS) return NO_NUMBER;
+  if (first >= end || end - first > EXACT_DIGITS) return Number.NaN;
   let units = 0;
   let at = first;
   for (; at < end; at++) {
@@ -38,10 +35,10 @@ export function parseShortNumber(
   }
   if (at < end) {
     const decimals = end - at - 1;
-    if (!isDecimalMark(bytes[at]!, decimals, style) || decimals === 0 || decimals > maxDecimals) return NO_NUMBER;
+    if (!isDecimalMark(bytes[at]!, decimals, style) || decimals === 0 || decimals > maxDecimals) return Number.NaN;
     for (at++; at < end; at++) {
       const digit = bytes[at]! - ZERO;
-      if (digit < 0 || digit > 9) return NO_NUMBER;
+      if (digit < 0 || digit > 9) return Number.NaN;
       units = units * 10 + digit;
     }
     units /= POWERS_OF_TEN[decimals]!;

@@ -9,7 +9,7 @@ import { EPOCH_UNITS } from './cell-style.js';
 import { hashInteger, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { rescale, toNumeral } from './numerals.js';
 import { parseIsoDay, parseShortDay, parseShortInstant } from './short-date.js';
-import { NO_NUMBER, parseShortNumber } from './short-number.js';
+import { parseShortNumber } from './short-number.js';
 import { Type } from './type.js';
 
 export const LATEST_INSTANT = 8.64e15;
@@ -62,8 +62,8 @@ export function parseInstant(text: string, style: CellStyle): Instant | undefine
 export function parseCommonInstant({ bytes }: Page, start: number, end: number, style: CellStyle): number {
   const number = parseShortNumber(bytes, start, end, 0, style);
   if (Number.isNaN(number)) return parseShortInstant(bytes, start, end);
-  const time = style.epoch === 's' ? 1000 * number : style.epoch === 'ms' || !style.epoch ? number : NO_NUMBER;
-  return Math.abs(time) < LATEST_LIKELY && (style.epoch || Math.abs(time) >= EARLIEST_LIKELY) ? time : NO_NUMBER;
+  const time = style.epoch === 's' ? 1000 * number : style.epoch === 'ms' || !style.epoch ? number : Number.NaN;
+  return Math.abs(time) < LATEST_LIKELY && (style.epoch || Math.abs(time) >= EARLIEST_LIKELY) ? time : Number.NaN;
 }
 
 export class DateType extends Type<string> {

@@ -76,6 +76,10 @@ test.each([
   await expect(rowsOf(jsonArray({ a: t.int }), text)).rejects.toThrow(message);
 });
 
+test("Python's NaN is named as the cause", async () => {
+  await expect(rowsOf(jsonl({ a: t.float }), '{"a":1}\n{"a": NaN}\n')).rejects.toThrow(/^line 2: .*NaN and Infinity/);
+});
+
 test.each(['', '[]', ' [\n]\n'])('%j has no rows', async (text) => {
   expect(await rowsOf(jsonArray(), text)).toEqual([]);
 });

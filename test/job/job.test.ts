@@ -305,6 +305,7 @@ describe('a failure in a job', () => {
   });
 
   test.each([
+    [{ reduce: (key, values, emit) => emit(key, values.length) }, 'reduce has no emit, so return its result'],
     [{ reduce() {} }, 'it returned nothing; to give no record for a key, make it a generator'],
     [
       {

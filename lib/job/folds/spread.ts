@@ -7,7 +7,7 @@ import type { Integer } from '../../types/integer-codec.js';
 import type { Digits } from '../../types/numerals.js';
 import { nearestFloat } from '../../types/numerals.js';
 import { Scaled } from '../../types/scaled.js';
-import { NO_NUMBER, POWERS_OF_TEN } from '../../types/short-number.js';
+import { POWERS_OF_TEN } from '../../types/short-number.js';
 import { readText, writeText } from '../../types/text.js';
 import type { Folding } from './fold.js';
 import { Fold } from './fold.js';
@@ -52,7 +52,7 @@ class Moments {
 
   add(value: unknown): this {
     const factor = POWERS_OF_TEN[this.scale]!;
-    const units = typeof value === 'number' ? Math.round(value * factor) : NO_NUMBER;
+    const units = typeof value === 'number' ? Math.round(value * factor) : Number.NaN;
     if (Math.abs(units) < SHORT && units / factor === value) return this.addUnits(units, this.scale);
     const exact = new Scaled().add(value);
     return this.addUnits(exact.units, exact.scale);
@@ -67,7 +67,7 @@ class Moments {
 
   /** Takes a column's numbers from `start` on, while they are short at this scale. Gives the place of the first one left. */
   private addShort({ numbers, width, end }: Pack, start: number): number {
-    const factor = POWERS_OF_TEN[this.scale] ?? NO_NUMBER;
+    const factor = POWERS_OF_TEN[this.scale] ?? Number.NaN;
     let { pending, shortSum, highs, mixed, lows } = this;
     let at = start;
     for (; at < end && pending < MOST_PENDING; at += width, pending++) {

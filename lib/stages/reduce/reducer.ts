@@ -5,6 +5,7 @@ import { Page } from '../../bytes/page.js';
 import { detach } from '../../bytes/slice.js';
 import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
 import { ByteBuffer } from '../../formats/output/output-buffer.js';
+import { withAdviceOnEmit } from '../../job/emit-rules.js';
 import { recordEnd } from '../../sort/record.js';
 import { jobFailure, show } from '../../support/errors.js';
 import type { Batch } from '../batch.js';
@@ -130,7 +131,7 @@ export abstract class Reducer {
         if (typeof state === 'boolean') isDone = state;
         else await state;
       } catch (error) {
-        throw jobFailure(`reduce failed on key ${show(detach(this.failedKey()))}`, error);
+        throw jobFailure(`reduce failed on key ${show(detach(this.failedKey()))}`, withAdviceOnEmit(error));
       }
       if (this.buffer.isFull) yield* this.takeOutput();
     }

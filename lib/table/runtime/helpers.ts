@@ -6,7 +6,7 @@ import { mismatch } from '../../support/errors.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import { PLAIN_STYLE } from '../../types/cell-style.js';
 import { Digits, toNumeral } from '../../types/numerals.js';
-import { NO_NUMBER, POWERS_OF_TEN } from '../../types/short-number.js';
+import { POWERS_OF_TEN } from '../../types/short-number.js';
 import type { Untyped } from '../../types/t.js';
 import type { Type } from '../../types/type.js';
 import { cell } from './cell-types.js';
@@ -37,7 +37,7 @@ export function readAs<T>(type: Type<T, unknown>, value: unknown, spelling: Spel
 
 export function num(value: unknown, spelling?: Spelling): number {
   if (typeof value === 'number' || typeof value === 'boolean') return Number(value);
-  return value instanceof Date ? value.getTime() : (readAs(cell.number, value, spelling) ?? NO_NUMBER);
+  return value instanceof Date ? value.getTime() : (readAs(cell.number, value, spelling) ?? Number.NaN);
 }
 
 export function text(value: unknown): string {
@@ -46,7 +46,7 @@ export function text(value: unknown): string {
 
 /** In milliseconds since 1970, which is also what a number is taken to be. */
 export function time(value: unknown, spelling?: Spelling): number {
-  return typeof value === 'number' ? value : (readAs(cell.time, value, spelling) ?? NO_NUMBER);
+  return typeof value === 'number' ? value : (readAs(cell.time, value, spelling) ?? Number.NaN);
 }
 
 /** As `YYYY-MM-DD`, in UTC. */
@@ -57,7 +57,7 @@ export function date(value: unknown, spelling?: Spelling): string {
 /** Half away from zero, by the digits that the number prints as: 1.005 gives 1.01. */
 export function round(value: unknown, decimals = 0): number {
   const number = num(value);
-  const factor = POWERS_OF_TEN[decimals] ?? NO_NUMBER;
+  const factor = POWERS_OF_TEN[decimals] ?? Number.NaN;
   const scaled = Math.abs(number) * factor;
   if (scaled < 1e9 && Math.abs(scaled - Math.floor(scaled) - 0.5) > 1e-6)
     return (Math.sign(number) * Math.round(scaled)) / factor + 0;
@@ -73,7 +73,7 @@ export function round(value: unknown, decimals = 0): number {
 /** One side of a comparison whose types show only as it runs. Text that meets a number is read as one. */
 export function meet(value: unknown, other: unknown, spelling?: Spelling): Untyped {
   const meetsNumber = typeof other === 'number' || typeof other === 'bigint';
-  return typeof value === 'string' && meetsNumber ? num(value, spelling) : (value ?? NO_NUMBER);
+  return typeof value === 'string' && meetsNumber ? num(value, spelling) : (value ?? Number.NaN);
 }
 
 /** `+` on JSON values. What is missing adds nothing to text, and makes a sum empty. */

@@ -31,6 +31,8 @@ function splitValues(line: string): string[] {
 
 function notJson(line: string): BadValue {
   const error = mismatch('a JSON value on one line', line);
+  if (/[:,[]\s*-?(?:NaN|Infinity)\s*[,\]}]/.test(line.replace(STRINGS, '')))
+    return new BadValue(`${error.reason}; NaN and Infinity, which Python writes, are not JSON`);
   return /^(?:#|\/\/)/.test(line)
     ? new MisreadValue(`${error.reason}; if such lines are comments, say so with ${option('comment', line[0]!)}`)
     : error;

@@ -1,0 +1,33 @@
+// Left to choose, a plain table command on few cores works in its own thread beside the workers.
+import { createHash } from 'node:crypto';
+import { afterAll, expect, test } from 'vitest';
+import { shell } from '../support/cli.js';
+import { folder } from '../support/files.js';
+import { asLines, times } from '../support/jobs.js';
+
+const rows = times(
+  250_000,
+  (index) => `k${(index * 7919) % 5003},${(index * 31) % 1000},"row\n${index} of the large file"`,
+);
+const cwd = folder({ 'in.csv': asLines(['k,v,note', ...rows]) }, afterAll);
+const digest = ({ bytes }) => createHash('sha1').update(bytes).digest('hex');
+
+test.each([
+  'mrstream group --by k --agg sum:v,median:v FLAGS in.csv',
+  'mrstream sort --by v:n FLAGS in.csv',
+  'cat in.csv | mrstream cat --select note,k FLAGS',
+])('%s gives the bytes of one thread', async (command) => {
+  const [beside, alone] = await Promise.all(
+    ['', '--workers 0'].map((flags) => shell(command.replace('FLAGS', flags), { cwd })),
+  );
+  expect([beside.code, beside.stderr]).toEqual([0, '']);
+  expect(beside.bytes.length).toBeGreaterThan(50_000);
+  expect(digest(beside)).toBe(digest(alone));
+});
+
+test('a bad record far into the file is named by its line', async () => {
+  const script = 'cp in.csv bad.csv; echo k1,oops,x >> bad.csv; mrstream group --by k --agg sum:v bad.csv';
+  const { code, stderr } = await shell(script, { cwd });
+  expect(code).not.toBe(0);
+  expect(stderr).toContain(`bad.csv:${2 * rows.length + 2}:`);
+});

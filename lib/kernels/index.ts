@@ -15,6 +15,10 @@ export {
 export { jsonFailure, scanJson } from './json';
 export { loadCursor, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
 export { decodePairs, encodeKeys, encodePairs } from './pairs';
+export { findTexts, lookUpCells, readLevels, readNumbers, spreadCells } from './parquet-pages';
+export { unpackSnappy } from './parquet-snappy';
+export { copyStagedCells, listStagedRows, skipKnownCells, skipStagedCells, stagedEnd } from './parquet-staged';
+export { checkNumbers, flagOtherCells, shiftTexts } from './parquet-windows';
 export { openPrinter, printedGroups, printedRecords, printGroups } from './print';
 export { gather, openSort, sortFurther } from './radix';
 export { writtenEnd } from './record';

@@ -1,11 +1,9 @@
 // Parquet is written at the commit, from files of staged rows.
 
 import { closeSync, openSync, readSync } from 'node:fs';
-import { SLACK } from '../bytes/heap.js';
 import { asBuffer } from '../bytes/pool.js';
-import { MB } from '../bytes/size.js';
 import type { ParquetOptions } from '../formats/output/parquet/parquet-files.js';
-import { type StagedRows, wholeRowsIn } from '../formats/output/parquet/staged-rows.js';
+import type { StagedWindow } from '../formats/output/parquet/staged-window.js';
 import { damaged, type Scratch } from '../sort/scratch.js';
 import type { Destination } from '../stages/sink.js';
 import { fileFailure } from '../support/errors.js';
@@ -17,30 +15,25 @@ export interface ParquetListener {
   check(): void;
 }
 
-/** Each stretch is valid until the next is asked for. */
-async function* stagedRows(paths: readonly string[], listener: ParquetListener): AsyncGenerator<StagedRows> {
-  let buffer = Buffer.allocUnsafeSlow(MB + SLACK);
+/** Gives the same window each time that it has been filled. The caller must take all of its whole rows. */
+async function* stagedRows(paths: readonly string[], listener: ParquetListener): AsyncGenerator<StagedWindow> {
+  const window = new (await import('../formats/output/parquet/staged-window.js')).StagedWindow();
   for (const path of paths) {
     const descriptor = openSync(path, 'r');
+    const read = (into: Buffer): number => readSync(descriptor, into);
     try {
-      for (let filled = 0; ; ) {
-        const room = buffer.length - SLACK - filled;
-        if (room === 0) buffer = Buffer.concat([buffer], 2 * buffer.length);
-        const count = readSync(descriptor, buffer, filled, buffer.length - SLACK - filled, null);
-        if (count === 0 && filled > 0) throw damaged(path);
-        if (count === 0) break;
-        filled += count;
-        const end = wholeRowsIn(buffer.subarray(0, filled));
-        yield { bytes: buffer.subarray(0, end), view: new DataView(buffer.buffer) };
-        filled = buffer.copy(buffer, 0, end, filled);
+      for (let count = window.fill(read); count > 0; count = window.fill(read)) {
+        yield window;
         listener.advance(count);
         await yieldToEventLoop();
         listener.check();
       }
+      if (window.hasRest) throw damaged(path);
     } finally {
       closeSync(descriptor);
     }
   }
+  window.close();
 }
 
 /** Looks through all the files for their schema. Gives a function from any one of them to its bytes as Parquet. */

@@ -81,23 +81,39 @@ export interface RowGroup extends SeekableFile {
   chunks: ColumnChunk[];
 }
 
-/** A page of texts, each behind a word that holds its length. */
+/** The bytes that a page's texts lie in. */
 export interface Texts {
   bytes: Uint8Array;
-  view: DataView;
+  longest: number;
   isAscii: boolean;
   isUtf8: boolean;
 }
 
-export const NO_TEXT = -1;
+/** A page as a cell and a tag for each row. */
+export interface PageVector {
+  kind: 'text' | 'integer' | 'decimal' | 'float';
+  /** How many decimals a decimal has. */
+  scale: number;
+  /** Two views of the same cells. A span is where a text starts and ends in `texts`. */
+  numbers: Float64Array;
+  spans: Int32Array;
+  tags: Uint8Array;
+  texts: Texts | undefined;
+  /** Whether the cells came from a dictionary. Otherwise the texts are in the order of their rows. */
+  isLookedUp: boolean;
+}
+
+/** The values of some rows, in one form or the other. */
+export interface PageValues {
+  rows: number;
+  values?: ArrayLike<unknown> | undefined;
+  vector?: PageVector | undefined;
+}
 
 /** The values of a column for the rows from `start` to `end`. There are none if the file lacks the column. */
-export interface ValueRun {
-  values: ArrayLike<unknown> | undefined;
+export interface ValueRun extends Omit<PageValues, 'rows'> {
   start: number;
   end: number;
-  /** Where this is set, each value is where its text starts, or NO_TEXT. */
-  texts?: Texts | undefined;
   /** Whether values that are bytes are text. */
   isText: boolean;
 }

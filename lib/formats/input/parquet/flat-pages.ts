@@ -1,112 +1,182 @@
-// The commonest pages of flat columns, decoded without an object for each value. The library decodes the others.
+// The commonest pages of a flat column, which kernels decode into a vector. The library decodes the others.
 
 import { isAscii, isUtf8 } from 'node:buffer';
-import type { PageHeader } from 'hyparquet';
+import type { PageHeader, SchemaElement } from 'hyparquet';
+import { aligned, SLACK } from '../../../bytes/heap.js';
+import { CELL, NULL_CELL, NUMBER_CELL, TEXT_CELL } from '../../../kernels/layouts.js';
+import {
+  BIG_ENDIAN_SIZE,
+  LENGTH_SIZE,
+  PLAIN_BIG_ENDIAN,
+  PLAIN_DOUBLE,
+  PLAIN_FLOAT,
+  PLAIN_INT32,
+  PLAIN_INT64,
+  PLAIN_TEXT,
+  PLAIN_UINT32,
+  PLAIN_UINT64,
+} from '../../../kernels/parquet-layouts.js';
+import { POWERS_OF_TEN } from '../../../types/short-number.js';
+import type { PageValues, PageVector, Texts } from '../block.js';
+import { unpackInto } from './page-codecs.js';
+import type { PageMemory, Region } from './page-memory.js';
+import { leafType } from './schema.js';
 
-import { viewOf } from '../../../bytes/pool.js';
-import { NO_TEXT, type Texts } from '../block.js';
+/** A column's pages are of about one size, so a little more than the first needs will mostly do for all. */
+const HEADROOM = 1.25;
 
-const LENGTH_SIZE = 4;
+/** How the kernels read a plain value: its form, its size in bytes, and what the vector then holds. */
+interface Plain extends Pick<PageVector, 'kind' | 'scale'> {
+  form: number;
+  size: number;
+}
 
-export interface OpenPage {
-  /** The encoded values. */
-  bytes: Uint8Array;
+function plainOf(element: SchemaElement): Plain | undefined {
+  const { type, type_length: length = 0 } = element;
+  const leaf = leafType(element);
+  const { kind } = leaf;
+  if (kind === 'text')
+    return type === 'BYTE_ARRAY' ? { kind, scale: 0, form: PLAIN_TEXT, size: LENGTH_SIZE } : undefined;
+  if (kind === 'float' && type === 'FLOAT') return { kind, scale: 0, form: PLAIN_FLOAT, size: 4 };
+  if (kind === 'double') return { kind: 'float', scale: 0, form: PLAIN_DOUBLE, size: 8 };
+  if (kind !== 'integer' && !(kind === 'decimal' && leaf.scale in POWERS_OF_TEN)) return undefined;
+  const [scale, isSigned] = kind === 'decimal' ? [leaf.scale, true] : [0, leaf.isSigned];
+  if (type === 'INT32') return { kind, scale, form: isSigned ? PLAIN_INT32 : PLAIN_UINT32, size: 4 };
+  if (type === 'INT64') return { kind, scale, form: isSigned ? PLAIN_INT64 : PLAIN_UINT64, size: 8 };
+  return kind === 'decimal' && type === 'FIXED_LEN_BYTE_ARRAY' && length > 0 && length <= BIG_ENDIAN_SIZE
+    ? { kind, scale, form: PLAIN_BIG_ENDIAN, size: length }
+    : undefined;
+}
+
+interface Dictionary {
+  /** A cell for each entry. Where the library has read them as `values`, a cell holds an index into those. */
+  entries: Region;
+  texts?: Texts | undefined;
+  values?: ArrayLike<unknown>;
+}
+
+/** A data page in its region. Its `count` values that are not null lie from `start` to `end`. */
+interface OpenPage extends Pick<Region, 'heap'> {
+  start: number;
+  end: number;
   count: number;
-  /** For each row, whether it has a value. Undefined if all do. */
-  present: Int32Array | undefined;
+  rows: number;
+  cells: number;
+  tags: number;
+  /** Room for the dictionary's entries. */
+  spare: number;
 }
 
-/** A value of up to this many bits lies within one word, wherever in a byte it starts. */
-const WIDEST_INDEX = 25;
+export class FlatPages {
+  private readonly plain: Plain | undefined;
+  private dictionary: Dictionary | undefined;
+  private region: Region | undefined;
 
-function unpackBits(view: DataView, start: number, width: number, output: Int32Array, from: number, to: number): void {
-  const mask = (1 << width) - 1;
-  for (let index = from, at = start, bit = 0; index < to; index++) {
-    output[index] = (view.getInt32(at, true) >>> bit) & mask;
-    at += (bit + width) >> 3;
-    bit = (bit + width) & 7;
+  constructor(
+    private readonly element: SchemaElement,
+    private readonly codec: string,
+    private readonly memory: PageMemory,
+  ) {
+    this.plain = plainOf(element);
   }
-}
 
-/** Reads `count` integers that are stored as runs of one value, and as groups of eight packed ones. */
-function hybrid(stored: Uint8Array, width: number, count: number): Int32Array {
-  const output = new Int32Array(count);
-  if (width > WIDEST_INDEX) throw new RangeError('an index is too wide');
-  // The last value is read as a whole word too.
-  const view = viewOf(Buffer.concat([stored], stored.length + 4));
-  for (let [at, index] = [0, width === 0 ? count : 0]; index < count; ) {
-    let header = 0;
-    for (let [shift, byte] = [0, 0x80]; byte >= 0x80; shift += 7) {
-      byte = view.getUint8(at++);
-      header |= (byte & 0x7f) << shift;
+  /** `byLibrary` gives the entries, where the kernels cannot read them. */
+  readDictionary(header: PageHeader, stored: Uint8Array, byLibrary: () => ArrayLike<unknown>): void {
+    const [size, count] = [header.uncompressed_page_size, header.dictionary_page_header!.num_values];
+    const { heap, start } = this.memory.claim(aligned(size) + SLACK + Math.max(count * CELL, stored.length));
+    const entries = { heap, start: start + aligned(size) + SLACK, size: count * CELL };
+    if (this.plain) unpackInto({ heap, start, size }, stored, this.codec);
+    const read = this.plain && this.readPlain({ heap, start, end: start + size, count, cells: entries.start });
+    this.dictionary = read ? { entries, texts: read.texts } : { entries, values: byLibrary() };
+    if (!read) for (let index = 0; index < count; index++) heap.floats[entries.start / CELL + index] = index;
+  }
+
+  /** Undefined for a page that the library has to read. A vector is valid until the next page is read. */
+  readData(header: PageHeader, stored: Uint8Array, encoding: string): PageValues | undefined {
+    const isLookedUp = encoding.endsWith('_DICTIONARY');
+    if (!isLookedUp && !(this.plain && encoding === 'PLAIN')) return undefined;
+    const page = this.open(header, stored);
+    const read: Omit<Dictionary, 'entries'> | undefined = isLookedUp ? this.lookUp(page) : this.readPlain(page);
+    if (!read) return undefined;
+    const { heap, cells, tags, rows, count } = page;
+    heap.kernels.spreadCells(cells, tags, rows, count);
+    const numbers = heap.floats.subarray(cells / CELL, cells / CELL + rows);
+    const tagged = heap.bytes.subarray(tags, tags + rows);
+    if (read.values) return { rows, values: valuesAt(numbers, tagged, read.values) };
+    const { kind, scale } = this.plain!;
+    const spans = heap.words.subarray(cells / 4, cells / 4 + 2 * rows);
+    return { rows, vector: { kind, scale, numbers, spans, tags: tagged, texts: read.texts, isLookedUp } };
+  }
+
+  private open(header: PageHeader, stored: Uint8Array): OpenPage {
+    const second = header.data_page_header_v2;
+    const [rows, size] = [(second ?? header.data_page_header)!.num_values, header.uncompressed_page_size];
+    // The packed bytes are spent by the time that the cells are written, so they share their room.
+    const cellsAt = aligned(size) + SLACK;
+    const tagsAt = cellsAt + aligned(Math.max(rows * CELL, stored.length));
+    const spareAt = tagsAt + aligned(rows);
+    const needed = spareAt + (this.dictionary?.entries.size ?? 0);
+    if (!this.region || this.region.size < needed) this.region = this.memory.claim(Math.ceil(needed * HEADROOM));
+    const { heap, start } = this.region;
+    const [end, tags] = [start + size, start + tagsAt];
+    const [levels, values] = this.unpack(header, stored, { heap, start, size });
+    const tag = this.plain?.kind === 'text' ? TEXT_CELL : NUMBER_CELL;
+    if (!this.isOptional) heap.bytes.fill(tag, tags, tags + rows);
+    const count = values > end ? -1 : this.isOptional ? heap.kernels.readLevels(levels, values, rows, tag, tags) : rows;
+    if (count < 0) throw new RangeError("a page's levels are cut short");
+    return { heap, start: values, end, count, rows, cells: start + cellsAt, tags, spare: start + spareAt };
+  }
+
+  private get isOptional(): boolean {
+    return this.element.repetition_type !== 'REQUIRED';
+  }
+
+  /** Gives where the definition levels start, and where they end and the values start. */
+  private unpack({ data_page_header_v2: second }: PageHeader, stored: Uint8Array, region: Region): [number, number] {
+    const { heap, start, size } = region;
+    if (!second) {
+      unpackInto(region, stored, this.codec);
+      const levels = start + LENGTH_SIZE;
+      return this.isOptional ? [levels, levels + heap.view.getUint32(start, true)] : [start, start];
     }
-    const length = header >>> 1;
-    const end = Math.min(index + (header & 1 ? 8 * length : length), count);
-    if (header & 1) unpackBits(view, at, width, output, index, end);
-    else output.fill(view.getInt32(at, true) & ((1 << width) - 1), index, end);
-    at += header & 1 ? length * width : (width + 7) >> 3;
-    index = end;
+    // In the second version of pages, only the values are compressed.
+    const { repetition_levels_byte_length: skipped, definition_levels_byte_length: length } = second;
+    const head = skipped + length;
+    if (!(skipped >= 0 && length >= 0 && head <= Math.min(size, stored.length)))
+      throw new RangeError("a page's levels are out of place");
+    heap.bytes.set(stored.subarray(0, head), start);
+    const codec = second.is_compressed ? this.codec : 'UNCOMPRESSED';
+    if (head < size) unpackInto({ heap, start: start + head, size: size - head }, stored.subarray(head), codec);
+    return [start + skipped, start + head];
   }
-  return output;
+
+  /** Undefined if some number has too many digits for a cell. */
+  private readPlain(page: Pick<OpenPage, 'heap' | 'start' | 'end' | 'count' | 'cells'>): { texts?: Texts } | undefined {
+    const { heap, start, end, count, cells } = page;
+    const { form, size, scale } = this.plain!;
+    if (count * size > end - start) throw new RangeError('a page has too few values');
+    if (form !== PLAIN_TEXT)
+      return heap.kernels.readNumbers(form, size, POWERS_OF_TEN[scale]!, start, count, cells) ? {} : undefined;
+    const longest = heap.kernels.findTexts(start, end, count, cells);
+    if (longest < 0) throw new RangeError('a text runs past its page');
+    const bytes = heap.bytes.subarray(start, count === 0 ? start : start + heap.words[cells / 4 + 2 * count - 1]!);
+    const isPlain = isAscii(bytes);
+    return { texts: { bytes, longest, isAscii: isPlain, isUtf8: isPlain || isUtf8(bytes) } };
+  }
+
+  private lookUp({ heap, start, end, count, cells, spare }: OpenPage): Omit<Dictionary, 'entries'> {
+    const { entries = { heap, start: spare, size: 0 }, ...contents } = this.dictionary ?? { values: [] };
+    const isNear = entries.heap === heap;
+    if (!isNear) entries.heap.bytes.copy(heap.bytes, spare, entries.start, entries.start + entries.size);
+    if (!heap.kernels.lookUpCells(start, end, count, isNear ? entries.start : spare, entries.size / CELL, cells))
+      throw new RangeError('a value is not in its dictionary');
+    return contents;
+  }
 }
 
-export function openPage(
-  header: PageHeader,
-  stored: Uint8Array,
-  isOptional: boolean,
-  unpack: (bytes: Uint8Array, size: number) => Uint8Array,
-): OpenPage {
-  const second = header.data_page_header_v2;
-  const rows = (second ?? header.data_page_header)!.num_values;
-  let [levels, bytes] = [stored, stored];
-  if (second) {
-    const end = second.repetition_levels_byte_length + second.definition_levels_byte_length;
-    const size = header.uncompressed_page_size - end;
-    levels = stored.subarray(second.repetition_levels_byte_length, end);
-    bytes = second.is_compressed && size > 0 ? unpack(stored.subarray(end), size) : stored.subarray(end);
-  } else {
-    bytes = unpack(stored, header.uncompressed_page_size);
-    const end = isOptional ? LENGTH_SIZE + viewOf(bytes).getUint32(0, true) : 0;
-    [levels, bytes] = [bytes.subarray(LENGTH_SIZE, end), bytes.subarray(end)];
-  }
-  const present = isOptional ? hybrid(levels, 1, rows) : undefined;
-  if (!present?.includes(0)) return { bytes, count: rows, present: undefined };
-  return { bytes, count: present.reduce((total, level) => total + level, 0), present };
-}
-
-/** Where each text starts in the bytes of a plain page. */
-export function plainTexts(bytes: Uint8Array, count: number): { starts: Int32Array; texts: Texts } {
-  const [starts, view] = [new Int32Array(count), viewOf(bytes)];
-  const texts = { bytes, view, isAscii: isAscii(bytes), isUtf8: true };
-  let end = 0;
-  for (let index = 0; index < count; index++) {
-    starts[index] = end + LENGTH_SIZE;
-    end += LENGTH_SIZE + view.getUint32(end, true);
-    if (!texts.isAscii) texts.isUtf8 &&= isUtf8(bytes.subarray(starts[index], end));
-  }
-  if (end > bytes.length) throw new RangeError('a text runs past its page');
-  return { starts, texts };
-}
-
-export function lookedUp({ bytes, count }: OpenPage, dictionary: ArrayLike<unknown>): ArrayLike<unknown> {
-  const indexes = hybrid(bytes.subarray(1), count > 0 ? bytes[0]! : 0, count);
-  for (let row = 0; row < count; row++)
-    if (indexes[row]! >= dictionary.length) throw new RangeError('a value is not in its dictionary');
-  // A loop for each kind of array keeps each of them fast.
-  if (dictionary instanceof Int32Array) {
-    for (let row = 0; row < count; row++) indexes[row] = dictionary[indexes[row]!]!;
-    return indexes;
-  }
-  if (!(dictionary instanceof Float64Array)) return Array.from(indexes, (index) => dictionary[index]);
-  const numbers = new Float64Array(count);
-  for (let row = 0; row < count; row++) numbers[row] = dictionary[indexes[row]!]!;
-  return numbers;
-}
-
-/** A value for each row. */
-export function withNulls(values: ArrayLike<unknown>, { present }: OpenPage, areTexts: boolean): ArrayLike<unknown> {
-  if (!present) return values;
-  const all = areTexts ? new Int32Array(present.length).fill(NO_TEXT) : new Array(present.length).fill(null);
-  for (let row = 0, next = 0; row < all.length; row++) if (present[row]) all[row] = values[next++];
-  return all;
+function valuesAt(indexes: Float64Array, tags: Uint8Array, dictionary: ArrayLike<unknown>): unknown[] {
+  const values = new Array<unknown>(indexes.length);
+  for (let row = 0; row < values.length; row++)
+    values[row] = tags[row] === NULL_CELL ? null : dictionary[indexes[row]!];
+  return values;
 }

@@ -5,23 +5,28 @@ import type { SchemaTree } from 'hyparquet';
 import { assembleColumn } from 'hyparquet/src/assemble.js';
 import { getMaxDefinitionLevel, getSchemaPath, isFlatColumn } from 'hyparquet/src/schema.js';
 import { codeOf, fileFailure, messageOf, show } from '../../../support/errors.js';
-import type { ColumnSource, RowGroup, ValueRun } from '../block.js';
+import type { ColumnSource, PageValues, RowGroup, ValueRun } from '../block.js';
 import { InputFault } from '../byte-source.js';
 import { reopen } from '../file-range.js';
 import { valueAt } from '../json/json-paths.js';
-import { type DataPage, damaged, loadCodecs, Pages } from './pages.js';
-
+import { loadCodecs } from './page-codecs.js';
+import { PageMemory } from './page-memory.js';
+import { damaged, Pages } from './pages.js';
 import { select, typeOf } from './schema.js';
 
 /** Nested values are put together for this many rows at a time. */
 const ASSEMBLED_ROWS = 2048;
 
 /** Gives the values of the next rows, or undefined after the last. */
-type NextValues = () => Pick<DataPage, 'values' | 'texts'> | undefined;
+type NextValues = () => PageValues | undefined;
 
 /** A leaf of a nested column, whose rows may span pages. */
 class NestedLeaf {
-  private page: DataPage = { values: [], definitionLevels: [], repetitionLevels: [] };
+  private page: Record<'definitionLevels' | 'repetitionLevels', ArrayLike<number>> & { values: ArrayLike<unknown> } = {
+    values: [],
+    definitionLevels: [],
+    repetitionLevels: [],
+  };
   private level = 0;
   private value = 0;
 
@@ -50,7 +55,8 @@ class NestedLeaf {
     while (this.level >= Math.max(this.page.definitionLevels.length, this.page.values.length)) {
       const page = this.pages.next();
       if (!page) return false;
-      [this.page, this.level, this.value] = [page, 0, 0];
+      const { values = [], definitionLevels = [], repetitionLevels = [] } = page;
+      [this.page, this.level, this.value] = [{ values, definitionLevels, repetitionLevels }, 0, 0];
     }
     return true;
   }
@@ -71,6 +77,7 @@ export class RowGroupReader implements ColumnSource {
   private readonly root: SchemaTree;
   private readonly descriptor: number;
   private readonly pages: Pages[] = [];
+  private readonly memory = new PageMemory();
   private readonly cursors = new Map<string, { run: ValueRun; next: NextValues }>();
 
   private constructor(private readonly group: RowGroup) {
@@ -90,9 +97,9 @@ export class RowGroupReader implements ColumnSource {
       const cursor = this.cursors.get(path) ?? this.cursors.set(path, this.cursorOf(path)).get(path)!;
       while (cursor.run.end <= row) {
         const { end, isText } = cursor.run;
-        const { values, texts } = cursor.next() ?? {};
-        if (!values) throw damaged('a column has too few rows');
-        cursor.run = { values, texts, start: end, end: end + values.length, isText };
+        const page = cursor.next();
+        if (!page) throw damaged('a column has too few rows');
+        cursor.run = { values: page.values, vector: page.vector, start: end, end: end + page.rows, isText };
       }
       return cursor.run;
     } catch (error) {
@@ -105,6 +112,7 @@ export class RowGroupReader implements ColumnSource {
 
   close(): void {
     for (const pages of this.pages) pages.release();
+    this.memory.release();
     closeSync(this.descriptor);
   }
 
@@ -121,7 +129,7 @@ export class RowGroupReader implements ColumnSource {
     const within = (value: unknown): unknown => steps.reduce(valueAt, value) ?? null;
     const nextWithin: NextValues = () => {
       const page = next();
-      return page && { values: Array.from(page.values, within) };
+      return page && { rows: page.rows, values: Array.from(page.values!, within) };
     };
     return { run, next: nextWithin };
   }
@@ -140,7 +148,7 @@ export class RowGroupReader implements ColumnSource {
       const rows = Math.min(left, ASSEMBLED_ROWS);
       left -= rows;
       const columns = new Map(leaves.map(([name, leaf]) => [name, leaf.take(rows)]));
-      return rows === 0 ? undefined : { values: assembleColumn(node, columns as never, {} as never, 0, rows) };
+      return rows === 0 ? undefined : { rows, values: assembleColumn(node, columns as never, {} as never, 0, rows) };
     };
   }
 
@@ -148,7 +156,7 @@ export class RowGroupReader implements ColumnSource {
     const name = JSON.stringify(path.at(-1)!.path);
     const chunk = this.group.chunks.find((each) => JSON.stringify(each.path) === name);
     if (!chunk) throw damaged('a column is missing');
-    this.pages.push(new Pages(this.descriptor, chunk, path));
+    this.pages.push(new Pages(this.descriptor, chunk, path, this.memory));
     return this.pages.at(-1)!;
   }
 }

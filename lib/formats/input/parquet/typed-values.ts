@@ -28,17 +28,24 @@ export function textOf(bytes: Uint8Array): string {
   return asBuffer(bytes).toString();
 }
 
+/** A copy, so that what a job does to its row does not change the row's text. `change` gets the leaves that are objects. */
 function withLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
   if (value instanceof BadValue) throw new BadValue(value.reason);
   if (Array.isArray(value)) return value.map((item) => withLeaves(item, change));
   if (!isPlainObject(value)) return change(value);
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, withLeaves(item, change)]));
 }
 
-/** `isText` says what the bytes of a flat column are. */
-export function asJson(value: unknown, isText: boolean): unknown {
+/** `isText` says what the bytes of a flat column are. A list or a struct is not looked into. */
+function spelled(value: unknown, isText: boolean): unknown {
+  if (value instanceof BadValue) throw new BadValue(value.reason);
   if (value instanceof Uint8Array) return isText ? textOf(value) : asBuffer(value).toString('base64');
-  return typeof value === 'number' ? NonFinite.orNumber(value) : withLeaves(value, (leaf) => leaf);
+  return typeof value === 'number' ? NonFinite.orNumber(value) : value;
+}
+
+export function asJson(value: unknown, isText: boolean): unknown {
+  return withLeaves(spelled(value, isText), (leaf) => leaf);
 }
 
 /** A number where one holds every digit. Otherwise an integer is a bigint, and a decimal its text. */
@@ -54,14 +61,14 @@ export function readValue(type: AnyType, stored: unknown, isText: boolean, style
   const { base } = type;
   const isTextual = base instanceof TextualType;
   // Old writers stored text as plain bytes.
-  const value = asJson(stored, isText || isTextual);
+  const value = spelled(stored, isText || isTextual);
   if (value === null || value === undefined) return type.empty();
   if (typeof value !== 'object' && style.nulls?.includes(String(value))) return type.empty();
   if (value instanceof NonFinite)
     return base instanceof FloatType || (base instanceof DynamicType && !(base instanceof JsonValueType))
       ? value.number
       : type.accept(String(value.number), style);
-  if (base instanceof JsonValueType) return type.accept(value, style);
+  if (base instanceof JsonValueType) return type.accept(asJson(value, isText), style);
   if (value === '' && base instanceof BinaryType) return new Uint8Array(0);
   if (typeof value === 'string')
     return value === '' && (isTextual || base instanceof DynamicType) ? base.parseText('') : type.accept(value, style);

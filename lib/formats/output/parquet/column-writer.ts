@@ -9,11 +9,10 @@ import { asBuffer } from '../../../bytes/pool.js';
 import { KB } from '../../../bytes/size.js';
 import { Writer } from '../../../bytes/writer.js';
 import type { Physical } from './physical.js';
+import type { PlainForm, StagedWindow } from './staged-window.js';
 
 const PAGE_SIZE = 512 * KB;
 const PAGE_VALUES = 128 * KB;
-/** Up to this length, a loop copies faster than a call into Buffer. */
-const SHORT_COPY = 64;
 
 export interface Codec {
   name: CompressionCodec;
@@ -35,6 +34,12 @@ class Levels {
     if (level !== this.usual) this.levels ??= new Array(this.count).fill(this.usual);
     this.levels?.push(level);
     this.count++;
+  }
+
+  /** Each of them is 0 or 1. */
+  addAll(levels: Uint8Array): void {
+    if (this.levels || levels.includes(1 - this.usual)) for (const level of levels) this.add(level);
+    else this.count += levels.length;
   }
 
   /** Writes them with their length in front, and starts afresh. */
@@ -77,42 +82,21 @@ export class ColumnWriter {
   /** Every value has levels, and a null has nothing else. */
   addLevels(repetition: number, definition: number): void {
     // A page ends only where a row does.
-    if (repetition === 0 && (this.values.at >= PAGE_SIZE || this.pageCount >= PAGE_VALUES)) this.endPage();
+    if (repetition === 0) this.endFullPage();
     this.repetitions.add(repetition);
     this.definitions.add(definition);
     this.pageCount++;
   }
 
-  /** For a top-level column: a value that is in Parquet's plain form already. */
-  addPlain(bytes: Buffer, view: DataView, start: number, end: number): void {
-    const { values } = this;
-    this.addLevels(0, this.fullLevel);
-    // The loop may copy three bytes too many, and both buffers have room for that.
-    values.reserve(end - start);
-    if (end - start > SHORT_COPY) bytes.copy(values.bytes, values.at, start, end);
-    else
-      for (let from = start, to = values.at; from < end; from += 4, to += 4)
-        values.view.setInt32(to, view.getInt32(from, true), true);
-    values.at += end - start;
-  }
-
-  /** For a top-level column of 64 bits, or of decimals, whose bytes are in the other order. */
-  addSafeInteger(value: number): void {
-    const { values } = this;
-    const size = this.element.type_length ?? 8;
-    this.addLevels(0, this.fullLevel);
-    values.reserve(size);
-    const { view, at } = values;
-    const high = Math.floor(value / 2 ** 32);
-    values.at += size;
-    if (size === 8) {
-      view.setInt32(at, value | 0, true);
-      view.setInt32(at + 4, high, true);
-      return;
-    }
-    for (let word = at; word < at + size - 8; word += 4) view.setInt32(word, high >> 31);
-    view.setInt32(at + size - 8, high);
-    view.setInt32(at + size - 4, value | 0);
+  /** For a top-level column: adds the window's cells from the row `from` on, and gives the row that it stopped at. */
+  addPlain(window: StagedWindow, from: number, form: PlainForm): number {
+    this.endFullPage();
+    const end = Math.min(window.count, from + PAGE_VALUES - this.pageCount);
+    const { values, levels } = window.takePlain(from, end, form, PAGE_SIZE - this.values.at);
+    this.values.append(values, 0, values.length);
+    this.definitions.addAll(levels);
+    this.pageCount += levels.length;
+    return from + levels.length;
   }
 
   add(repetition: number, value: Physical): void {
@@ -152,6 +136,10 @@ export class ColumnWriter {
       data_page_offset: BigInt(offset),
     };
     return { pieces, described: { file_offset: BigInt(offset), meta_data } };
+  }
+
+  private endFullPage(): void {
+    if (this.values.at >= PAGE_SIZE || this.pageCount >= PAGE_VALUES) this.endPage();
   }
 
   private endPage(): void {

@@ -6,13 +6,14 @@ import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { snappyCompressor } from 'hysnappy';
 import { MB } from '../../../bytes/size.js';
+import { PLAIN_TEXT } from '../../../kernels/parquet-layouts.js';
 import { JobError } from '../../../support/errors.js';
 import { type Columns, typedColumns } from '../../../types/t.js';
 import type { ColumnType, NamedType } from '../../column-type.js';
 import type { Codec, ColumnWriter } from './column-writer.js';
-import { isLong, shortUnits } from './physical.js';
+import { plainFormOf } from './physical.js';
 import { type Shred, Shredder } from './shredder.js';
-import { cellEnd, cellValue, LENGTH_SIZE, NUMBER_CELL, type StagedRows, TEXT_CELL } from './staged-rows.js';
+import type { PlainForm, StagedWindow } from './staged-window.js';
 import { fixedType, TypeChoice, typeAt } from './type-choice.js';
 
 /** A row group ends with the row that takes its staged rows to this size. */
@@ -36,22 +37,17 @@ export interface ParquetSchema {
   isDeclared: boolean;
 }
 
-function showRows(rows: StagedRows, choices: readonly (TypeChoice | undefined)[]): void {
-  const { bytes, view } = rows;
-  for (let at = 0; at < bytes.length; ) {
-    at += LENGTH_SIZE;
-    for (let column = 0; column < choices.length; column++) {
-      const choice = choices[column];
-      if (choice && !(bytes[at] === NUMBER_CELL && choice.isLikeEarlier(view.getFloat64(at + 1, true))))
-        choice.see(cellValue(rows, at));
-      at = cellEnd(rows, at);
-    }
+function showColumn(window: StagedWindow, choice: TypeChoice): void {
+  for (let row = 0; row < window.count; row++) {
+    const known = choice.knownCells;
+    if (known.takesText || known.factor >= 0) row = window.skipKnown(row, known);
+    if (row < window.count) choice.see(window.take(row));
   }
 }
 
 export async function chooseSchema(
   { columns, inherited }: ParquetOptions,
-  all: () => AsyncIterable<StagedRows>,
+  all: () => AsyncIterable<StagedWindow>,
 ): Promise<ParquetSchema> {
   const input: ColumnType = { kind: 'struct', fields: inherited };
   const declared = columns && typedColumns(columns);
@@ -59,9 +55,12 @@ export async function chooseSchema(
     new TypeChoice(undefined, input, true),
   ];
   const open = choices.map((choice, index) => (declared && fixedType(declared[index]![1]) ? undefined : choice));
-  for await (const rows of open.some(Boolean) ? all() : []) {
-    showRows(rows, open);
-  }
+  for await (const window of open.some(Boolean) ? all() : [])
+    while (window.next())
+      for (const choice of open) {
+        if (choice) showColumn(window, choice);
+        else window.skipColumn();
+      }
   if (declared) return { types: declared.map(([name], index) => [name, choices[index]!.type]), isDeclared: true };
   const { type } = choices[0]!;
   if (type.kind === 'json')
@@ -69,14 +68,20 @@ export async function chooseSchema(
   return { types: type.kind === 'struct' ? type.fields : [['1', type]], isDeclared: false };
 }
 
-/** One of a file's top-level columns. A cell with the tag `plainTag` is stored as it is staged. */
+/** One of a file's top-level columns. */
 interface Column {
   name: string;
   shred: Shred;
   leaf: ColumnWriter;
-  plainTag: number;
-  /** For integers of 64 bits and decimals: how many decimals a stored integer has. Otherwise NaN. */
-  scale: number;
+  form: PlainForm | undefined;
+}
+
+function addColumn(window: StagedWindow, { shred, leaf, form }: Column): void {
+  for (let row = 0; row < window.count; ) {
+    const end = form ? leaf.addPlain(window, row, form) : row;
+    if (end > row) row = end;
+    else shred(window.take(row++, form?.form === PLAIN_TEXT), 0);
+  }
 }
 
 let snappy: Codec['compress'] | undefined;
@@ -102,20 +107,16 @@ class ParquetFile {
     this.columns = schema.types.map(([name, type]) => {
       if (hasOthers && by.includes(name)) return undefined;
       const shred = this.shredder.add(name, type);
-      const plainTag = type.kind === 'text' ? TEXT_CELL : type.kind === 'double' ? NUMBER_CELL : -1;
-      return {
-        name,
-        shred,
-        leaf: this.shredder.leaves.at(-1)!,
-        plainTag,
-        scale: type.kind === 'decimal' ? type.scale : isLong(type) ? 0 : Number.NaN,
-      };
+      return { name, shred, leaf: this.shredder.leaves.at(-1)!, form: plainFormOf(type) };
     });
   }
 
-  *add(rows: StagedRows): Generator<Uint8Array> {
-    for (let at = 0; at < rows.bytes.length; ) {
-      at = this.addRows(rows, at);
+  *add(window: StagedWindow): Generator<Uint8Array> {
+    while (window.next(ROW_GROUP_SIZE - this.staged)) {
+      if (this.schema.isDeclared) this.addCells(window);
+      else this.addObjects(window);
+      this.rows += window.count;
+      this.staged += window.size;
       if (this.staged >= ROW_GROUP_SIZE) yield* this.endRowGroup();
     }
   }
@@ -137,43 +138,19 @@ class ParquetFile {
     yield* [footer.getBytes(), SIGNATURE];
   }
 
-  /** Stops where the row group is full, and gives that place. */
-  private addRows(rows: StagedRows, start: number): number {
-    const limit = Math.min(rows.bytes.length, start + ROW_GROUP_SIZE - this.staged);
-    let at = start;
-    for (; at < limit; this.rows++)
-      at = this.schema.isDeclared ? this.addCells(rows, at + LENGTH_SIZE) : this.addObject(rows, at + LENGTH_SIZE);
-    this.staged += at - start;
-    return at;
-  }
-
-  private addCells(rows: StagedRows, start: number): number {
-    const { bytes, view } = rows;
-    let at = start;
+  private addCells(window: StagedWindow): void {
     for (const column of this.columns) {
-      const tag = bytes[at];
-      const end = cellEnd(rows, at);
-      if (column === undefined) {
-        // The folder's name holds it.
-      } else if (tag === column.plainTag) column.leaf.addPlain(bytes, view, at + 1, end);
-      else {
-        const units =
-          tag === NUMBER_CELL && column.scale >= 0
-            ? shortUnits(view.getFloat64(at + 1, true), column.scale)
-            : Number.NaN;
-        if (Number.isNaN(units)) column.shred(cellValue(rows, at), 0);
-        else column.leaf.addSafeInteger(units);
-      }
-      at = end;
+      if (column) addColumn(window, column);
+      else window.skipColumn();
     }
-    return at;
   }
 
-  private addObject(rows: StagedRows, at: number): number {
-    const object = cellValue(rows, at) as Record<string, unknown>;
-    for (const column of this.columns)
-      column?.shred(Object.hasOwn(object, column.name) ? object[column.name] : null, 0);
-    return cellEnd(rows, at);
+  private addObjects(window: StagedWindow): void {
+    for (let row = 0; row < window.count; row++) {
+      const object = window.take(row) as Record<string, unknown>;
+      for (const column of this.columns)
+        column?.shred(Object.hasOwn(object, column.name) ? object[column.name] : null, 0);
+    }
   }
 
   private *endRowGroup(): Generator<Uint8Array> {
@@ -192,12 +169,12 @@ class ParquetFile {
 
 /** The bytes of one file. */
 export async function* parquetBytes(
-  staged: AsyncIterable<StagedRows>,
+  staged: AsyncIterable<StagedWindow>,
   schema: ParquetSchema,
   options: ParquetOptions,
 ): AsyncGenerator<Uint8Array> {
   const file = new ParquetFile(schema, options);
   yield SIGNATURE;
-  for await (const rows of staged) yield* file.add(rows);
+  for await (const window of staged) yield* file.add(window);
   yield* file.end();
 }

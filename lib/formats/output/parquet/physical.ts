@@ -1,10 +1,18 @@
 // How each type is stored in Parquet: its place in the schema, and its values as plain bytes.
 
 import type { SchemaElement } from 'hyparquet';
+import {
+  BIG_ENDIAN_SIZE,
+  PLAIN_BIG_ENDIAN,
+  PLAIN_DOUBLE,
+  PLAIN_INT64,
+  PLAIN_TEXT,
+} from '../../../kernels/parquet-layouts.js';
 import { JsonText, toJson } from '../../../types/json.js';
 import { rescale, toNumeral } from '../../../types/numerals.js';
 import { EXACT_LIMIT, POWERS_OF_TEN } from '../../../types/short-number.js';
 import { type ColumnType, DAY_MS, UNIT_DIGITS } from '../../column-type.js';
+import type { PlainForm } from './staged-window.js';
 
 export type Physical = boolean | number | bigint | Uint8Array;
 
@@ -84,15 +92,24 @@ export function unitsOf(value: unknown, scale: number): bigint | undefined {
   return exact ? units : undefined;
 }
 
-/** As `unitsOf`, for a number of few digits. Any other gives NaN. */
-export function shortUnits(value: number, scale: number): number {
-  const factor = POWERS_OF_TEN[scale]!;
+/** Whether a number is a whole number of few digits when it is multiplied by `factor`. */
+export function isShort(value: number, factor: number): boolean {
   const units = Math.round(value * factor);
-  return Math.abs(units) < EXACT_LIMIT && units / factor === value ? units : Number.NaN;
+  return Math.abs(units) < EXACT_LIMIT && units / factor === value;
 }
 
 export function isLong(type: ColumnType): boolean {
   return type.kind === 'integer' && type.bits === 64 && type.isSigned;
+}
+
+/** Undefined where only `physicalOf` can store the type's values. */
+export function plainFormOf(type: ColumnType): PlainForm | undefined {
+  if (type.kind === 'text') return { form: PLAIN_TEXT, factor: 1 };
+  if (type.kind === 'double') return { form: PLAIN_DOUBLE, factor: 1 };
+  if (isLong(type)) return { form: PLAIN_INT64, factor: 1 };
+  if (type.kind !== 'decimal' || decimalSize(type.precision) > BIG_ENDIAN_SIZE) return undefined;
+  const factor = POWERS_OF_TEN[type.scale] ?? Number.NaN;
+  return { form: type.precision <= 18 ? PLAIN_INT64 : PLAIN_BIG_ENDIAN, factor };
 }
 
 /** Undefined where a float would print with other digits. */
@@ -154,6 +171,7 @@ export function physicalOf(type: ColumnType, value: unknown): Physical | undefin
     const number = floatOf(value);
     return type.kind === 'double' || Object.is(Math.fround(number!), number) ? number : undefined;
   }
+  if (type.kind === 'text' && value instanceof Uint8Array) return value;
   if (typeof value !== 'string') return undefined;
   if (type.kind === 'time' || type.kind === 'timestamp') return timeOf(value, type);
   if (type.kind === 'date')

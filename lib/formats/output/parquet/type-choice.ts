@@ -14,7 +14,8 @@ import { DateType, NanosecondsType, TimestampType } from '../../../types/time.js
 import type { AnyType } from '../../../types/type.js';
 import type { ColumnType, NamedType, TimeUnit } from '../../column-type.js';
 import { isPlainObject } from '../record-shape.js';
-import { isLong, isNumber, keyValue, physicalOf, shortUnits, unitsOf } from './physical.js';
+import { isLong, isNumber, isShort, keyValue, physicalOf, unitsOf } from './physical.js';
+import type { KnownCells } from './staged-window.js';
 
 const INT64: ColumnType = { kind: 'integer', bits: 64, isSigned: true };
 const DOUBLE: ColumnType = { kind: 'double' };
@@ -123,17 +124,27 @@ export class TypeChoice {
       : { kind, fields: [...fields].map(([name, { type }]): NamedType => [name, type]) };
   }
 
+  /** The cells that `see` would learn nothing from. */
+  get knownCells(): KnownCells {
+    const takesText = this.kind === 'text' && this.proposed.every(({ kind }) => kind === 'text');
+    const factor = this.knownFactor;
+    return { takesText, factor, bound: POWERS_OF_TEN[this.numbers.wholeDigits] ?? Number.NaN };
+  }
+
+  /** Numbers that are whole when multiplied by this need no more decimals. With 0 none does, and with NaN any may. */
+  private get knownFactor(): number {
+    const { scale, wholeDigits, areIntegers } = this.numbers;
+    const proposed = this.proposed[0];
+    if (this.kind !== 'number') return Number.NaN;
+    if (proposed && proposed.kind !== 'double') return isLong(proposed) ? 1 : Number.NaN;
+    if (scale + wholeDigits > MOST_DIGITS) return areIntegers ? Number.NaN : 0;
+    return POWERS_OF_TEN[scale] ?? Number.NaN;
+  }
+
   /** Most numbers tell nothing new, and this finds that out without a bigint. */
-  isLikeEarlier(value: number): boolean {
-    const { numbers, proposed } = this;
-    if (this.kind !== 'number') return false;
-    if (
-      proposed.length > 0 &&
-      !(proposed[0]!.kind === 'double' || (isLong(proposed[0]!) && Number.isSafeInteger(value)))
-    )
-      return false;
-    if (numbers.scale + numbers.wholeDigits > MOST_DIGITS) return !numbers.areIntegers;
-    return Math.abs(value) < POWERS_OF_TEN[numbers.wholeDigits]! && !Number.isNaN(shortUnits(value, numbers.scale));
+  private isLikeEarlier(value: number): boolean {
+    const factor = this.knownFactor;
+    return factor === 0 || (Math.abs(value) < POWERS_OF_TEN[this.numbers.wholeDigits]! && isShort(value, factor));
   }
 
   private fieldNamed(name: string): TypeChoice {

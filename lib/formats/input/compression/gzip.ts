@@ -1,26 +1,43 @@
-import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
+import { createGunzip, type Gunzip } from 'node:zlib';
+import { discard } from '../../../bytes/pool.js';
+import { KB, MB } from '../../../bytes/size.js';
 import { codeOf, messageOf } from '../../../support/errors.js';
-import { type ByteSource, InputFault, toChunks } from '../byte-source.js';
+import { type ByteSource, InputFault } from '../byte-source.js';
 
-export async function* unpack(source: ByteSource): AsyncGenerator<Buffer> {
-  let read = 0;
-  /** Up to the last byte that is not zero, since zeros may pad the end. */
-  let given = 0;
-  async function* counted(): AsyncGenerator<Buffer> {
-    for await (const chunk of toChunks(source)) {
-      if (chunk.some(Boolean)) given = read + chunk.findLastIndex(Boolean) + 1;
-      read += chunk.length;
-      yield chunk;
+/** Each chunk makes a trip to another thread, so they grow large. They start small because often only the head is read. */
+const [FIRST_CHUNK, CHUNK] = [32 * KB, MB];
+
+/** Gives whether nothing but zeros follows the gzip data. zlib stops without a word at a zero byte after a member. */
+async function feed(gunzip: Gunzip, source: ByteSource): Promise<boolean> {
+  const buffer = Buffer.allocUnsafeSlow(CHUNK);
+  for (let [read, size] = [0, FIRST_CHUNK]; ; size = Math.min(2 * size, CHUNK)) {
+    const chunk = buffer.subarray(0, await source.read(buffer.subarray(0, size)));
+    if (chunk.length === 0) break;
+    if (gunzip.bytesWritten === read) {
+      const failure = await new Promise((resolve) => gunzip.write(chunk, resolve));
+      if (failure) return true;
     }
+    if (chunk.subarray(Math.max(gunzip.bytesWritten - read, 0)).some(Boolean)) return false;
+    read += chunk.length;
   }
-  const gunzip = createGunzip({ chunkSize: 256 * 1024 });
+  gunzip.end();
+  return true;
+}
+
+/** Each chunk is valid until the next is asked for. */
+export async function* unpack(source: ByteSource): AsyncGenerator<Buffer> {
+  const gunzip = createGunzip({ chunkSize: CHUNK });
+  const feeding = feed(gunzip, source);
+  feeding.catch((error) => gunzip.destroy(error));
   try {
-    yield* pipeline(counted(), gunzip, () => {});
+    for await (const chunk of gunzip as AsyncIterable<Buffer>) {
+      yield chunk;
+      // zlib is done with a buffer once it is full. Left to the collector, these cause many full collections.
+      if (chunk.byteOffset + chunk.length === chunk.buffer.byteLength) discard(chunk.buffer);
+    }
   } catch (error) {
     if (!codeOf(error)?.startsWith('Z_')) throw error;
     throw new InputFault(`the gzip data is cut short or damaged (${messageOf(error)})`);
   }
-  // zlib stops without a word at anything after a member that starts with a zero byte.
-  if (gunzip.bytesWritten < given) throw new InputFault('other data follows the gzip data');
+  if (!(await feeding)) throw new InputFault('other data follows the gzip data');
 }

@@ -33,10 +33,27 @@ describe.each(['emp.csv.zst', 'long.csv.zst', 'emp.csv.xz', 'emp.csv.bz2'])('%s'
   });
 });
 
-test('a zstd frame that says it needs over 1 GB of window is refused at once', async () => {
-  const header = Buffer.from('28b52ffd80a8000000c0', 'hex');
+test('a zstd frame that needs a wider window than any decoder has is refused at once', async () => {
+  const header = Buffer.from('28b52ffd80b0000000c0', 'hex');
   const { message } = await failureOf(recordsOf(salary(), Buffer.concat([header, Buffer.alloc(30)])));
   expect(message).toContain('zstd -dc --long=31');
+});
+
+describe('gzip', () => {
+  const whole = gzipSync(asLines(times(300_000, (row) => `,,,,,${row},,${row % 2}`)), { level: 0 });
+  const halves = [
+    ['0', 22_499_850_000],
+    ['1', 22_500_000_000],
+  ];
+
+  test('may be padded with zeros', async () => {
+    expect(await recordsOf(salary(), Buffer.concat([whole, Buffer.alloc(3 << 20)]))).toEqual(halves);
+  });
+
+  test('is refused where other data follows, however far behind', async () => {
+    const { message } = await failureOf(recordsOf(salary(), Buffer.concat([whole, Buffer.alloc(3 << 20), whole])));
+    expect(message).toContain('other data follows the gzip data');
+  });
 });
 
 test('a name gives the format under any compression', async () => {

@@ -1,8 +1,8 @@
 import { createGunzip, type Gunzip } from 'node:zlib';
-import { discard } from '../../../bytes/pool.js';
 import { KB, MB } from '../../../bytes/size.js';
 import { codeOf, messageOf } from '../../../support/errors.js';
 import { type ByteSource, InputFault } from '../byte-source.js';
+import { chunksOf } from './zlib-chunks.js';
 
 /** Each chunk makes a trip to another thread, so they grow large. They start small because often only the head is read. */
 const [FIRST_CHUNK, CHUNK] = [32 * KB, MB];
@@ -30,11 +30,7 @@ export async function* unpack(source: ByteSource): AsyncGenerator<Buffer> {
   const feeding = feed(gunzip, source);
   feeding.catch((error) => gunzip.destroy(error));
   try {
-    for await (const chunk of gunzip as AsyncIterable<Buffer>) {
-      yield chunk;
-      // zlib is done with a buffer once it is full. Left to the collector, these cause many full collections.
-      if (chunk.byteOffset + chunk.length === chunk.buffer.byteLength) discard(chunk.buffer);
-    }
+    yield* chunksOf(gunzip);
   } catch (error) {
     if (!codeOf(error)?.startsWith('Z_')) throw error;
     throw new InputFault(`the gzip data is cut short or damaged (${messageOf(error)})`);

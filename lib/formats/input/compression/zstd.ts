@@ -4,6 +4,7 @@ import { ZSTDDecoder } from 'zstddec/stream';
 import { KB, MB } from '../../../bytes/size.js';
 import { InputFault } from '../byte-source.js';
 import type { PeekableSource } from '../peekable-source.js';
+import { READS_WIDE_FRAMES, unpackWide } from './wide-zstd.js';
 
 interface Library {
   memory: WebAssembly.Memory;
@@ -17,9 +18,10 @@ interface Library {
 
 const MAGIC = 0xfd2fb528;
 const LONGEST_HEADER = 18;
-const IS_SINGLE_SEGMENT = 0x20;
+const [HAS_CHECKSUM, IS_SINGLE_SEGMENT] = [0x04, 0x20];
 /** The most that a 32-bit build takes, and how a header spells it. */
 const [LARGEST_WINDOW, LARGEST_WINDOW_BYTE] = [1024 * MB, 20 << 3];
+const WIDEST_WINDOW = 2 * LARGEST_WINDOW;
 const DEFAULT_WINDOW_LIMIT = 128 * MB + 1;
 /** More than a decoder's context takes. */
 const CONTEXT_SIZE = 160 * KB;
@@ -27,7 +29,7 @@ const CHUNK = 256 * KB;
 /** The library takes each of its two buffers as three words: an address, a size and a position. */
 const BUFFER_WORDS = 3;
 const TOO_WIDE =
-  'the zstd data has over 1 GB in a frame whose window is over 1 GB; unpack it into a pipe with zstd -dc --long=31';
+  'the zstd data has over 1 GB in a frame whose window is over 1 GB; use Node 22.15 or later, or unpack it into a pipe with zstd -dc --long=31';
 const ERRORS: Record<number, string> = {
   10: 'other data follows it',
   22: 'its checksum is wrong',
@@ -70,19 +72,31 @@ function newContext(): number {
   return context;
 }
 
-function contentSize(header: Buffer): number {
-  const flags = header[4]!;
-  const at = (flags & IS_SINGLE_SEGMENT ? 5 : 6) + [0, 1, 2, 4][flags & 3]!;
-  return flags >> 6 < 2 ? 0 : flags >> 6 === 2 ? header.readUInt32LE(at) : Number(header.readBigUInt64LE(at));
+interface FrameHeader {
+  size: number;
+  window: number;
+  /** Zero where it is not given, or small. */
+  contentSize: number;
+  hasChecksum: boolean;
+}
+
+/** Undefined unless these bytes start a frame whose window is too wide for this build. */
+function wideHeader(bytes: Buffer): FrameHeader | undefined {
+  if (bytes.length < LONGEST_HEADER || bytes.readUInt32LE() !== MAGIC) return undefined;
+  const [flags, windowByte] = [bytes[4]!, bytes[5]!];
+  const isSingle = (flags & IS_SINGLE_SEGMENT) !== 0;
+  const at = (isSingle ? 5 : 6) + [0, 1, 2, 4][flags & 3]!;
+  const width = [Number(isSingle), 2, 4, 8][flags >> 6]!;
+  const contentSize = width < 4 ? 0 : width === 4 ? bytes.readUInt32LE(at) : Number(bytes.readBigUInt64LE(at));
+  const window = isSingle ? contentSize : 2 ** (10 + (windowByte >> 3)) * (1 + (windowByte & 7) / 8);
+  const hasChecksum = (flags & HAS_CHECKSUM) !== 0;
+  return window > LARGEST_WINDOW ? { size: at + width, window, contentSize, hasChecksum } : undefined;
 }
 
 /** `--long=31` asks for a window of 2 GB. Half of that serves as well up to its own size. Gives how much the frame may hold. */
-function narrowWindow(header: Buffer): number {
-  if (header.length < LONGEST_HEADER || header.readUInt32LE() !== MAGIC) return Infinity;
-  const isSingle = header[4]! & IS_SINGLE_SEGMENT;
-  if (!isSingle && header[5]! <= LARGEST_WINDOW_BYTE) return Infinity;
-  if (contentSize(header) > LARGEST_WINDOW) throw new InputFault(TOO_WIDE);
-  if (!isSingle) header[5] = LARGEST_WINDOW_BYTE;
+function narrowWindow(header: Buffer, { contentSize }: FrameHeader): number {
+  if (contentSize > LARGEST_WINDOW) throw new InputFault(TOO_WIDE);
+  header[5] = LARGEST_WINDOW_BYTE;
   return LARGEST_WINDOW;
 }
 
@@ -100,8 +114,14 @@ export async function* unpack(source: PeekableSource): AsyncGenerator<Buffer> {
     for (let isInFrame = false, room = 0; ; ) {
       if (packed.length < LONGEST_HEADER) packed = await source.peek(CHUNK);
       if (packed.length === 0 && !isInFrame) break;
+      const wide = isInFrame ? undefined : wideHeader(packed);
+      if (wide && READS_WIDE_FRAMES && wide.window <= WIDEST_WINDOW) {
+        yield* unpackWide(source, wide.size, wide.hasChecksum);
+        packed = Buffer.alloc(0);
+        continue;
+      }
       packed.copy(bytesAt(input, CHUNK));
-      if (!isInFrame) room = narrowWindow(bytesAt(input, packed.length));
+      if (!isInFrame) room = wide ? narrowWindow(bytesAt(input, packed.length), wide) : Infinity;
       words().set([input, packed.length, 0, output, CHUNK, 0]);
       isInFrame = checked(library.ZSTD_decompressStream(context, buffers + 4 * BUFFER_WORDS, buffers)) > 0;
       const [, , taken = 0, , , given = 0] = words();

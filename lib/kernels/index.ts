@@ -18,6 +18,7 @@ export { decodePairs, encodeKeys, encodePairs } from './pairs';
 export { findTexts, lookUpCells, readLevels, readNumbers, spreadCells } from './parquet-pages';
 export { unpackSnappy } from './parquet-snappy';
 export { copyStagedCells, listStagedRows, skipKnownCells, skipStagedCells, stagedEnd } from './parquet-staged';
+export { printTimes } from './parquet-times';
 export { checkNumbers, flagOtherCells, shiftTexts } from './parquet-windows';
 export { openPrinter, printedGroups, printedRecords, printGroups } from './print';
 export { gather, openSort, sortFurther } from './radix';

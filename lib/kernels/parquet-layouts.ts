@@ -20,7 +20,9 @@ export const PLAIN_INT64 = 3;
 export const PLAIN_UINT64 = 4;
 export const PLAIN_FLOAT = 5;
 export const PLAIN_DOUBLE = 6;
+/** The old form of a timestamp. */
+export const PLAIN_INT96 = 7;
 /** A signed integer of a fixed size, with its highest byte first. */
-export const PLAIN_BIG_ENDIAN = 7;
+export const PLAIN_BIG_ENDIAN = 8;
 /** The size of those that are written. */
 export const BIG_ENDIAN_SIZE = 16;

@@ -83,13 +83,13 @@ export interface RowGroup extends SeekableFile {
 
 /** The bytes that a page's texts lie in. */
 export interface Texts {
-  bytes: Uint8Array;
+  bytes: Buffer;
   longest: number;
   isAscii: boolean;
   isUtf8: boolean;
 }
 
-/** A page as a cell and a tag for each row. */
+/** A page as a cell and a tag for each row. Dates and timestamps are text. */
 export interface PageVector {
   kind: 'text' | 'integer' | 'decimal' | 'float';
   /** How many decimals a decimal has. */

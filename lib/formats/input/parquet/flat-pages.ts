@@ -4,49 +4,15 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import type { PageHeader, SchemaElement } from 'hyparquet';
 import { aligned, SLACK } from '../../../bytes/heap.js';
 import { CELL, NULL_CELL, NUMBER_CELL, TEXT_CELL } from '../../../kernels/layouts.js';
-import {
-  BIG_ENDIAN_SIZE,
-  LENGTH_SIZE,
-  PLAIN_BIG_ENDIAN,
-  PLAIN_DOUBLE,
-  PLAIN_FLOAT,
-  PLAIN_INT32,
-  PLAIN_INT64,
-  PLAIN_TEXT,
-  PLAIN_UINT32,
-  PLAIN_UINT64,
-} from '../../../kernels/parquet-layouts.js';
+import { LENGTH_SIZE, PLAIN_TEXT } from '../../../kernels/parquet-layouts.js';
 import { POWERS_OF_TEN } from '../../../types/short-number.js';
-import type { PageValues, PageVector, Texts } from '../block.js';
+import type { PageValues, Texts } from '../block.js';
 import { unpackInto } from './page-codecs.js';
 import type { PageMemory, Region } from './page-memory.js';
-import { leafType } from './schema.js';
+import { type Plain, plainOf } from './plain-forms.js';
 
 /** A column's pages are of about one size, so a little more than the first needs will mostly do for all. */
 const HEADROOM = 1.25;
-
-/** How the kernels read a plain value: its form, its size in bytes, and what the vector then holds. */
-interface Plain extends Pick<PageVector, 'kind' | 'scale'> {
-  form: number;
-  size: number;
-}
-
-function plainOf(element: SchemaElement): Plain | undefined {
-  const { type, type_length: length = 0 } = element;
-  const leaf = leafType(element);
-  const { kind } = leaf;
-  if (kind === 'text')
-    return type === 'BYTE_ARRAY' ? { kind, scale: 0, form: PLAIN_TEXT, size: LENGTH_SIZE } : undefined;
-  if (kind === 'float' && type === 'FLOAT') return { kind, scale: 0, form: PLAIN_FLOAT, size: 4 };
-  if (kind === 'double') return { kind: 'float', scale: 0, form: PLAIN_DOUBLE, size: 8 };
-  if (kind !== 'integer' && !(kind === 'decimal' && leaf.scale in POWERS_OF_TEN)) return undefined;
-  const [scale, isSigned] = kind === 'decimal' ? [leaf.scale, true] : [0, leaf.isSigned];
-  if (type === 'INT32') return { kind, scale, form: isSigned ? PLAIN_INT32 : PLAIN_UINT32, size: 4 };
-  if (type === 'INT64') return { kind, scale, form: isSigned ? PLAIN_INT64 : PLAIN_UINT64, size: 8 };
-  return kind === 'decimal' && type === 'FIXED_LEN_BYTE_ARRAY' && length > 0 && length <= BIG_ENDIAN_SIZE
-    ? { kind, scale, form: PLAIN_BIG_ENDIAN, size: length }
-    : undefined;
-}
 
 interface Dictionary {
   /** A cell for each entry. Where the library has read them as `values`, a cell holds an index into those. */
@@ -63,7 +29,7 @@ interface OpenPage extends Pick<Region, 'heap'> {
   rows: number;
   cells: number;
   tags: number;
-  /** Room for the dictionary's entries. */
+  /** Room for the dictionary's entries, or for printed times. */
   spare: number;
 }
 
@@ -83,10 +49,13 @@ export class FlatPages {
   /** `byLibrary` gives the entries, where the kernels cannot read them. */
   readDictionary(header: PageHeader, stored: Uint8Array, byLibrary: () => ArrayLike<unknown>): void {
     const [size, count] = [header.uncompressed_page_size, header.dictionary_page_header!.num_values];
-    const { heap, start } = this.memory.claim(aligned(size) + SLACK + Math.max(count * CELL, stored.length));
-    const entries = { heap, start: start + aligned(size) + SLACK, size: count * CELL };
+    const cellsAt = aligned(size) + SLACK;
+    const spareAt = cellsAt + Math.max(count * CELL, stored.length);
+    const { heap, start } = this.memory.claim(spareAt + this.printedSize(count));
+    const entries = { heap, start: start + cellsAt, size: count * CELL };
     if (this.plain) unpackInto({ heap, start, size }, stored, this.codec);
-    const read = this.plain && this.readPlain({ heap, start, end: start + size, count, cells: entries.start });
+    const page = { heap, start, end: start + size, count, cells: entries.start, spare: start + spareAt };
+    const read = this.plain && this.readPlain(page);
     this.dictionary = read ? { entries, texts: read.texts } : { entries, values: byLibrary() };
     if (!read) for (let index = 0; index < count; index++) heap.floats[entries.start / CELL + index] = index;
   }
@@ -115,7 +84,7 @@ export class FlatPages {
     const cellsAt = aligned(size) + SLACK;
     const tagsAt = cellsAt + aligned(Math.max(rows * CELL, stored.length));
     const spareAt = tagsAt + aligned(rows);
-    const needed = spareAt + (this.dictionary?.entries.size ?? 0);
+    const needed = spareAt + Math.max(this.dictionary?.entries.size ?? 0, this.printedSize(rows));
     if (!this.region || this.region.size < needed) this.region = this.memory.claim(Math.ceil(needed * HEADROOM));
     const { heap, start } = this.region;
     const [end, tags] = [start + size, start + tagsAt];
@@ -125,6 +94,10 @@ export class FlatPages {
     const count = values > end ? -1 : this.isOptional ? heap.kernels.readLevels(levels, values, rows, tag, tags) : rows;
     if (count < 0) throw new RangeError("a page's levels are cut short");
     return { heap, start: values, end, count, rows, cells: start + cellsAt, tags, spare: start + spareAt };
+  }
+
+  private printedSize(count: number): number {
+    return 1 + count * (this.plain?.printed ?? 0);
   }
 
   private get isOptional(): boolean {
@@ -150,11 +123,16 @@ export class FlatPages {
     return [start + skipped, start + head];
   }
 
-  /** Undefined if some number has too many digits for a cell. */
-  private readPlain(page: Pick<OpenPage, 'heap' | 'start' | 'end' | 'count' | 'cells'>): { texts?: Texts } | undefined {
-    const { heap, start, end, count, cells } = page;
-    const { form, size, scale } = this.plain!;
+  /** Undefined if some number has too many digits for a cell, or some year for a kernel. */
+  private readPlain(page: Omit<OpenPage, 'rows' | 'tags'>): { texts?: Texts } | undefined {
+    const { heap, start, end, count, cells, spare } = page;
+    const { form, size, scale, printed } = this.plain!;
     if (count * size > end - start) throw new RangeError('a page has too few values');
+    if (printed) {
+      const bytes = heap.bytes.subarray(spare, spare + this.printedSize(count));
+      const isPrinted = heap.kernels.printTimes(form, scale, printed, start, count, spare, cells);
+      return isPrinted ? { texts: { bytes, longest: printed, isAscii: true, isUtf8: true } } : undefined;
+    }
     if (form !== PLAIN_TEXT)
       return heap.kernels.readNumbers(form, size, POWERS_OF_TEN[scale]!, start, count, cells) ? {} : undefined;
     const longest = heap.kernels.findTexts(start, end, count, cells);

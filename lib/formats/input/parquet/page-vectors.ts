@@ -1,13 +1,16 @@
-// Copies the values of a page into a window's vector. Any cell that is not plain is tagged for the general reader.
+// How the values of a page reach a job: copied into a window's vector if they are plain, and otherwise one at a time.
 
 import type { Heap } from '../../../bytes/heap.js';
+import { Page } from '../../../bytes/page.js';
 import { CELL, LONGEST_SPAN, NULL_CELL, NUMBER_CELL, OPAQUE_FIELD, OTHER_CELL } from '../../../kernels/layouts.js';
+import type { CellStyle } from '../../../types/cell-style.js';
 import { DecimalType } from '../../../types/exact.js';
 import { fieldsOf, type Vector } from '../../../types/fields.js';
 import { JsonText } from '../../../types/json.js';
 import { formatUnits } from '../../../types/numerals.js';
 import { EXACT_DIGITS, EXACT_LIMIT, POWERS_OF_TEN } from '../../../types/short-number.js';
-import type { AnyType } from '../../../types/type.js';
+import { TextualType } from '../../../types/text.js';
+import { type AnyType, Type } from '../../../types/type.js';
 import type { PageVector, ValueRun } from '../block.js';
 
 const SAFE_LIMIT = 2 ** 53;
@@ -17,17 +20,30 @@ const SMALL_DICTIONARY = 2 ** 18;
 /** Fills a vector with `count` rows of a run, from its row `from` on. */
 export type Fill = (from: number, count: number) => void;
 
-/** What the general reader gets for a row. Text is its bytes. */
+/** What the general reader gets for a row. Text that may not be UTF-8 is its bytes. */
 export function valueIn({ values, vector, start }: ValueRun, row: number): unknown {
   const index = row - start;
   if (!vector) return values![index];
   const { kind, scale, tags, spans, numbers, texts } = vector;
   if (tags[index] === NULL_CELL) return null;
+  if (texts?.isUtf8) return texts.bytes.toString(undefined, spans[2 * index], spans[2 * index + 1]);
   if (texts) return texts.bytes.subarray(spans[2 * index], spans[2 * index + 1]);
   const number = numbers[index]!;
   return kind === 'decimal'
     ? new JsonText(formatUnits(Math.round(number * POWERS_OF_TEN[scale]!), scale, true))
     : number;
+}
+
+/** Where a type has a quick way with bytes, as dates and numbers have: reads a row's text by that. Null is an empty cell. */
+export function textParser(
+  { vector, start }: ValueRun,
+  { base }: AnyType,
+  style: CellStyle,
+): ((row: number) => unknown) | undefined {
+  if (!vector?.texts?.isAscii || style.nulls || base instanceof TextualType || base.parse === Type.prototype.parse)
+    return undefined;
+  const [{ spans }, page] = [vector, new Page(vector.texts.bytes)];
+  return (row) => base.parse(page, spans[2 * (row - start)]!, spans[2 * (row - start) + 1]!, style);
 }
 
 /** The part of a page's bytes that holds the texts of these rows. */

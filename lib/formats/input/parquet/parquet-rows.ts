@@ -12,7 +12,7 @@ import { InputFault } from '../byte-source.js';
 import type { ColumnVectors, RowWindow } from '../column-vectors.js';
 import { folderCell } from '../folder-columns.js';
 import { VectorRows } from '../vector-rows.js';
-import { type Fill, numbersFill, spanOfTexts, textsFill, valueIn } from './page-vectors.js';
+import { type Fill, numbersFill, spanOfTexts, textParser, textsFill, valueIn } from './page-vectors.js';
 import { asJson, readValue } from './typed-values.js';
 
 export interface ParquetPlaces {
@@ -55,6 +55,7 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
   private readonly runs: ValueRun[];
   /** Undefined for a column that only the general reader can read. */
   private readonly fills: (Fill | undefined)[];
+  private readonly parsers: ReturnType<typeof textParser>[];
 
   constructor(
     heap: Heap,
@@ -67,6 +68,7 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
     super(new StretchWindow(heap, places, stretch), vectors);
     const { source, start, end } = stretch;
     this.runs = start === end ? [] : vectors.columns.map(([name]) => source.runAt(name, start));
+    this.parsers = this.runs.map((run, column) => textParser(run, vectors.columns[column]![1], styles[column]!));
     let free = places.text;
     this.fills = this.runs.map((run, column) => {
       const [{ text, decimals }, vector, page] = [vectors.readings[column]!, vectors.vectors[column]!, run.vector];
@@ -139,6 +141,8 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
     const [name, type] = this.vectors.columns[column]!;
     const run = this.runs[column]!;
     const style = this.styles[column]!;
+    const parse = this.parsers[column];
+    if (parse) return parse(this.row) ?? type.empty();
     if (run.values || run.vector) return readValue(type, valueIn(run, this.row), run.isText, style);
     if (style.folderValue !== undefined) return folderCell(type, style, true);
     try {

@@ -18,6 +18,12 @@ export { loadCursor, merge, openMerge, resumeMerge, skipBelow, startMerge } from
 export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';
 export { decodePairs, encodeKeys, encodePairs, keepPairs } from './pairs';
 export { openPrinter, printedGroups, printedLines, printedRecords, printGroups } from './print';
+export { findTexts, lookUpCells, readLevels, readNumbers, spreadCells } from './parquet-pages';
+export { unpackSnappy } from './parquet-snappy';
+export { copyStagedCells, listStagedRows, skipKnownCells, skipStagedCells, stagedEnd } from './parquet-staged';
+export { printTimes } from './parquet-times';
+export { checkNumbers, flagOtherCells, shiftTexts } from './parquet-windows';
+export { openPrinter, printedGroups, printedRecords, printGroups } from './print';
 export { gather, openSort, sortFurther } from './radix';
 export { writtenEnd } from './record';
 export { scannedLines, scannedOnlyAscii, scanTable } from './scan';

@@ -15,12 +15,13 @@ import { outputForNothing } from '../stages/format.js';
 import { BadRecordTracker } from '../stages/map/bad-record-tracker.js';
 import type { StepContext } from '../stages/step-context.js';
 import { JobError } from '../support/errors.js';
-import { yieldToEventLoop } from '../support/gate.js';
+import { Gate, yieldToEventLoop } from '../support/gate.js';
 import { countGroups } from './counters.js';
 import type { Plan } from './plan.js';
 import type { ProgressMeter } from './progress-meter.js';
 import { rangesOf } from './reduce-ranges.js';
 import type { RunState } from './run-state.js';
+import { MemoryWatch } from './tasks/memory-watch.js';
 import type { RunThreads } from './workers/run-threads.js';
 import type { Assignment, Scheduler } from './workers/scheduler.js';
 
@@ -51,12 +52,14 @@ export class Coordinator {
   private readonly plan: Plan;
   private readonly state: RunState;
   private readonly badRecordTrackers: BadRecordTracker[];
+  private readonly memoryWatch: MemoryWatch;
   private scheduler!: Scheduler;
 
   constructor(private readonly parts: CoordinatorParts) {
     this.plan = parts.plan;
     this.state = parts.state;
     const { badRecords } = this.plan.settings;
+    this.memoryWatch = new MemoryWatch(this.plan.budget.promised);
     this.badRecordTrackers = this.state.counts.steps.map(
       ({ badRecordState }, step) =>
         new BadRecordTracker(badRecords, badRecordState, step === 0 ? parts.streamName : `step ${step + 1}`),
@@ -133,6 +136,7 @@ export class Coordinator {
           addTaskCounters(counts.steps[step]!.taskCounters, taskCounters);
           meter.addSpills(taskCounters.counters.get('spilledRuns') ?? 0);
         }
+        this.memoryWatch.check();
         if (this.recordsLeft === 0) throw ENOUGH;
       }
     }
@@ -143,6 +147,7 @@ export class Coordinator {
     const { checkpoint, specFor, meter } = this.parts;
     const isMapOnly = this.plan.steps[0]!.partitioning.reducers === 0;
     const kept = state.blocksDone;
+    const mapped = new Gate();
     let nextCheckpoint = kept + FIRST_CHECKPOINT_BLOCKS;
     for await (const block of blocks) {
       if (block.number === 0) state.layout = block.layout;
@@ -158,11 +163,15 @@ export class Coordinator {
       }
       const end = block.offset + (block.rowGroup?.rows ?? (block.bytes ?? block.objects ?? []).length);
       const threshold = state.samplers[0]?.threshold(block.fileNumber, block.offset, end) ?? 0;
+      const isLarge = (block.bytes?.length ?? 0) > this.plan.budget.largeRecord;
       const onDone = (): void => {
         state.blocksDone = done;
         state.tasksDone++;
+        mapped.open();
       };
       yield { task: { kind: 'map', block, threshold, spec: isMapOnly ? specFor(state.layout) : undefined }, onDone };
+      // No more input is read ahead while a large record is in a thread's hands.
+      if (isLarge) await mapped.until(() => state.blocksDone >= done);
       if (!checkpoint || done < nextCheckpoint) continue;
       nextCheckpoint += Math.min(Math.max(Math.floor(done / 2), FIRST_CHECKPOINT_BLOCKS), MOST_CHECKPOINT_BLOCKS);
       yield* this.endMapAssignments(0, state.runs, checkpoint);

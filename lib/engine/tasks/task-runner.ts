@@ -1,7 +1,9 @@
 // Runs tasks in whichever thread it is in. A worker and the calling thread both use it.
 
+import { isMainThread } from 'node:worker_threads';
 import { MB } from '../../bytes/size.js';
 import { readColumns } from '../../formats/format.js';
+import type { PacedBlock } from '../../formats/input/large-blocks.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { Job, Step } from '../../job/job.js';
@@ -12,7 +14,9 @@ import type { Scratch } from '../../sort/scratch.js';
 import type { ReduceOptions } from '../../stages/reduce/reduce.js';
 import { StepContext } from '../../stages/step-context.js';
 import { Gate, yieldToEventLoop } from '../../support/gate.js';
+import { LargeRecordTurns } from './large-record-turns.js';
 import { MapTask } from './map-task.js';
+import { MemoryWatch } from './memory-watch.js';
 import { type Message, type ReduceTask, type Task, type ThreadSetup, weightOf } from './messages.js';
 import { reducePipeline, through } from './pipelines.js';
 
@@ -30,6 +34,8 @@ export class TaskRunner {
   private readonly mapTasks = new Map<number, MapTask>();
   private readonly gate = new Gate();
   private readonly stopper = new AbortController();
+  private readonly largeRecords: LargeRecordTurns;
+  private readonly memoryWatch: MemoryWatch | undefined;
   private queue: Promise<void> = Promise.resolve();
   private settingUp: Promise<void> | undefined;
   /** How much more may be posted before some of it has to be dealt with. */
@@ -51,7 +57,11 @@ export class TaskRunner {
           states,
         ),
     );
-    this.credit = setup.steps[0]!.budget.range;
+    const { budget } = setup.steps[0]!;
+    this.credit = budget.range;
+    // The coordinator watches its own thread.
+    this.memoryWatch = isMainThread ? undefined : new MemoryWatch(budget.promised);
+    this.largeRecords = new LargeRecordTurns(budget.largeRecord, () => this.deliver({ kind: 'turn' }));
   }
 
   submit(task: Task): void {
@@ -61,12 +71,16 @@ export class TaskRunner {
         this.settingUp ??= this.setUp();
         await this.settingUp;
         const runs = await this.run(task);
+        await this.largeRecords.letGo();
+        this.memoryWatch?.check();
         this.post({
           kind: 'done',
           runs,
           taskCounters: this.stepContexts.map((stepContext) => stepContext.context.takeCounters()),
         });
       } catch (error) {
+        // The stages before the one that failed may still be at work, and must post nothing more.
+        this.close();
         this.post({ kind: 'failed', error });
       }
     });
@@ -95,14 +109,22 @@ export class TaskRunner {
   private async run(task: Task): Promise<Run[]> {
     if (task.kind === 'endMap') return this.endMap(task.step);
     if (task.kind === 'merge') return [await this.merge(this.stepContexts[task.step]!, task.runs)];
-    if (task.kind === 'map') await this.mapTask(0, task.spec).feed(task);
-    else await this.reduce(task);
+    await (task.kind === 'map' ? this.map(task) : this.reduce(task));
     return [];
+  }
+
+  private map({ block, threshold, spec }: Extract<Task, { kind: 'map' }>): Promise<void> {
+    const paced: PacedBlock = { ...block, largeRecords: this.largeRecords };
+    return this.mapTask(0, spec).feed({ block: paced, threshold });
+  }
+
+  private notify(message: Message): void {
+    if (!this.stopper.signal.aborted) this.post(message);
   }
 
   private async deliver(message: Message): Promise<void> {
     this.credit -= weightOf(message);
-    this.post(message);
+    this.notify(message);
     await this.gate.until(() => this.credit > 0 || this.stopper.signal.aborted);
     this.stopper.signal.throwIfAborted();
   }
@@ -145,18 +167,19 @@ export class TaskRunner {
     adoptTimes(this.stepContexts[0]!.step, task.timedColumns);
     let merged = 0;
     const report = (): void => {
-      this.post({ kind: 'advance', bytes: merged });
+      this.notify({ kind: 'advance', bytes: merged });
       merged = 0;
     };
     const options: ReduceOptions = {
       spec: isLast ? spec : undefined,
       points: task.points?.map((point) => Buffer.from(point, 'latin1')),
-      onGroups: (groups) => this.post({ kind: 'groups', step, groups }),
+      onGroups: (groups) => this.notify({ kind: 'groups', step, groups }),
     };
-    const stages = reducePipeline(this.stepContexts[step]!, options, (bytes) => {
+    const onRead = (bytes: number): void => {
       merged += bytes;
       if (merged >= ADVANCE) report();
-    });
+    };
+    const stages = reducePipeline(this.stepContexts[step]!, options, { onRead, largeRecords: this.largeRecords });
     for await (const output of through<Output>([range], stages, this.stopper.signal)) {
       const block = { number, input: 0, file: undefined, fileNumber: 0, offset: 0, objects: output.objects };
       await (isLast

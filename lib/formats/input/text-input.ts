@@ -1,8 +1,9 @@
 // One input, from its raw bytes to blocks of whole records.
 
 import { BYTE_ORDER_MARK, CR, LF } from '../../bytes/ascii.js';
-import { recycle, takeBuffer } from '../../bytes/pool.js';
-import { KB } from '../../bytes/size.js';
+import { collectGarbage, isWorthCollecting } from '../../bytes/garbage.js';
+import { LARGEST_POOLED, recycle, takeBuffer, takeRecordBuffer } from '../../bytes/pool.js';
+import { KB, MB } from '../../bytes/size.js';
 import { DataError, UsageError } from '../../support/errors.js';
 import type { Format, InputFormatName } from '../format.js';
 import { binaryKind, isParquet, SIGNATURE_SIZE } from './binary-files.js';
@@ -13,7 +14,7 @@ import { unpacked } from './compression/codecs.js';
 import { decoded } from './decode.js';
 import { rewritten } from './dialect.js';
 import type { FileRange, SeekableFile } from './file-range.js';
-import { rangesOfFile } from './file-range.js';
+import { grownSize, rangesOfFile } from './file-range.js';
 import { LINES_ONLY, notUtf8, separatorsOf, tooLong } from './indexed-text.js';
 import { jsonLines } from './json/json-lines.js';
 import { chooseFormat, delimiterOf, type Head, readHead, withFolders } from './layout.js';
@@ -80,6 +81,8 @@ export class TextInput {
           firstLines.toString('latin1', head.size).trim() === '';
         if (isEarly) continue;
         this.skip(head.size);
+        // Reading a large head leaves several copies of it.
+        if (firstLines.length > LARGEST_POOLED && isWorthCollecting(firstLines.length)) collectGarbage();
         return withFolders(head, this.file);
       }
     } catch (error) {
@@ -95,6 +98,7 @@ export class TextInput {
 
   /** In place of `cuts`, for a plain file that the threads are to read themselves. */
   *ranges({ layout, lines, titles }: Head, file: SeekableFile & Pick<FileRange, 'blockSize'>): Generator<Cut> {
+    this.source.dropPeeked();
     for (const range of rangesOfFile({ ...file, start: this.offset })) {
       const offset = range.start + range.index * range.blockSize;
       yield { offset, layout, range, preamble: range.index === 0 ? { lines, titles } : undefined };
@@ -128,8 +132,14 @@ export class TextInput {
       if (fault) ended = true;
 
       const rest = filled - end;
-      const capacity = ended ? 0 : Math.max(size, Math.min(2 * rest, Math.max(layout.maxRecordSize + 2, rest + 1)));
-      const next = takeBuffer(capacity).subarray(0, capacity);
+      const capacity = ended
+        ? 0
+        : Math.max(size, Math.min(grownSize(rest), Math.max(layout.maxRecordSize + 2, rest + 1)));
+      if (end === 0 && !ended && capacity <= buffer.buffer.byteLength) {
+        buffer = Buffer.from(buffer.buffer, 0, capacity);
+        continue;
+      }
+      const next = takeRecordBuffer(capacity, layout.maxRecordSize + 2).subarray(0, capacity);
       buffer.copy(next, 0, end, filled);
       if (end > 0 || (ended && preamble)) {
         yield { offset: this.offset, preamble, layout, bytes: buffer.subarray(0, end) };
@@ -143,6 +153,7 @@ export class TextInput {
   }
 
   async close(): Promise<void> {
+    this.source.dropPeeked();
     for (const layer of this.layers.toReversed()) await layer.close();
   }
 
@@ -218,7 +229,7 @@ export class TextInput {
 
   /** The whole lines of the first 64 KB, or of as much more as the first line needs. */
   private async peekLines(maxRecordSize: number, leastLines = 1): Promise<Buffer> {
-    for (let size = HEAD_SIZE; ; size = Math.min(4 * size, maxRecordSize + 2)) {
+    for (let size = HEAD_SIZE; ; size = Math.min(size < MB ? 4 * size : grownSize(size), maxRecordSize + 2)) {
       const head = await this.source.peek(size, leastLines);
       if (head.length < size && this.source.isAtEnd) return head;
       const end = lastRecordEnd(head, LINES_ONLY);

@@ -57,7 +57,7 @@ export function swapped(word: u64): u64 {
 }
 
 /** Bits that sort as the floats do. */
-export function orderedBits(value: f64): u64 {
+function orderedBits(value: f64): u64 {
   const bits = reinterpret<u64>(value + 0);
   return bits ^ (u64(i64(bits) >> 63) | SIGN);
 }

@@ -4,15 +4,8 @@
 export { heldSize, holdRecords, listContenders, openBest, sweepHeld, takeHeld } from './best';
 export { copy, copyText, find, findWords } from './bytes';
 export { checksum } from './checksum';
-export {
-  checkTableRows,
-  nextFlaggedRow,
-  numberTexts,
-  openRows,
-  openWindow,
-  readColumn,
-  readJsonColumn,
-} from './columns';
+export { readColumn, readJsonColumn } from './columns';
+export { numberTexts } from './dictionary';
 export { jsonFailure, scanJson } from './json';
 export { loadCursor, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
 export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';
@@ -39,3 +32,4 @@ export {
   tableSize,
 } from './table';
 export { addTotals, measureField, writeMissed, writeTotals } from './totals';
+export { checkTableRows, nextFlaggedRow, openRows, openWindow } from './window';

@@ -17,7 +17,8 @@ export interface Compiled {
 }
 
 const LOADERS: Record<string, Loader> = { '.ts': 'ts', '.mts': 'ts', '.cts': 'ts', '.tsx': 'tsx', '.jsx': 'jsx' };
-const KNOWS_ITS_PLACE = /import\.meta|__dirname|__filename/;
+/** What follows `import.meta` tells code from a mention, such as a parser has. */
+const KNOWS_ITS_PLACE = /import\.meta\s*[.?;,)]|__dirname|__filename/;
 const PACKAGE_ROOT = /^.*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/;
 
 /** A package that builds on mrstream is compiled with the job, so that it too gets the running copy. */

@@ -102,6 +102,17 @@ test.each([
   expect(run.stderr).toMatch(/^mrstream: .*\n$/);
 });
 
+test('only a file that asks where it is gets a warning before it goes to a cluster', async () => {
+  const job = 'export default { map: (line, emit) => emit(line, HERE) };';
+  const cwd = folder({ 'plain.js': job.replace('HERE', '1'), 'placed.js': job.replace('HERE', 'import.meta.url') });
+  const warningsOf = async (file) => {
+    const args = ['--job', file, '--spark', 'yarn', EMP, '-o', 'out', '--tmp-dir', '.', '--dry-run'];
+    return (await mrstream(args, { cwd })).stderr.match(/[\w.]+(?= asks where it is)/g);
+  };
+  expect(await warningsOf('plain.js')).toBeNull();
+  expect(await warningsOf('placed.js')).toEqual(['placed.js']);
+});
+
 test('--dry-run prints the command, and a missing spark-submit says how to get one', async () => {
   const cwd = folder();
   const args = ['--job', 'salary', EMP, '-o', 'out', '--spark', 'local[2]', '--spark-conf', "a=it's"];

@@ -7,7 +7,7 @@ import type { Layout } from '../input/block.js';
 import { WHITESPACE } from '../input/lines/line-fields.js';
 import { checkDelimiter } from '../input/options.js';
 
-export const OUTPUT_FORMATS = ['text', 'csv', 'tsv', 'jsonl', 'json', 'excel-csv', 'parquet'] as const;
+const OUTPUT_FORMATS = ['text', 'csv', 'tsv', 'jsonl', 'json', 'excel-csv', 'parquet'] as const;
 export type OutputFormatName = (typeof OUTPUT_FORMATS)[number];
 
 export interface OutputOptions {

@@ -42,7 +42,7 @@ export interface StageKind extends Pick<OpeningHost, 'shape' | 'adaptInput' | 'a
   build(host: OpeningHost, run: () => JobRun): Stage;
 }
 
-export function jobOf(given: unknown): Job {
+function jobOf(given: unknown): Job {
   if (typeof given !== 'string' && !(given instanceof URL)) return asJob(given);
   throw new UsageError('a stage takes the job itself; import it, or give its URL to mapReduce');
 }

@@ -30,7 +30,7 @@ export function checkPattern(given: unknown): RegExp | undefined {
   return groupNames(regex).length > 0 ? regex : refuse('expected named groups for the columns, such as (?<ip>\\S+)');
 }
 
-export function splitAtBlanks(line: string): string[] {
+function splitAtBlanks(line: string): string[] {
   return line.match(/[^ \t]+/g) ?? [];
 }
 

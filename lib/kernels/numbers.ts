@@ -1,0 +1,58 @@
+// Reads numbers of the plain form. Digits are taken eight at a time.
+
+const MOST_DIGITS: u32 = 15;
+
+/** Eight digits, less '0' each, with the first in the lowest byte. */
+function eightDigits(digits: u64): u64 {
+  const pairs = ((digits * 2561) >> 8) & 0x00ff00ff00ff00ff;
+  const fours = ((pairs * 6553601) >> 16) & 0x0000ffff0000ffff;
+  return (fours * 42949672960001) >> 32;
+}
+
+function digitsAt(at: u32): u64 {
+  return load<u64>(at) ^ 0x3030303030303030;
+}
+
+/** NaN for anything but digits with a mark. Bit n of `points` or `commas` allows that mark before n decimals. */
+export function plainNumber(start: u32, end: u32, points: u32, commas: u32): f64 {
+  if (end - start - 1 >= MOST_DIGITS) return NaN;
+  let units: i64 = 0;
+  let divisor: i64 = 0;
+  for (let at = start; at < end; at++) {
+    const byte = u32(load<u8>(at));
+    const allowed = byte === 0x2e ? points : byte === 0x2c ? commas : 0;
+    if (byte - 0x30 < 10) {
+      units = units * 10 + (byte - 0x30);
+      divisor *= 10;
+    } else if (divisor === 0 && at > start && (allowed >> (end - at - 1)) & 1) divisor = 1;
+    else return NaN;
+  }
+  const value = f64(units) / f64(max<i64>(divisor, 1));
+  return value;
+}
+
+function nonDigits(digits: u64): u64 {
+  return ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
+}
+
+/** The commonest of the plain numbers, with no sign and at most eight digits on either side of a point. Otherwise -1. */
+export function commonNumber(start: u32, length: u32, points: u32): f64 {
+  const digits = inline.always(digitsAt(start));
+  const whole = min(u32(ctz(inline.always(nonDigits(digits)))) >> 3, length);
+  if (whole === 0) return -1;
+  const high = inline.always(eightDigits(digits << u64(64 - 8 * whole)));
+  if (whole === length) return f64(i32(high));
+  const decimals = length - whole - 1;
+  if (
+    whole > 7 ||
+    decimals > 8 ||
+    length > MOST_DIGITS ||
+    load<u8>(start + whole) !== 0x2e ||
+    !((points >> decimals) & 1)
+  )
+    return -1;
+  const fraction = inline.always(digitsAt(start + whole + 1)) & (u64.MAX_VALUE >> u64(64 - 8 * decimals));
+  return inline.always(nonDigits(fraction)) === 0
+    ? f64(i64(high * 100000000 + inline.always(eightDigits(fraction)))) / 1e8
+    : -1;
+}

@@ -1,0 +1,115 @@
+// A window of indexed rows: where each starts, and which of them need more than the kernels.
+
+import { IRREGULAR_ROW, LONGEST_SPAN, NEEDS_MAP } from './layouts';
+
+const QUOTE: u32 = 0x22;
+const MARK_LENGTH = 3;
+
+// The window in hand: the index of the scanTable kernel, and for each row its start and its flags.
+export let fields: usize = 0;
+export let rows: usize = 0;
+export let rowCount: u32 = 0;
+export let starts: usize = 0;
+export let flags: usize = 0;
+
+function fieldEnd(field: i32): u32 {
+  return load<u32>(fields + (field << 2));
+}
+
+export function flag(row: u32, bits: i32): void {
+  store<u8>(flags + row, load<u8>(flags + row) | bits);
+}
+
+function mayBeBlank(start: u32, end: u32, delimiter: u32): bool {
+  for (let at = start; at < end; at++) {
+    const byte = u32(load<u8>(at));
+    if (byte !== delimiter && byte > QUOTE) return false;
+  }
+  return true;
+}
+
+/** Opens a window whose vectors the caller fills. */
+export function openRows(count: u32, rowFlags: usize): void {
+  rowCount = count;
+  flags = rowFlags;
+  memory.fill(rowFlags, 0, count);
+}
+
+/** Opens a window of `count` rows. The word before `firstRow` must hold the last field of the row before, or -1. */
+export function openWindow(
+  fieldEnds: usize,
+  firstRow: usize,
+  count: u32,
+  start: u32,
+  longest: u32,
+  rowStarts: usize,
+  rowFlags: usize,
+): void {
+  fields = fieldEnds;
+  rows = firstRow;
+  starts = rowStarts;
+  openRows(count, rowFlags);
+  const usual = min<u32>(longest, LONGEST_SPAN);
+  let at = start;
+  for (let offset: u32 = 0; offset < count << 2; offset += 4) {
+    const end = load<u32>(fieldEnds + (load<u32>(firstRow + offset) << 2));
+    store<u32>(rowStarts + offset, at);
+    if (end - at > usual) flag(offset >> 2, end - at > longest ? IRREGULAR_ROW : NEEDS_MAP);
+    at = end + 1 + u32(load<u16>(end) === 0x0a0d);
+  }
+  store<u32>(rowStarts + (count << 2), at);
+}
+
+function startsPlainly(start: u32, delimiter: u32): i32 {
+  return i32(u32(load<u8>(start)) > QUOTE) & i32(u32(load<u8>(start)) !== delimiter);
+}
+
+/** Whether four rows surely have `width` fields, and are neither blank nor as long as the header. */
+function areUsual(lastFields: usize, rowStarts: usize, width: i32, delimiter: u32, headerLength: u32): bool {
+  const widths = i32x4.sub(v128.load(lastFields), v128.load(lastFields - 4));
+  // Between two rows' starts is a line break of one byte or two, and perhaps a byte order mark.
+  const pastHeader = i32x4.sub(i32x4.sub(v128.load(rowStarts, 4), v128.load(rowStarts)), i32x4.splat(headerLength + 1));
+  const odd = v128.or(i32x4.ne(widths, i32x4.splat(width)), i32x4.lt_u(pastHeader, i32x4.splat(2 + MARK_LENGTH)));
+  const plainStarts =
+    inline.always(startsPlainly(load<u32>(rowStarts), delimiter)) &
+    inline.always(startsPlainly(load<u32>(rowStarts, 4), delimiter)) &
+    inline.always(startsPlainly(load<u32>(rowStarts, 8), delimiter)) &
+    inline.always(startsPlainly(load<u32>(rowStarts, 12), delimiter));
+  return (plainStarts & i32(!v128.any_true(odd))) !== 0;
+}
+
+/**
+ * Flags the rows that may be blank or a repeated header, or that lack `width` fields with all past `named` empty.
+ * `headerTail` is the header's last two bytes.
+ */
+export function checkTableRows(width: i32, named: i32, delimiter: u32, headerLength: u32, headerTail: u32): void {
+  const tailMask: u32 = headerLength === 1 ? 0xff00 : 0xffff;
+  const index = rows;
+  const rowStarts = starts;
+  const size = rowCount << 2;
+  for (let four: u32 = 0; four < size; four += 16) {
+    const canPass = named === width && four + 16 <= size;
+    if (canPass && inline.always(areUsual(index + four, rowStarts + four, width, delimiter, headerLength))) continue;
+    for (let offset = four; offset < min(four + 16, size); offset += 4) {
+      const before = load<i32>(index + offset - 4);
+      const last = load<i32>(index + offset);
+      const start = load<u32>(rowStarts + offset);
+      const end = fieldEnd(last);
+      if (
+        last - before !== width ||
+        ((u32(load<u16>(end - 2)) & tailMask) === headerTail && end - start === headerLength) ||
+        (!startsPlainly(start, delimiter) && inline.always(mayBeBlank(start, end, delimiter))) ||
+        (named !== width && (named === 0 || end - fieldEnd(before + named) !== u32(width - named)))
+      )
+        flag(offset >> 2, IRREGULAR_ROW);
+    }
+  }
+}
+
+/** The first row from `from` on that has a flag, or the window's end. */
+export function nextFlaggedRow(from: u32): u32 {
+  let row = from;
+  while (row + 8 <= rowCount && load<u64>(flags + row) === 0) row += 8;
+  while (row < rowCount && load<u8>(flags + row) === 0) row++;
+  return row;
+}

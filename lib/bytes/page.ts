@@ -3,7 +3,7 @@ import type { Kernels } from './kernels.generated.js';
 /** V8 copies a substring shorter than this. A longer one would keep its whole parent alive. */
 const COPIED_SUBSTRING = 13;
 const WINDOW = 4096;
-/** The longest text whose words a kernel finds, and the room that their edges can take. */
+/** The longest text whose words or fields a kernel finds, and the room that their edges can take. */
 export const LONGEST_WORDS = 4096;
 export const WORDS_ROOM = 4 * (LONGEST_WORDS + 16);
 

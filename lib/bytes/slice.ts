@@ -55,6 +55,16 @@ export class Slice {
     const byte = separator.charCodeAt(0);
     if (separator.length !== 1 || byte > 0x7f) return this.splitAtText(separator, limit);
     const { end } = this;
+    const { kernels, wordEdges } = page;
+    if (wordEdges !== undefined && end - this.start <= LONGEST_WORDS && limit >= 1 && (limit | 0) === limit) {
+      const edges = wordEdges.words;
+      const last = kernels!.findAll(this.start, end, byte, limit - 1, wordEdges.at);
+      const found = new Array<Slice>(last + 1);
+      let { start } = this;
+      for (let i = 0; i < last; start = edges[i++]! + 1) found[i] = new Slice(page, start, edges[i]!);
+      found[last] = new Slice(page, start, end);
+      return found;
+    }
     let at = limit > 1 ? page.find(this.start, end, byte) : end;
     const fields = [new Slice(page, this.start, at)];
     while (at < end) {

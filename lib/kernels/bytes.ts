@@ -34,6 +34,21 @@ export function find(start: usize, end: usize, byte: i32): usize {
   return end;
 }
 
+/** Writes the positions of up to `most` of a byte to `to`, and returns how many it wrote. */
+export function findAll(start: u32, end: u32, byte: i32, most: u32, to: usize): u32 {
+  const wanted = i8x16.splat(i8(byte));
+  let count: u32 = 0;
+  for (let at = start; at < end && count < most; at += 32) {
+    const hits =
+      i8x16.bitmask(i8x16.eq(v128.load(at), wanted)) | (i8x16.bitmask(i8x16.eq(v128.load(at, 16), wanted)) << 16);
+    let marks = u64(u32(hits)) & ((u64(1) << u64(min<u32>(end - at, 32))) - 1);
+    let stored = to + (count << 2);
+    count += u32(popcnt(marks));
+    for (; marks !== 0; stored += 16) marks = inline.always(storeFour(stored, at, marks));
+  }
+  return min(count, most);
+}
+
 function wordEndsOf(chunk: v128): i32 {
   // Each of the five bytes is the only one that this table gives back for its own low half.
   const ends = i8x16(32, 0, 0, 0, 0, 0, 0, 0, 0, 9, 10, 0, 12, 13, 0, 0);

@@ -2,7 +2,7 @@
 // An address is a position in the instance's own memory.
 
 export { heldSize, holdRecords, listContenders, openBest, sweepHeld, takeHeld } from './best';
-export { copy, copyText, find, findWords } from './bytes';
+export { copy, copyText, find, findAll, findWords } from './bytes';
 export { checksum } from './checksum';
 export { readColumn, readJsonColumn } from './columns';
 export { numberTexts } from './dictionary';

@@ -59,14 +59,25 @@ function wins(a: usize, b: usize): bool {
   return bool(i32(aHigh < bHigh) | (i32(aHigh === bHigh) & i32(aLow < bLow)));
 }
 
+/** The winner's key stays in registers, so no match has to wait for a load that depends on the match before. */
 function replay(cursor: usize): usize {
+  const nodes = tree;
   let winner = cursor;
+  let high = load<u64>(cursor);
+  let low = load<u64>(cursor, LOW);
   for (let node = (u32(cursor - cursors) / CURSOR + cursorCount) >> 1; node !== 0; node >>= 1) {
-    const rival = load<u32>(tree + (node << 2));
+    const rival = load<u32>(nodes + (node << 2));
+    const rivalHigh = load<u64>(rival);
+    const rivalLow = load<u64>(rival, LOW);
+    let loses = i32(rivalHigh < high) | (i32(rivalHigh === high) & i32(rivalLow < low));
+    if (((rivalHigh ^ high) | (rivalLow ^ low)) === 0) loses = i32(winsTie(rival, winner));
     // A mask in place of a branch: who wins is a coin toss.
-    const swap = (rival ^ u32(winner)) & -u32(inline.always(wins(rival, winner)));
-    store<u32>(tree + (node << 2), rival ^ swap);
+    const mask = -i64(u32(loses));
+    const swap = (rival ^ u32(winner)) & u32(mask);
+    store<u32>(nodes + (node << 2), rival ^ swap);
     winner ^= swap;
+    high ^= (high ^ rivalHigh) & mask;
+    low ^= (low ^ rivalLow) & mask;
   }
   return winner;
 }

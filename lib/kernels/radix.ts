@@ -3,7 +3,7 @@
 // and the record's address.
 
 import { compareBytes, copy, MORE_BYTES, PREFIX_BYTES, prefixOf } from './bytes';
-import { PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from './layouts';
+import { HEADER, PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from './layouts';
 import { recordSize, setWrittenEnd, sortKeyLength } from './record';
 
 const ENTRY: u32 = SORT_ENTRY;
@@ -27,22 +27,38 @@ function sortsAfter(a: usize, b: usize, depth: u32): bool {
   return compareBytes(a + from, sortKeyLength(a) - depth, b + from, sortKeyLength(b) - depth) > 0;
 }
 
-function insertionSort(start: usize, end: usize, depth: u32): void {
+function sortByPrefix(start: usize, end: usize): void {
   for (let next = start + ENTRY; next < end; next += ENTRY) {
     const entry = v128.load(next);
     const prefix = load<u64>(next);
+    let at = next;
+    for (; at > start && load<u64>(at - ENTRY) > prefix; at -= ENTRY) v128.store(at, v128.load(at - ENTRY));
+    v128.store(at, entry);
+  }
+}
+
+function sortByKey(start: usize, end: usize, depth: u32): void {
+  for (let next = start + ENTRY; next < end; next += ENTRY) {
     const record = load<u32>(next, ADDRESS);
     let at = next;
-    for (; at > start; at -= ENTRY) {
-      const before = load<u64>(at - ENTRY);
-      if (before < prefix) break;
-      if (before === prefix) {
-        if ((prefix & 0xff) !== MORE_BYTES) break;
-        if (!sortsAfter(load<u32>(at - ENTRY, ADDRESS), record, depth + PREFIX_BYTES)) break;
-      }
-      v128.store(at, v128.load(at - ENTRY));
+    for (; at > start && sortsAfter(load<u32>(at - ENTRY, ADDRESS), record, depth); at -= ENTRY)
+      store<u32>(at, load<u32>(at - ENTRY, ADDRESS), ADDRESS);
+    store<u32>(at, record, ADDRESS);
+  }
+}
+
+/** Entries that tie get their next prefixes, all at once so that the cache misses overlap. Only a second tie compares keys. */
+function insertionSort(start: usize, end: usize, depth: u32, isLastTry: bool = false): void {
+  inline.always(sortByPrefix(start, end));
+  for (let tie = start, after = tie; tie + ENTRY < end; tie = after) {
+    const prefix = load<u64>(tie);
+    for (after = tie + ENTRY; after < end && load<u64>(after) === prefix; ) after += ENTRY;
+    if (after === tie + ENTRY || (prefix & 0xff) !== MORE_BYTES) continue;
+    if (isLastTry) sortByKey(tie, after, depth + PREFIX_BYTES);
+    else {
+      loadPrefixes(tie, after, depth + PREFIX_BYTES);
+      insertionSort(tie, after, depth + PREFIX_BYTES, true);
     }
-    v128.store(at, entry);
   }
 }
 
@@ -107,15 +123,23 @@ export function openSort(firstRecord: usize, count: u32, entries: usize): void {
   spareEntries = entries + count * ENTRY;
   bucketEnds = spareEntries + count * ENTRY;
   stack = bucketEnds + BUCKETS * 4;
+  // Most sorts are of one partition, whose number would waste two bytes of each prefix.
+  let depth: u32 = HEADER - PARTITION;
+  let otherPartitions: u32 = 0;
   let record = firstRecord;
   for (let at = entries; at < spareEntries; at += ENTRY) {
-    store<u64>(at, inline.always(prefixAt(record, 0)));
+    store<u64>(at, inline.always(prefixAt(record, depth)));
     store<u32>(at, record, ADDRESS);
+    otherPartitions |= load<u16>(record, PARTITION) ^ load<u16>(firstRecord, PARTITION);
     record += recordSize(record);
   }
+  if (otherPartitions !== 0) {
+    depth = 0;
+    loadPrefixes(entries, spareEntries, depth);
+  }
   stackTop = stack;
-  if (count * ENTRY > SMALL_RANGE) stackTop = pushRange(stack, entries, spareEntries, 0);
-  else insertionSort(entries, spareEntries, 0);
+  if (count * ENTRY > SMALL_RANGE) stackTop = pushRange(stack, entries, spareEntries, depth);
+  else insertionSort(entries, spareEntries, depth);
 }
 
 /** Says whether more is left. V8 never optimises a call that is under way, so one long call would run at a third of the speed. */

@@ -121,6 +121,8 @@ describe('a Slice', () => {
   test.each([
     [(line) => line.words(), ' a\té\f b ', ['a', 'é', 'b']],
     [(line) => line.fields(','), 'a,,b,', ['a', '', 'b', '']],
+    [(line) => line.fields(','), 'ab,'.repeat(40), [...Array(40).fill('ab'), '']],
+    [(line) => line.fields(',', 35), `${','.repeat(35)}z`, [...Array(34).fill(''), ',z']],
     [(line) => line.fields(',', 2), 'a,b,c', ['a', 'b,c']],
     [(line) => line.fields(',', 1), 'a,b', ['a,b']],
     [(line) => line.fields('→', 2), 'a→b→c', ['a', 'b→c']],

@@ -36,6 +36,9 @@ import { Overflow } from './overflow.js';
 /** A string of this many UTF-16 units fits a span, whatever they are. */
 const LONGEST_STRING = Math.floor(LONGEST_SPAN / 3);
 
+/** Up to this length, a loop copies a string faster than a call into Buffer. */
+const SHORT_STRING = 40;
+
 export class PairEmitter implements Emitter {
   readonly emit: (key: unknown, value?: unknown) => void;
   isFull = false;
@@ -173,7 +176,15 @@ export class PairEmitter implements Emitter {
         words[${cells >> 2} + 2 * pair] = item.start; words[${(cells >> 2) + 1} + 2 * pair] = item.end; bytes[${tags} + pair] = ${TEXT_CELL}; } else`;
         const number = `const number = asNumber${index}(item);
         if (number === number) { floats[${cells >> 3} + pair] = number; bytes[${tags} + pair] = ${NUMBER_CELL}; } else`;
-        const usual = field.kind === TEXT_FIELD ? slice : field.kind === OPAQUE_FIELD ? '' : number;
+        const string = `if (typeof item === 'string' && emitter.storeAscii(${cells >> 2} + 2 * pair, item)) bytes[${tags} + pair] = ${TEXT_CELL}; else`;
+        const usual =
+          field.kind === TEXT_FIELD
+            ? `${slice} ${string}`
+            : field.kind === OPAQUE_FIELD
+              ? ''
+              : isDynamic(field)
+                ? `${number} ${string}`
+                : number;
         return `{ const item = ${item}; ${usual} if (!emitter.storeField(${index}, pair, item)) return emitter.writeRecord(key, value); }`;
       });
     const refusals = ['pair >= emitter.capacity', ...halves.flatMap(({ isMisshapen }) => isMisshapen ?? [])];
@@ -198,6 +209,25 @@ export class PairEmitter implements Emitter {
         if (pair >= ${vectors.places.fullCount}) emitter.isFull = true;
       }`,
     );
+  }
+
+  /** For the generated `emit`: stores short ASCII text, and its span at `words[cell]`. Gives false for any other. */
+  storeAscii(cell: number, text: string): boolean {
+    const { arena } = this;
+    const { bytes, words } = this.vectors.heap;
+    const { at } = arena;
+    const { length } = text;
+    if (length > SHORT_STRING || arena.length + length >= this.vectors.places.size) return false;
+    let bits = 0;
+    for (let index = 0; index < length; index++) {
+      const code = text.charCodeAt(index);
+      bits |= code;
+      bytes[at + index] = code;
+    }
+    if (bits > 0x7f) return false;
+    words[cell] = at;
+    words[cell + 1] = arena.at = at + length;
+    return true;
   }
 
   /** For the generated `emit`: stores any other value of a field. Gives false if the vectors cannot take it. */

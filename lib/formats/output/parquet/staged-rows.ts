@@ -25,24 +25,39 @@ export class StagedRowWriter {
 
   write(record: unknown): void {
     const start = this.openLength();
-    if (!this.hasColumns) this.cell(asObject(record));
-    else for (const cell of record as unknown[]) this.cell(cell);
+    if (!this.hasColumns) this.otherCell(asObject(record));
+    else this.cells(record as unknown[]);
     this.closeLength(start);
   }
 
-  private cell(value: unknown): void {
+  private cells(values: unknown[]): void {
+    const { out } = this;
+    for (let index = 0; index < values.length; index++) {
+      const value = values[index];
+      if (typeof value === 'number') {
+        out.reserve(1 + NUMBER_SIZE);
+        const { view, at } = out;
+        view.setUint8(at, STAGED_NUMBER);
+        view.setFloat64(at + 1, value, true);
+        out.at = at + 1 + NUMBER_SIZE;
+      } else if (value instanceof Slice) {
+        out.reserve(1 + LENGTH_SIZE);
+        const { view, at } = out;
+        view.setUint8(at, STAGED_TEXT);
+        view.setUint32(at + 1, value.end - value.start, true);
+        out.at = at + 1 + LENGTH_SIZE;
+        out.plainSlice(value);
+      } else this.otherCell(value);
+    }
+  }
+
+  private otherCell(value: unknown): void {
     const { out } = this;
     if (value === null || value === undefined) out.byte(STAGED_NULL);
-    else if (typeof value === 'number') {
-      out.byte(STAGED_NUMBER);
-      out.reserve(NUMBER_SIZE);
-      out.view.setFloat64(out.at, value, true);
-      out.at += NUMBER_SIZE;
-    } else {
-      out.byte(value instanceof Slice || typeof value === 'string' ? STAGED_TEXT : STAGED_JSON);
+    else {
+      out.byte(typeof value === 'string' ? STAGED_TEXT : STAGED_JSON);
       const start = this.openLength();
-      if (value instanceof Slice) out.plainSlice(value);
-      else out.string(typeof value === 'string' ? value : toJson(value));
+      out.string(typeof value === 'string' ? value : toJson(value));
       this.closeLength(start);
     }
   }

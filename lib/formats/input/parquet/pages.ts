@@ -78,7 +78,10 @@ export class Pages {
     while (this.position < this.chunk.end) {
       const header = this.readHeader();
       const { type, crc, compressed_page_size: size, uncompressed_page_size: fullSize } = header;
-      const details = header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header;
+      const details =
+        type === 'DICTIONARY_PAGE'
+          ? header.dictionary_page_header
+          : (header.data_page_header_v2 ?? header.data_page_header);
       if (!([size, fullSize, details?.num_values ?? 0].every(isCount) && this.position + size <= this.chunk.end))
         throw damaged('a page is out of place');
       if (Math.max(size, fullSize) > LARGEST_PAGE || (details?.num_values ?? 0) > MOST_PAGE_VALUES)

@@ -1,13 +1,15 @@
 // Starts workers while the command itself is still loading, where the arguments show that there will be work for them.
 
-import { statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Worker } from 'node:worker_threads';
 import { startWorker } from '../engine/workers/start-worker.js';
 import { ownFile } from '../loader/own-files.js';
 import { usableCores } from '../support/cores.js';
 import { optimiseOnlyHotCode } from './optimiser.js';
 
-const LARGE_FILE = 8 << 20;
+const LARGE_INPUT = 8 << 20;
+const FILES_SEEN = 16;
 /** No more than any run on the default budget would use. */
 const MOST_EARLY = 4;
 /** With these, a run may use fewer workers or none. */
@@ -20,9 +22,11 @@ const RUNS_USER_CODE = /^--(?:let|where|pattern)/;
 const waiting: Worker[] = [];
 let takesTasks = false;
 
-function isLargeFile(path: string): boolean {
+/** A directory is judged by its first few files. */
+function isLarge(path: string): boolean {
   try {
-    return statSync(path).size >= LARGE_FILE;
+    const names = statSync(path).isDirectory() ? readdirSync(path).slice(0, FILES_SEEN) : [''];
+    return names.reduce((size, name) => size + statSync(join(path, name)).size, 0) >= LARGE_INPUT;
   } catch {
     return false;
   }
@@ -40,7 +44,7 @@ export function startEarlyWorkers(args: readonly string[]): void {
     usableCores() <= MOST_EARLY &&
     TABLE_COMMAND.test(args[0]!) &&
     !args.some((argument) => RUNS_USER_CODE.test(argument));
-  if (!args.some(isLargeFile)) return;
+  if (!args.some(isLarge)) return;
   while (waiting.length < count - Number(takesTasks)) {
     const worker = start();
     // One that fails before it is needed is replaced by one whose failure the run hears of.

@@ -198,7 +198,7 @@ export class ColumnVectors {
     });
   }
 
-  /** To be called once a window's vectors are filled. */
+  /** To be called once for a window, before `mapRows`. */
   numberTexts({ heap, windowLength }: RowWindow): void {
     if (this.dictionaries.size > 0)
       for (const dictionary of this.dictionaries.values()) dictionary.number(heap, windowLength);

@@ -9,6 +9,7 @@ const SHORTEST_COPY = 32;
 /** What every format has in common: a window of rows is read into vectors, and `map` is called from those. */
 export abstract class VectorRows<Window extends RowWindow> implements CellReader {
   private filledWindow = 0;
+  private numberedWindow = 0;
 
   /** With no `columns`, every row goes to the general reader. */
   constructor(
@@ -28,13 +29,14 @@ export abstract class VectorRows<Window extends RowWindow> implements CellReader
       if (this.filledWindow !== text.windowNumber) {
         this.filledWindow = text.windowNumber;
         this.prepareWindow();
-        columns.numberTexts(text);
       }
       const start = text.index + 1;
       const plainEnd = takeColumns ? text.heap.kernels.nextFlaggedRow(start) : start;
       const taken = plainEnd - start >= SHORTEST_COPY ? takeColumns!(text.page, columns.vectors, start, plainEnd) : 0;
       text.index += taken;
       if (taken > 0) continue;
+      if (this.numberedWindow !== text.windowNumber) columns.numberTexts(text);
+      this.numberedWindow = text.windowNumber;
       const end = takeColumns ? Math.min(start + SHORTEST_COPY, text.windowLength) : text.windowLength;
       const result = columns.mapRows(text, this, target, end);
       if (result !== undefined || text.index + 1 < end) return result;

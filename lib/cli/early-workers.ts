@@ -1,22 +1,32 @@
 // Starts workers while the command itself is still loading, where the arguments show that there will be work for them.
 
-import { statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Worker } from 'node:worker_threads';
 import { startWorker } from '../engine/workers/start-worker.js';
 import { ownFile } from '../loader/own-files.js';
 import { usableCores } from '../support/cores.js';
+import { optimiseOnlyHotCode } from './optimiser.js';
 
-const LARGE_FILE = 8 << 20;
+const LARGE_INPUT = 8 << 20;
+const FILES_SEEN = 16;
 /** No more than any run on the default budget would use. */
 const MOST_EARLY = 4;
 /** With these, a run may use fewer workers or none. */
 const OTHER_PLANS = /^(?:--workers|--memory|-m|--spark|--help|-h$|check$)/;
 
-const waiting: Worker[] = [];
+const TABLE_COMMAND = /^(?:cat|group|sort|join)$/;
+/** A user's code may never return, and in this thread that would leave Ctrl-C unheard. */
+const RUNS_USER_CODE = /^--(?:let|where|pattern)/;
 
-function isLargeFile(path: string): boolean {
+const waiting: Worker[] = [];
+let takesTasks = false;
+
+/** A directory is judged by its first few files. */
+function isLarge(path: string): boolean {
   try {
-    return statSync(path).size >= LARGE_FILE;
+    const names = statSync(path).isDirectory() ? readdirSync(path).slice(0, FILES_SEEN) : [''];
+    return names.reduce((size, name) => size + statSync(join(path, name)).size, 0) >= LARGE_INPUT;
   } catch {
     return false;
   }
@@ -28,8 +38,14 @@ function start(): Worker {
 
 export function startEarlyWorkers(args: readonly string[]): void {
   const count = Math.min(usableCores(), MOST_EARLY);
-  if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument)) || !args.some(isLargeFile)) return;
-  while (waiting.length < count) {
+  if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument))) return;
+  // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
+  takesTasks =
+    usableCores() <= MOST_EARLY &&
+    TABLE_COMMAND.test(args[0]!) &&
+    !args.some((argument) => RUNS_USER_CODE.test(argument));
+  if (!args.some(isLarge)) return;
+  while (waiting.length < count - Number(takesTasks)) {
     const worker = start();
     // One that fails before it is needed is replaced by one whose failure the run hears of.
     worker.once('error', () => waiting.includes(worker) && waiting.splice(waiting.indexOf(worker), 1)).unref();
@@ -37,6 +53,7 @@ export function startEarlyWorkers(args: readonly string[]): void {
   }
 }
 
-export function takeWorker(): Worker {
-  return waiting.shift() ?? start();
+/** For a run's request. */
+export function commandThreads(): { newWorker(): Worker; takesTasks: boolean } {
+  return { newWorker: () => (waiting.shift() ?? start()).once('message', optimiseOnlyHotCode), takesTasks };
 }

@@ -34,6 +34,21 @@ export function find(start: usize, end: usize, byte: i32): usize {
   return end;
 }
 
+/** Writes the positions of up to `most` of a byte to `to`, and returns how many it wrote. */
+export function findAll(start: u32, end: u32, byte: i32, most: u32, to: usize): u32 {
+  const wanted = i8x16.splat(i8(byte));
+  let count: u32 = 0;
+  for (let at = start; at < end && count < most; at += 32) {
+    const hits =
+      i8x16.bitmask(i8x16.eq(v128.load(at), wanted)) | (i8x16.bitmask(i8x16.eq(v128.load(at, 16), wanted)) << 16);
+    let marks = u64(u32(hits)) & ((u64(1) << u64(min<u32>(end - at, 32))) - 1);
+    let stored = to + (count << 2);
+    count += u32(popcnt(marks));
+    for (; marks !== 0; stored += 16) marks = inline.always(storeFour(stored, at, marks));
+  }
+  return min(count, most);
+}
+
 function wordEndsOf(chunk: v128): i32 {
   // Each of the five bytes is the only one that this table gives back for its own low half.
   const ends = i8x16(32, 0, 0, 0, 0, 0, 0, 0, 0, 9, 10, 0, 12, 13, 0, 0);
@@ -93,4 +108,14 @@ export function storeFour(to: usize, base: u32, marks: u64): u64 {
   bits &= bits - 1;
   store<u32>(to, base + u32(ctz(bits)), 12);
   return bits & (bits - 1);
+}
+
+export const PREFIX_BYTES: u32 = 7;
+/** The last byte of a prefix that does not hold all the bytes. */
+export const MORE_BYTES: u64 = 8;
+
+/** A number that sorts as the bytes do: the first PREFIX_BYTES of them, and then how many there are, up to MORE_BYTES. */
+export function prefixOf(start: usize, length: u32): u64 {
+  const bytes = v128.and(v128.load(start), inline.always(firstLanes(min(length, PREFIX_BYTES))));
+  return u64(i64x2.extract_lane(inline.always(bigEndianHalves(bytes)), 0)) | min(u64(length), MORE_BYTES);
 }

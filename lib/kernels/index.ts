@@ -1,21 +1,21 @@
 // AssemblyScript, compiled to WebAssembly by scripts/build.mjs. The build also declares these for TypeScript.
 // An address is a position in the instance's own memory.
 
-export { copy, copyText, find, findWords } from './bytes';
+export { heldSize, holdRecords, listContenders, openBest, sweepHeld, takeHeld } from './best';
+export { copy, copyText, find, findAll, findWords } from './bytes';
 export { checksum } from './checksum';
-export {
-  checkTableRows,
-  nextFlaggedRow,
-  numberTexts,
-  openRows,
-  openWindow,
-  readColumn,
-  readJsonColumn,
-} from './columns';
+export { readColumn, readJsonColumn } from './columns';
+export { numberTexts } from './dictionary';
 export { jsonFailure, scanJson } from './json';
 export { loadCursor, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
-export { decodePairs, encodeKeys, encodePairs } from './pairs';
-export { openPrinter, printedGroups, printedRecords, printGroups } from './print';
+export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';
+export { decodePairs, encodeKeys, encodePairs, keepPairs } from './pairs';
+export { findTexts, lookUpCells, readLevels, readNumbers, spreadCells } from './parquet-pages';
+export { unpackSnappy } from './parquet-snappy';
+export { copyStagedCells, listStagedRows, skipKnownCells, skipStagedCells, stagedEnd } from './parquet-staged';
+export { printTimes } from './parquet-times';
+export { checkNumbers, flagOtherCells, shiftTexts } from './parquet-windows';
+export { openPrinter, printedGroups, printedLines, printedRecords, printGroups } from './print';
 export { gather, openSort, sortFurther } from './radix';
 export { writtenEnd } from './record';
 export { scannedLines, scannedOnlyAscii, scanTable } from './scan';
@@ -32,3 +32,4 @@ export {
   tableSize,
 } from './table';
 export { addTotals, measureField, writeMissed, writeTotals } from './totals';
+export { checkTableRows, nextFlaggedRow, openRows, openWindow } from './window';

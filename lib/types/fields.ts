@@ -40,6 +40,9 @@ import { Descending, Filled, Optional } from './type.js';
 const MOST_FIELDS = 64;
 const FRACTION_FACTOR = 10 ** FRACTION_DIGITS;
 
+/** In a branch that has never run, V8 would look `Number.NaN` or an import up, and so box the number of the branch beside it. */
+const NO_NUMBER = Number.NaN;
+
 export interface Field {
   /** With its modifiers. */
   type: AnyType;
@@ -55,26 +58,26 @@ export interface Field {
 }
 
 function safeInteger(value: unknown): number {
-  return Number.isSafeInteger(value) ? (value as number) : Number.NaN;
+  return Number.isSafeInteger(value) ? (value as number) : NO_NUMBER;
 }
 
 function safeNumber(value: unknown): number {
-  return typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : Number.NaN;
+  return typeof value === 'number' && Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : NO_NUMBER;
 }
 
 function shortNumeral(value: unknown): number {
   if (typeof value !== 'number' || Number.isSafeInteger(value)) return safeInteger(value);
   let factor = FRACTION_FACTOR;
   while (factor > 1 && Math.abs(value) * factor >= EXACT_LIMIT) factor /= 10;
-  return factor > 1 && Math.round(value * factor) / factor === value ? value : Number.NaN;
+  return factor > 1 && Math.round(value * factor) / factor === value ? value : NO_NUMBER;
 }
 
 function shortDecimal(type: DecimalType, factor: number): Field['asNumber'] {
   const largest = EXACT_LIMIT / factor;
   const rounded = (value: number): number => Number(type.toUnits(value)) / factor;
   return (value) => {
-    if (typeof value !== 'number' || !(Math.abs(value) < largest)) return Number.NaN;
-    return (value | 0) === value || Math.floor(value * factor + 0.5) / factor === value ? value : rounded(value);
+    if (typeof value !== 'number' || !(Math.abs(value) < largest)) return NO_NUMBER;
+    return Math.floor(value * factor + 0.5) / factor === value ? value : rounded(value);
   };
 }
 
@@ -89,19 +92,19 @@ function storageOf(base: AnyType): Pick<Field, 'kind' | 'asNumber'> & { factor?:
   if (base instanceof BigIntType)
     return exact((value) => safeInteger(typeof value === 'bigint' ? Number(value) : value));
   if (base instanceof DateType)
-    return exact((value) => (typeof value === 'string' ? parseIsoDay(value) : undefined) ?? Number.NaN);
+    return exact((value) => (typeof value === 'string' ? parseIsoDay(value) : undefined) ?? NO_NUMBER);
   if (base instanceof TimestampType)
-    return exact((value) => (Math.abs(safeInteger(value)) <= LATEST_INSTANT ? (value as number) : Number.NaN));
+    return exact((value) => (Math.abs(safeInteger(value)) <= LATEST_INSTANT ? (value as number) : NO_NUMBER));
   if (base instanceof NumeralType) return { kind: NUMERAL_FIELD, asNumber: shortNumeral };
   if (base instanceof FloatType)
-    return { kind: FLOAT_FIELD, asNumber: (value) => (typeof value === 'number' ? value : Number.NaN) };
+    return { kind: FLOAT_FIELD, asNumber: (value) => (typeof value === 'number' ? value : NO_NUMBER) };
   if (base instanceof BoolType)
-    return { kind: BOOL_FIELD, asNumber: (value) => (typeof value === 'boolean' ? Number(value) : Number.NaN) };
+    return { kind: BOOL_FIELD, asNumber: (value) => (typeof value === 'boolean' ? Number(value) : NO_NUMBER) };
   if (base instanceof JsonValueType)
     return { kind: base.isKey ? JSON_KEY_FIELD : ANY_VALUE_FIELD, asNumber: safeInteger };
   if (base instanceof DynamicType && base.write === DynamicType.prototype.write)
     return { kind: base.isKey ? ANY_KEY_FIELD : ANY_VALUE_FIELD, asNumber: safeNumber };
-  return { kind: base instanceof TextualType ? TEXT_FIELD : OPAQUE_FIELD, asNumber: () => Number.NaN };
+  return { kind: base instanceof TextualType ? TEXT_FIELD : OPAQUE_FIELD, asNumber: () => NO_NUMBER };
 }
 
 /** The kernels know the modifiers in this order: `or` around `optional` around `desc`. Any other makes the field opaque. */

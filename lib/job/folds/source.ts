@@ -21,6 +21,8 @@ export interface FoldSource {
   readonly type: AnyType;
   /** Its index among the value's own stored fields, where it is one of them or the whole value. */
   readonly place?: number | undefined;
+  /** In a pack, its place in each row. */
+  readonly column?: number;
   /** Gives null for none. */
   value(from: Reader): unknown;
   /** Where the value is stored as it would be by itself: how to find it, and whether nothing follows it. */
@@ -30,14 +32,14 @@ export interface FoldSource {
   field(name: string | number): FoldSource;
 }
 
-function fieldIndex(type: AnyType, name: string | number): number {
+export function fieldIndex(type: AnyType, name: string | number): number {
   const names = type instanceof CompositeType ? (type.names ?? type.fields.map((_, index) => String(index))) : [];
   const index = names.indexOf(String(name));
   if (index >= 0) return index;
   throw new UsageError(`the value has no field ${show(name)}${names.length > 0 ? `; it has ${names.join(', ')}` : ''}`);
 }
 
-function decodedSource(type: AnyType, value: (from: Reader) => unknown): FoldSource {
+export function decodedSource(type: AnyType, value: (from: Reader) => unknown): FoldSource {
   return {
     type,
     value,

@@ -11,10 +11,12 @@ import { POWERS_OF_TEN } from '../../types/short-number.js';
 import { readText, writeText } from '../../types/text.js';
 import type { Folding } from './fold.js';
 import { Fold } from './fold.js';
+import type { Pack } from './pack.js';
 import { checkNumeric } from './totals.js';
 
 /** Units below LIMB² are split in two, so that the products of the halves can be added up as numbers. */
 const LIMB = 2 ** 20;
+const LONG_LIMB = BigInt(LIMB);
 const SHORT = LIMB * LIMB;
 /** The sums of this many such products are still exact. */
 const MOST_PENDING = 4096;
@@ -56,7 +58,39 @@ class Moments {
     return this.addUnits(exact.units, exact.scale);
   }
 
+  /** As `add`, for those of a column that are not null. */
+  addColumn(pack: Pack, column: number): this {
+    for (let at = this.addShort(pack, column); at < pack.end; at = this.addShort(pack, at + pack.width))
+      if (!Number.isNaN(pack.numbers[at])) this.add(pack.numbers[at]);
+    return this;
+  }
+
+  /** Takes a column's numbers from `start` on, while they are short at this scale. Gives the place of the first one left. */
+  private addShort({ numbers, width, end }: Pack, start: number): number {
+    const factor = POWERS_OF_TEN[this.scale] ?? Number.NaN;
+    let { pending, shortSum, highs, mixed, lows } = this;
+    let at = start;
+    for (; at < end && pending < MOST_PENDING; at += width, pending++) {
+      const units = Math.floor(numbers[at]! * factor + 0.5);
+      if (!(Math.abs(units) < SHORT && units / factor === numbers[at])) break;
+      const high = Math.trunc(units / LIMB);
+      const low = units - high * LIMB;
+      shortSum += units;
+      highs += high * high;
+      mixed += high * low;
+      lows += low * low;
+    }
+    this.count += pending - this.pending;
+    this.pending = pending;
+    this.shortSum = shortSum;
+    this.highs = highs;
+    this.mixed = mixed;
+    this.lows = lows;
+    return at;
+  }
+
   addUnits(units: Integer, scale: number): this {
+    if (this.count === 0) this.scale = scale;
     if (scale > this.scale || this.pending === MOST_PENDING) this.settle(Math.max(scale, this.scale));
     this.count++;
     if (typeof units === 'number' && scale === this.scale && Math.abs(units) < SHORT) {
@@ -95,18 +129,21 @@ class Moments {
 
   /** Adds what is pending, and goes on at a scale that is no less. */
   private settle(scale: number): void {
-    const [limb, factor] = [BigInt(LIMB), 10n ** BigInt(scale - this.scale)];
-    const squares = (BigInt(this.highs) * limb + 2n * BigInt(this.mixed)) * limb + BigInt(this.lows);
-    this.sum = (this.sum + BigInt(this.shortSum)) * factor;
-    this.squares = (this.squares + squares) * factor * factor;
-    [this.scale, this.pending, this.shortSum, this.highs, this.mixed, this.lows] = [scale, 0, 0, 0, 0, 0];
+    this.sum += BigInt(this.shortSum);
+    this.squares += (BigInt(this.highs) * LONG_LIMB + BigInt(2 * this.mixed)) * LONG_LIMB + BigInt(this.lows);
+    this.pending = this.shortSum = this.highs = this.mixed = this.lows = 0;
+    if (scale === this.scale) return;
+    const factor = 10n ** BigInt(scale - this.scale);
+    this.sum *= factor;
+    this.squares *= factor * factor;
+    this.scale = scale;
   }
 }
 
 function spread(name: string, result: (variance: number) => number): Fold<number | bigint | Digits, number | null> {
   return new Fold((source): Folding<Moments> => {
     checkNumeric(source, name);
-    const { type } = source;
+    const { type, column } = source;
     return {
       init: () => new Moments(),
       step(moments, from) {
@@ -114,6 +151,7 @@ function spread(name: string, result: (variance: number) => number): Fold<number
         if (value === null) return moments;
         return type instanceof ExactType ? moments.addUnits(value as Integer, type.scale) : moments.add(value);
       },
+      ...(column !== undefined && { stepPack: (moments: Moments, pack: Pack) => moments.addColumn(pack, column) }),
       finish: ({ variance }) => (variance === null ? null : result(variance)),
       partials: {
         merge: (earlier, later) => earlier.merge(later),

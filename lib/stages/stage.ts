@@ -5,6 +5,7 @@ import { addAbortSignal, Transform, type TransformCallback } from 'node:stream';
 import { weigh } from '../bytes/size.js';
 import { show, UsageError } from '../support/errors.js';
 import { Gate, isBusyTooLong, yieldToEventLoop } from '../support/gate.js';
+import { Loan } from '../support/loan.js';
 import { Scope } from '../support/scope.js';
 
 /** It may yield undefined, which only gives other work a turn. An input is valid until the next is asked for. */
@@ -157,6 +158,16 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
     }
   }
 
+  /** In a pipeline that has failed, no loan comes back. Work that waited for it would never close its files. */
+  private async awaitReturn(loan: Loan<unknown>): Promise<void> {
+    let isReturned = false;
+    void loan.returned.then(() => {
+      isReturned = true;
+      this.gate.open();
+    });
+    await this.gate.until(() => isReturned || this.destroyed);
+  }
+
   private async pump(): Promise<void> {
     try {
       for await (const result of this.work(this.input(), this.scope)) {
@@ -165,6 +176,7 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
         this.pushed = 0;
         this.pushWanted();
         while (!this.isOutputWanted && !this.destroyed) await this.gate.next();
+        if (result instanceof Loan) await this.awaitReturn(result);
         if (isBusyTooLong()) await yieldToEventLoop();
         if (this.destroyed) return;
       }

@@ -9,6 +9,7 @@ import contextlib
 import copy
 import functools
 import json
+import math
 import os
 import pathlib
 import re
@@ -246,8 +247,10 @@ def each(context, items, work):
 
 def plan_splits(context, tasks, files):
     """A file is cut at line breaks, unless its head says it cannot be, or a cut falls inside quotes."""
-    even = sum(file["size"] for file in files) // context.defaultParallelism + 1
-    size = int(context.getConf().get("spark.mrstream.splitSize", str(min(max(even, CHUNK), LARGEST_SPLIT))))
+    # Each core gets the same number of splits, so that none is idle in the last round.
+    share = sum(file["size"] for file in files) // context.defaultParallelism + 1
+    even = math.ceil(share / math.ceil(share / LARGEST_SPLIT))
+    size = int(context.getConf().get("spark.mrstream.splitSize", str(max(even, CHUNK))))
     probed = [file for file in files if file["size"] > size or file["number"] == 0]
     for file, answer in zip(probed, each(context, probed, lambda file: tasks.ask("probe", (file, 0, file["size"])))):
         if file["number"] == 0:
@@ -300,25 +303,21 @@ def save(context, text, plan):
     target = hadoop.fs.Path(plan["output"])
     system = target.getFileSystem(context._jsc.hadoopConfiguration())
     aside = hadoop.fs.Path(target.getParent(), f".{target.getName()}.{uuid.uuid4().hex}")
-    conf = {"mapreduce.output.fileoutputformat.compress.codec": "org.apache.hadoop.io.compress.GzipCodec"}
-    conf["mapreduce.output.fileoutputformat.compress"] = str(plan["gzip"]).lower()
+    context._jsc.hadoopConfiguration().setBoolean("mapreduce.output.fileoutputformat.compress", plan["gzip"])
     try:
-        # The output format ends each record with the line break that the task left off.
-        text.map(lambda frame: (None, frame[1].decode())).saveAsNewAPIHadoopFile(
-            aside.toString(),
-            "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",
-            "org.apache.hadoop.io.NullWritable",
-            "org.apache.hadoop.io.Text",
-            conf=conf,
-        )
+        # This ends each record with the line break that the task left off. Saving pairs would name the parts as we
+        # do, but PySpark would first run one reduce task an extra time, to look at a pair.
+        codec = "org.apache.hadoop.io.compress.GzipCodec" if plan["gzip"] else None
+        text.map(lambda frame: frame[1]).saveAsTextFile(aside.toString(), codec)
         if system.getUri().getScheme() == "file":
             # Hadoop's local file system leaves a checksum beside each file.
             for name in os.listdir(aside.toUri().getPath()):
                 if name.endswith(".crc"):
                     os.remove(os.path.join(aside.toUri().getPath(), name))
-        for status in system.listStatus(aside) if plan["steps"][-1]["reducers"] == 0 else []:
+        prefix = "part-r-" if plan["steps"][-1]["reducers"] else "part-m-"
+        for status in system.listStatus(aside):
             name = status.getPath().getName()
-            if name.startswith("part-r-") and not system.rename(status.getPath(), hadoop.fs.Path(aside, "part-m-" + name[7:])):
+            if name.startswith("part-") and not system.rename(status.getPath(), hadoop.fs.Path(aside, prefix + name[5:])):
                 raise Refusal(f"cannot rename {name} in {aside.toString()}")
         if system.exists(target) or not system.rename(aside, target):
             raise Refusal(f"cannot put the result at {plan['output']}; another run may have written it first")

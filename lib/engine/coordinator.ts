@@ -21,7 +21,6 @@ import type { Plan } from './plan.js';
 import type { ProgressMeter } from './progress-meter.js';
 import { rangesOf } from './reduce-ranges.js';
 import type { RunState } from './run-state.js';
-import { MemoryWatch } from './tasks/memory-watch.js';
 import type { RunThreads } from './workers/run-threads.js';
 import type { Assignment, Scheduler } from './workers/scheduler.js';
 
@@ -52,14 +51,12 @@ export class Coordinator {
   private readonly plan: Plan;
   private readonly state: RunState;
   private readonly badRecordTrackers: BadRecordTracker[];
-  private readonly memoryWatch: MemoryWatch;
   private scheduler!: Scheduler;
 
   constructor(private readonly parts: CoordinatorParts) {
     this.plan = parts.plan;
     this.state = parts.state;
     const { badRecords } = this.plan.settings;
-    this.memoryWatch = new MemoryWatch(this.plan.budget.promised);
     this.badRecordTrackers = this.state.counts.steps.map(
       ({ badRecordState }, step) =>
         new BadRecordTracker(badRecords, badRecordState, step === 0 ? parts.streamName : `step ${step + 1}`),
@@ -136,7 +133,6 @@ export class Coordinator {
           addTaskCounters(counts.steps[step]!.taskCounters, taskCounters);
           meter.addSpills(taskCounters.counters.get('spilledRuns') ?? 0);
         }
-        this.memoryWatch.check();
         if (this.recordsLeft === 0) throw ENOUGH;
       }
     }

@@ -36,6 +36,7 @@ import type { RunRequest } from './request.js';
 import type { RunState } from './run-state.js';
 import { freshState, isSampled, resumedState } from './run-state.js';
 import type { Stats } from './stats.js';
+import { MemoryWatch } from './tasks/memory-watch.js';
 import { blockSizeFor, RunThreads } from './workers/run-threads.js';
 
 /** A compressed file with more than this share of the input is unpacked here, so that every worker can map some of it. */
@@ -93,6 +94,7 @@ export class JobRun {
   /** Runs the job into its directory or stream. */
   async execute(): Promise<Stats> {
     const sink = sinkStage(await this.openDestination());
+    new MemoryWatch(this.plan.budget.promised).checkUntilEnd(this.scope);
     try {
       await pipeline([...this.stages(), sink]);
     } catch (error) {

@@ -2,11 +2,13 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { MRSTREAM, measure, printTable, shell } from '../bench/measure.mjs';
+import { MRSTREAM, printTable, shell } from '../bench/measure.mjs';
 
 const [MEMORY, WORKERS] = [64, 2];
 const PROMISE = MEMORY + 70 + 40 * WORKERS;
 const RUN = `--memory ${MEMORY}M --workers ${WORKERS}`;
+
+const MEASURED = '"$NODE" --require "$ROOT/test/memory/report-peak.cjs" "$ROOT/bin/mrstream.js"';
 
 const generated = (kind, rows) => `"$NODE" "$ROOT/test/bench/gen.mjs" ${kind} $((${rows} * SCALE))`;
 const TABLE = `${generated('groupby', 200_000)} > in.csv`;
@@ -17,8 +19,7 @@ const largeRows = (count, prefix) =>
   `for i in $(seq ${count}); do printf '${prefix}'; head -c $((2250000 * SCALE)) /dev/urandom | base64 -w0; echo; done`;
 const LARGE_CELLS = `{ echo k,v; ${largeRows(5, 'a,')}; } > in.csv`;
 const fourRecords = (scale) => (4 * 3e6 * scale) / 2 ** 20;
-/** A shell that stayed around each `cat` would be counted, once for every task, as if it were mrstream. */
-const COPYING = `--mapper 'exec cat' --reducer 'exec cat'`;
+const COPYING = '--mapper cat --reducer cat';
 const packed = (program) => [`${generated('groupby', 40_000)} | ${program} > in.packed`, 'group --by id3 in.packed'];
 
 /** For each shape: a script that makes its input, the command, and the megabytes that the promise adds at a scale. */
@@ -65,9 +66,7 @@ for (const SCALE of [1, 10]) {
       shell(`set -e; cd "$WORK"; ${make}`, { WORK, SCALE });
       for (const name of names.filter((each) => SHAPES[each][0] === make)) {
         const [, command, added = () => 0] = SHAPES[name];
-        const { megabytes } = await measure(`cd "$WORK"; rm -rf out; ${MRSTREAM} ${command} ${RUN} --output out`, {
-          WORK,
-        });
+        const megabytes = shell(`cd "$WORK"; rm -rf out; ${MEASURED} ${command} ${RUN} --output out`, { WORK }) / 1024;
         const promised = PROMISE + added(SCALE);
         const isWithin = megabytes > 0 && megabytes <= promised;
         holds &&= isWithin;

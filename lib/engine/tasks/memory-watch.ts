@@ -5,6 +5,7 @@ import { getHeapStatistics } from 'node:v8';
 import { collectGarbage } from '../../bytes/garbage.js';
 import { emptyPool } from '../../bytes/pool.js';
 import { MB } from '../../bytes/size.js';
+import type { Scope } from '../../support/scope.js';
 
 /** It acts from this far below the promise to this far above. Past that, the memory is the program's own. */
 const [BELOW, ABOVE] = [32 * MB, 64 * MB];
@@ -25,6 +26,12 @@ export class MemoryWatch {
   private nextCheck = 0;
 
   constructor(private readonly promised: number) {}
+
+  /** For a thread that has more to do than tasks. */
+  checkUntilEnd(scope: Scope): void {
+    const timer = setInterval(() => this.check(), CHECK_INTERVAL_MS).unref();
+    scope.defer(() => clearInterval(timer));
+  }
 
   /** Cheap enough to be called after every task. */
   check(): void {

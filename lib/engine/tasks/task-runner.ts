@@ -59,7 +59,7 @@ export class TaskRunner {
     );
     const { budget } = setup.steps[0]!;
     this.credit = budget.range;
-    // The coordinator watches its own thread.
+    // The run itself watches the thread that started it.
     this.memoryWatch = isMainThread ? undefined : new MemoryWatch(budget.promised);
     this.largeRecords = new LargeRecordTurns(budget, () => this.deliver({ kind: 'turn' }));
   }

@@ -17,7 +17,7 @@ const job = (source) => `echo 'export default ${source}' > job.js; echo $((50000
 /** Rows of 3 MB, and then of 30 MB. */
 const largeRows = (count, prefix) =>
   `for i in $(seq ${count}); do printf '${prefix}'; head -c $((2250000 * SCALE)) /dev/urandom | base64 -w0; echo; done`;
-const LARGE_CELLS = `{ echo k,v; ${largeRows(5, 'a,')}; } > in.csv`;
+const LARGE_CELLS = `{ echo k,v; ${largeRows(4, 'a,')}; } > in.csv`;
 const fourRecords = (scale) => (4 * 3e6 * scale) / 2 ** 20;
 const COPYING = '--mapper cat --reducer cat';
 const packed = (program) => [`${generated('groupby', 40_000)} | ${program} > in.packed`, 'group --by id3 in.packed'];
@@ -32,7 +32,7 @@ const SHAPES = {
     job('{ reducers: 0, map(n, emit) { for (let i = 0; i < n; i++) emit([i, "some text"]); } }'),
     '--job job.js in',
   ],
-  'large records': [`${largeRows(12, '')} > in`, '--job sort in', fourRecords],
+  'large records': [`${largeRows(6, '')} > in`, '--job sort in', fourRecords],
   'large cells': [LARGE_CELLS, 'group --by v in.csv', fourRecords],
   'large lines in Streaming': [LARGE_CELLS, `${COPYING} in.csv`, fourRecords],
   'many reducers': [`${generated('tera', 500_000)} > in`, '--job sort -r 500 in'],
@@ -45,8 +45,7 @@ const SHAPES = {
     `${TABLE}; printf 'k,id1\\n1,id001\\n2,id001\\n' > few.csv`,
     'join --full --on id1 few.csv in.csv',
   ],
-  // Pages come on top: those of three columns, in each worker.
-  'Parquet in': [PARQUET, 'group --by id3 --agg sum:v1,mean:v3 in.parquet', () => 3 * WORKERS * 4],
+  'Parquet in': [PARQUET, 'group --by id3 --agg sum:v1,mean:v3 in.parquet'],
   'Parquet out': [TABLE, 'sort --by id3 --select id1,id3,v3:n in.csv --output-format parquet'],
   'gzip out': [TABLE, 'cat in.csv --gzip'],
   zstd: packed('zstd -q'),

@@ -228,11 +228,15 @@ test("the site's settings hold: its mount table, its files and its default of cl
     'extra.txt': '',
     'node_modules/placed/index.js': "module.exports = require('fs').readFileSync(__dirname + '/mark', 'utf8');",
     'node_modules/placed/mark': '!',
-    'job.js': `import { existsSync } from 'node:fs';
+    'job.js': `import { existsSync, readFileSync } from 'node:fs';
       import { dirname } from 'node:path';
       import mark from 'placed';
-      const isWhole = !process.argv[1].endsWith('task.mjs') || existsSync(dirname(process.argv[1]) + '/extra.txt');
-      export default { map: (line, emit) => emit(line + mark, isWhole) };`,
+      const isTask = process.argv[1].endsWith('task.mjs');
+      const isWhole = !isTask || existsSync(dirname(process.argv[1]) + '/extra.txt');
+      // YARN counts address space.
+      const isModest = () =>
+        !isTask || process.platform !== 'linux' || Number(/VmSize:\\s+(\\d+)/.exec(readFileSync('/proc/self/status', 'latin1'))[1]) < 4e6;
+      export default { map: (line, emit) => emit(line + mark, [isWhole, isModest()]) };`,
   });
   const mount = `<property><name>fs.viewfs.mounttable.test.link./data</name><value>file:${cwd}/in</value></property>`;
   const site = folder({

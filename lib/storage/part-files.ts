@@ -18,6 +18,8 @@ import { parquetConverter } from './parquet-output.js';
 import { Syncer, syncDirectory, syncPath } from './syncer.js';
 
 const MOST_FILES = 100_000;
+/** The framing of any further file is made again each time that it is needed. */
+const MOST_FRAMINGS = 1000;
 /** A checkpoint lists every part, so one is worth taking only after about this much work for each. */
 const COMPRESSED_PER_CHECKPOINT = 4 * KB;
 
@@ -96,26 +98,22 @@ export class PartFiles {
 
   async write({ spans, bytes, names }: Output): Promise<void> {
     const all = asBuffer(bytes!);
-    const byFile = new Map<string, Buffer[]>();
-    let start = 0;
-    for (const { partition, folder, end } of spans) {
+    const byFile = new Map<string, number[]>();
+    for (const [index, { partition, folder }] of spans.entries()) {
       const name = join(folder, partName(this.style.kind, partition));
-      const pieces = byFile.get(name) ?? [];
-      byFile.set(name, pieces);
-      pieces.push(...this.framingOf(name).around(all.subarray(start, end), names));
-      start = end;
+      const indexes = byFile.get(name);
+      if (indexes) indexes.push(index);
+      else byFile.set(name, [index]);
     }
-    const written = [...byFile].map(([name, pieces]) => {
-      const added = pieces.reduce((total, piece) => total + piece.length, 0);
-      // One write is faster than many, but not worth a copy of a large record.
-      const joined = pieces.length > 1 && added <= LARGEST_POOLED ? takeJoined(pieces) : undefined;
-      for (const piece of joined ? [joined] : pieces) this.append(name, piece, names);
-      if (joined) recycle(joined.buffer);
-      return [join(this.directory, name), added, this.parts.get(name)!.size] as const;
-    });
-    for (const [path, added, size] of written) {
-      await this.gzip?.grew(path, size);
-      await this.syncer.wrote(path, added);
+    for (const [name, indexes] of byFile) {
+      const framing = this.framingOf(name);
+      const pieces = indexes.flatMap((index) =>
+        framing.around(all.subarray(spans[index - 1]?.end ?? 0, spans[index]!.end), names),
+      );
+      await this.appendPieces(name, pieces, names);
+      // One output may go to thousands of files.
+      await yieldToEventLoop();
+      this.signal.throwIfAborted();
     }
   }
 
@@ -136,6 +134,21 @@ export class PartFiles {
       syncDirectory(join(this.directory, folder));
       await yieldToEventLoop();
     }
+  }
+
+  private async appendPieces(
+    name: string,
+    pieces: readonly Buffer[],
+    names: readonly string[] | undefined,
+  ): Promise<void> {
+    const added = pieces.reduce((total, piece) => total + piece.length, 0);
+    // One write is faster than many, but not worth a copy of a large record.
+    const joined = pieces.length > 1 && added <= LARGEST_POOLED ? takeJoined(pieces) : undefined;
+    for (const piece of joined ? [joined] : pieces) this.append(name, piece, names);
+    if (joined) recycle(joined.buffer);
+    const path = join(this.directory, name);
+    await this.gzip?.grew(path, this.parts.get(name)!.size);
+    await this.syncer.wrote(path, added);
   }
 
   private async syncAll(names: readonly string[], { advance }: SealListener): Promise<void> {
@@ -214,7 +227,7 @@ export class PartFiles {
     framing = this.newFraming();
     // Its opening is in the file already, and later records must have the same columns.
     if (part) framing.around(Buffer.alloc(0), part.names);
-    this.framings.set(name, framing);
+    if (this.framings.size < MOST_FRAMINGS) this.framings.set(name, framing);
     return framing;
   }
 

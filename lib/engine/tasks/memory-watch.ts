@@ -14,6 +14,8 @@ const LEAST_GROWTH = 8 * MB;
 const CHECK_INTERVAL_MS = 20;
 /** After a collection it waits so many times as long as that took. */
 const REST = 16;
+/** It waits less when RSS is in the last of the room below the promise. */
+const [SHORT_REST, LAST_ROOM] = [3, 20 * MB];
 
 /** With the buffers and WebAssembly memories that its objects hold. */
 function heapSize(): number {
@@ -24,6 +26,7 @@ function heapSize(): number {
 export class MemoryWatch {
   private heapFloor = heapSize();
   private nextCheck = 0;
+  private restsUntil = 0;
 
   constructor(private readonly promised: number) {}
 
@@ -43,10 +46,12 @@ export class MemoryWatch {
     if (size < this.heapFloor + LEAST_GROWTH) return;
     const excess = excessOver(this.promised);
     if (excess < -BELOW || excess > ABOVE) return;
+    if (now < this.restsUntil && (excess < -LAST_ROOM || excess > 0)) return;
     emptyPool();
     collectGarbage();
     this.heapFloor = heapSize();
-    this.nextCheck = now + REST * (performance.now() - now);
+    const took = performance.now() - now;
+    [this.nextCheck, this.restsUntil] = [now + SHORT_REST * took, now + REST * took];
   }
 }
 

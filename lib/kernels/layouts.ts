@@ -81,6 +81,9 @@ export const FRACTION_DIGITS = 8;
 /** So many pairs become records at a time, which takes two cells of scratch for each. */
 export const PAIRS_AT_ONCE = 128;
 
+/** The three bytes of a byte order mark, as a little-endian number. */
+export const UTF8_MARK = 0xbfbbef;
+
 // Flags for each row of a window.
 /** The general reader has to read all of it. */
 export const IRREGULAR_ROW = 1;

@@ -1,12 +1,12 @@
 // Indexes a block of delimited text, 64 bytes at a time, as bit masks with a bit per byte.
 
 import { storeFour } from './bytes';
+import { UTF8_MARK } from './layouts';
 
 const LF: i8 = 10;
 const CR: i8 = 13;
 const SPACE: u8 = 32;
 const QUOTE: i8 = 34;
-const BYTE_ORDER_MARK: u32 = 0xbfbbef;
 
 let lineBreaks = 0;
 let isAscii = true;
@@ -41,7 +41,7 @@ function isSeparator(byte: i32, delimiter: i32): bool {
 function onlySpacesBefore(quote: usize, start: usize, delimiter: i32): bool {
   let at = quote;
   while (at > start && load<u8>(at - 1) === SPACE) at--;
-  const followsMark = at >= start + 3 && load<u32>(at - 4) >> 8 === BYTE_ORDER_MARK;
+  const followsMark = at >= start + 3 && load<u32>(at - 4) >> 8 === UTF8_MARK;
   if (followsMark) return at - 3 === start || isSeparator(load<u8>(at - 4), LF);
   return at === start || isSeparator(load<u8>(at - 1), delimiter);
 }

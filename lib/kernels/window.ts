@@ -1,6 +1,6 @@
 // A window of indexed rows: where each starts, and which of them need more than the kernels.
 
-import { IRREGULAR_ROW, LONGEST_SPAN, NEEDS_MAP } from './layouts';
+import { IRREGULAR_ROW, LONGEST_SPAN, NEEDS_MAP, UTF8_MARK } from './layouts';
 
 const QUOTE: u32 = 0x22;
 const MARK_LENGTH = 3;
@@ -53,7 +53,8 @@ export function openWindow(
   let at = start;
   for (let offset: u32 = 0; offset < count << 2; offset += 4) {
     const end = load<u32>(fieldEnds + (load<u32>(firstRow + offset) << 2));
-    store<u32>(rowStarts + offset, at);
+    // Files that are joined by `cat` keep their byte order marks.
+    store<u32>(rowStarts + offset, (load<u32>(at) & 0xffffff) === UTF8_MARK ? at + MARK_LENGTH : at);
     if (end - at > usual) flag(offset >> 2, end - at > longest ? IRREGULAR_ROW : NEEDS_MAP);
     at = end + 1 + u32(load<u16>(end) === 0x0a0d);
   }

@@ -60,10 +60,10 @@ test.each(['open', 'read'])('a partition file that fails at %s is named', async 
 
 test.each([
   ['gzip parts', { gzip: true }],
-  ['Parquet parts', { outputFormat: 'parquet', gzip: true }],
+  ['Parquet parts', { outputFormat: 'parquet' }],
   ['one file', { isFile: true }],
   ['one gzip file', { isFile: true, gzip: true }],
-  ['one Parquet file', { isFile: true, outputFormat: 'parquet', gzip: true }],
+  ['one Parquet file', { isFile: true, outputFormat: 'parquet' }],
 ])('each file operation fails in turn, on the way to %s', async (_, { isFile, ...more }) => {
   const { cwd, tmpDir, at, options: usual, leftovers } = site({ 'in.txt': pairs(100) });
   const place = isFile ? { output: undefined, outputFile: at('out') } : { reducers: 3 };

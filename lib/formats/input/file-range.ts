@@ -16,6 +16,10 @@ import { separatorsOf, tooLong } from './indexed-text.js';
 const CUTS = 8192;
 /** Without quotes, a block's last record is nearly always found in this much of its tail. */
 const TAIL = 4 * KB;
+/** In place of a cut: the block before it is being read. */
+const COMING = -1n;
+/** No thread waits longer than this for a cut, which it can work out itself. */
+const LONGEST_WAIT_MS = 20;
 
 /** A regular file that any thread can open again. */
 export interface SeekableFile {
@@ -31,7 +35,7 @@ export interface FileRange extends SeekableFile {
   start: number;
   blockSize: number;
   index: number;
-  /** A ring with each recent block's start plus one, or zero while that is unknown. */
+  /** A ring with each recent block's start plus one, or zero or COMING while that is unknown. */
   cuts: BigInt64Array;
 }
 
@@ -73,18 +77,50 @@ class RangeReader {
   /** Undefined on meeting too large a record. */
   read(): RangeContents | undefined {
     const { index, cuts } = this.range;
-    const known = (block: number): number => Number(Atomics.load(cuts, block % cuts.length)) - 1;
+    Atomics.compareExchange(cuts, (index + 1) % cuts.length, 0n, COMING);
+    const early = this.readBesideTheOneBefore();
+    if (early) {
+      this.setStart(index + 1, this.endOf(early));
+      return early;
+    }
     let block = index;
-    while (known(block) < 0) block--;
-    for (let start = known(block); ; block++) {
-      const tailEnd = block < index ? this.endInTail(block, start) : undefined;
+    while (this.startOf(block) < 0) block--;
+    for (let start = this.startOf(block); ; block++) {
+      const canUseTail = block < index && !this.separators.quote && this.edgeOf(block) - TAIL > start;
+      const tailEnd = canUseTail ? this.endInTail(block) : undefined;
       const contents = tailEnd === undefined ? this.block(block, start) : undefined;
       const end = contents ? this.endOf(contents) : tailEnd;
       if (end === undefined) return undefined;
       start = end;
-      Atomics.store(cuts, (block + 1) % cuts.length, BigInt(start + 1));
+      this.setStart(block + 1, start);
       if (block === index) return contents;
     }
+  }
+
+  /** Negative while that is unknown. */
+  private startOf(block: number): number {
+    const { cuts } = this.range;
+    return Number(Atomics.load(cuts, block % cuts.length)) - 1;
+  }
+
+  private setStart(block: number, start: number): void {
+    const { cuts } = this.range;
+    Atomics.store(cuts, block % cuts.length, BigInt(start + 1));
+    Atomics.notify(cuts, block % cuts.length);
+  }
+
+  /**
+   * With quotes, only the whole of a block shows where it ends. While another thread reads the block before, this one
+   * reads from where that is likely to end. Undefined unless the guess turns out to be right.
+   */
+  private readBesideTheOneBefore(): RangeContents | undefined {
+    const { index, cuts, blockSize } = this.range;
+    const isComing = Atomics.load(cuts, index % cuts.length) === COMING;
+    const guess = isComing && this.separators.quote && blockSize > TAIL ? this.endInTail(index - 1) : undefined;
+    if (guess === undefined) return undefined;
+    const contents = this.block(index, guess);
+    Atomics.wait(cuts, index % cuts.length, COMING, LONGEST_WAIT_MS);
+    return this.startOf(index) === guess ? contents : undefined;
   }
 
   private edgeOf(block: number): number {
@@ -97,11 +133,10 @@ class RangeReader {
     return fault ? this.range.end : offset + bytes.length;
   }
 
-  /** Where a block ends, if its tail alone shows that. */
-  private endInTail(block: number, start: number): number | undefined {
+  /** Where a block ends if its tail starts outside quotes, and if that shows it. */
+  private endInTail(block: number): number | undefined {
     const edge = this.edgeOf(block);
-    const canUseTail = !this.separators.quote && edge - TAIL > start && edge < this.range.end;
-    const end = canUseTail ? lastRecordEnd(this.bytesAt(edge - TAIL, edge, 0), this.separators) : 0;
+    const end = edge < this.range.end ? lastRecordEnd(this.bytesAt(edge - TAIL, edge, 0), this.separators) : 0;
     return end > 0 ? edge - TAIL + end : undefined;
   }
 

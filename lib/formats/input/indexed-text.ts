@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { BYTE_ORDER_MARK, CR, LF, QUOTE, SPACE, startsWithMark, TAB } from '../../bytes/ascii.js';
+import { CR, LF, QUOTE, SPACE, TAB } from '../../bytes/ascii.js';
 import { Heap, HeapPlan } from '../../bytes/heap.js';
 import { Page, WORDS_ROOM } from '../../bytes/page.js';
 import { formatSize, KB, MB } from '../../bytes/size.js';
@@ -251,16 +251,6 @@ export class IndexedText {
     return new BadValue('text follows a closing quote; a quote may be left open, or one inside a field not doubled');
   }
 
-  /** Files that are joined by `cat` keep their marks. */
-  private dropByteOrderMarks(): void {
-    const { bytes, words, places } = this;
-    for (let row = 0; row < this.windowLength; row++) {
-      const start = this.startOf(row);
-      if (bytes[start] === 0xef && startsWithMark(bytes, start))
-        words[(places.rowStarts >> 2) + row] = start + BYTE_ORDER_MARK.length;
-    }
-  }
-
   private openWindow(): boolean {
     const { places } = this;
     if (this.firstRow + this.windowLength < this.rowsEnd) this.firstRow += this.windowLength;
@@ -279,7 +269,6 @@ export class IndexedText {
     this.windowLength = length;
     this.windowNumber++;
     this.nextStart = this.startOf(length);
-    if (!this.page.isAscii) this.dropByteOrderMarks();
     const { nextFault } = this;
     if (this.isAllUtf8 && this.words[nextFault]! >= this.nextStart) return true;
     for (let row = 0; row < length; row++) if (this.faultOf(row)) this.flagIrregular(row);

@@ -84,7 +84,8 @@ function addColumn(window: StagedWindow, { shred, leaf, form }: Column): void {
   }
 }
 
-let snappy: Codec['compress'] | undefined;
+/** A compressor's bytes depend on what it has compressed before, so each output, known by its schema, has its own. */
+const compressors = new WeakMap<ParquetSchema, Codec['compress']>();
 
 class ParquetFile {
   private readonly shredder: Shredder;
@@ -99,7 +100,8 @@ class ParquetFile {
     private readonly schema: ParquetSchema,
     { by, gzip }: ParquetOptions,
   ) {
-    snappy ??= snappyCompressor();
+    const snappy = compressors.get(schema) ?? snappyCompressor();
+    compressors.set(schema, snappy);
     this.shredder = new Shredder(
       gzip ? { name: 'GZIP', compress: (bytes) => gzipSync(bytes) } : { name: 'SNAPPY', compress: snappy },
     );

@@ -16,10 +16,9 @@ const MOST_EARLY = 4;
 const OTHER_PLANS = /^(?:--workers|--memory|-m|--spark|--help|-h$|check$)/;
 
 const TABLE_COMMAND = /^(?:cat|group|sort|join)$/;
-/** A user's code may never return, and in this thread that would leave Ctrl-C unheard. */
-const RUNS_USER_CODE = /^--(?:let|where|pattern)/;
 
 const waiting: Worker[] = [];
+let earlyThreads = 0;
 let takesTasks = false;
 
 /** A directory is judged by its first few files. */
@@ -36,21 +35,28 @@ function start(): Worker {
   return startWorker(ownFile('cli-worker.js'));
 }
 
-export function startEarlyWorkers(args: readonly string[]): void {
-  const count = Math.min(usableCores(), MOST_EARLY);
-  if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument))) return;
-  // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
-  takesTasks =
-    usableCores() <= MOST_EARLY &&
-    TABLE_COMMAND.test(args[0]!) &&
-    !args.some((argument) => RUNS_USER_CODE.test(argument));
-  if (!args.some(isLarge)) return;
-  while (waiting.length < count - Number(takesTasks)) {
+function startUpTo(threads: number): void {
+  while (waiting.length < threads - Number(takesTasks)) {
     const worker = start();
     // One that fails before it is needed is replaced by one whose failure the run hears of.
     worker.once('error', () => waiting.includes(worker) && waiting.splice(waiting.indexOf(worker), 1)).unref();
     waiting.push(worker);
   }
+}
+
+export function startEarlyWorkers(args: readonly string[]): void {
+  const count = Math.min(usableCores(), MOST_EARLY);
+  if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument))) return;
+  // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
+  takesTasks = usableCores() <= MOST_EARLY && TABLE_COMMAND.test(args[0]!);
+  if (args.some(isLarge)) earlyThreads = count;
+  startUpTo(earlyThreads);
+}
+
+/** For a user's code that may never return, which in this thread would leave Ctrl-C unheard. */
+export function leaveTasksToWorkers(): void {
+  takesTasks = false;
+  startUpTo(earlyThreads);
 }
 
 /** For a run's request. */

@@ -79,3 +79,18 @@ export function staticName(node: AnyNode): string | undefined {
   if (!computed) return property.type === 'Identifier' ? property.name : undefined;
   return property.type === 'Literal' && typeof property.value === 'string' ? property.value : undefined;
 }
+
+/** None of these takes a function or a regular expression. */
+const PLAIN_METHOD = /^(?:slice|substring|trim|to(?:Lower|Upper)Case|(?:starts|ends)With|includes|indexOf|toFixed)$/;
+
+function isPlainCallee(callee: AnyNode): boolean {
+  if (callee.type !== 'MemberExpression') return callee.type === 'Identifier';
+  const { object } = callee;
+  return (object.type === 'Identifier' && object.name === 'Math') || PLAIN_METHOD.test(staticName(callee) ?? '');
+}
+
+/** Whether an expression has no way to loop: it makes no function and matches no regular expression. */
+export function surelyEnds(node: AnyNode): boolean {
+  if (/Function|^(?:New|TaggedTemplate)Expression$/.test(node.type)) return false;
+  return (node.type !== 'CallExpression' || isPlainCallee(node.callee)) && childrenOf(node).every(surelyEnds);
+}

@@ -12,8 +12,7 @@ export function propertyName(name: string): string {
 
 /** Evaluates a function expression that can see the names in `scope`. */
 export function generate<F>(scope: Record<string, unknown>, source: string): F {
-  const declarations = `const { ${Object.keys(scope).join(', ')} } = scope;`;
-  return new Function('scope', `'use strict'; ${declarations} return ${source};`)(scope);
+  return new Function(...Object.keys(scope), `'use strict'; return ${source};`)(...Object.values(scope));
 }
 
 /** `{ prefix0: items[0], … }`, for a scope. */

@@ -15,6 +15,7 @@ const digest = ({ bytes }) => createHash('sha1').update(bytes).digest('hex');
 test.each([
   'mrstream group --by k --agg sum:v,median:v FLAGS in.csv',
   'mrstream sort --by v:n FLAGS in.csv',
+  "mrstream group --let 'w=v * 2' --where 'v > 9' --by k --agg sum:w FLAGS in.csv",
   'cat in.csv | mrstream cat --select note,k FLAGS',
 ])('%s gives the bytes of one thread', async (command) => {
   const [beside, alone] = await Promise.all(

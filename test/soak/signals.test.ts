@@ -201,3 +201,21 @@ test('a job in a worker may wait for a timer, or for a slow reader', async () =>
   const { code, bytes } = await done;
   expect([code, bytes.length]).toEqual([0, 1_000_000]);
 });
+
+test.each([
+  ['--where', '(() => { for (;;); })()'],
+  ['--where', '/^(a+)+$/.test(text)'],
+  ['--let', "found=text.match('^(a+)+$')"],
+  ['--pattern', '^(?<text>text|(a+)+|b)$'],
+])(
+  'SIGINT ends a table command whose %s %s never returns',
+  async (...flag) => {
+    // The head is read in the command's own thread, so the rows that take for ever come after it.
+    const { cwd } = site({ 'in.csv': `text\n${'b\n'.repeat(40_000)}${`${'a'.repeat(60)}!\n`.repeat(150_000)}` });
+    const { child, done } = begin(['group', '--by', 'text', ...flag, 'in.csv'], { cwd });
+    await setTimeout(2000);
+    child.kill('SIGINT');
+    expect((await done).code).toBe(130);
+  },
+  20_000,
+);

@@ -14,7 +14,9 @@ import type { Scope } from '../../support/scope.js';
 import { compilePlan } from '../../table/compile.js';
 import { folderFilter } from '../../table/folder-filter.js';
 import type { TableInput, TableOutput, TableQuery } from '../../table/plan.js';
+import { surelyEnds } from '../../table/syntax.js';
 import { printJob } from '../../table/table-job.js';
+import { leaveTasksToWorkers } from '../early-workers.js';
 import { execute } from '../execute.js';
 import type { Invocation } from '../parse.js';
 import { settingsOf } from '../run-options.js';
@@ -115,6 +117,8 @@ function usageOf({ join }: TableQuery, { output, split }: Settings): string {
 
 export async function tableCommand({ command, flags, inputs: paths }: Invocation, scope: Scope): Promise<void> {
   const query = await parseQuery(command as TableQuery['command'], flags);
+  const expressions = [...query.wheres, ...query.lets.map(({ expression }) => expression)];
+  if (flags.pattern !== undefined || !expressions.every(({ tree }) => surelyEnds(tree))) leaveTasksToWorkers();
   if (query.join && paths.length !== 2)
     throw new UsageError('join takes two inputs, LEFT and RIGHT, of which one may be - for stdin');
   if (query.join && paths.every((path) => path === STDIN)) throw new UsageError('standard input can be read only once');

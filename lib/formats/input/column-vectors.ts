@@ -263,7 +263,7 @@ export class ColumnVectors {
       [...this.dictionaries].map(([column, dictionary]) => [`strings${column}`, dictionary.strings]),
     );
     const members = this.columns.map(([, , member], column) => `${propertyName(member)}: value${column}`);
-    return generate(
+    const loop = generate<RowLoop>(
       { bytes, words, floats, target, map, emit, context, Slice, UNREADABLE, ...strings },
       `(text, reader, end) => {
         const { page } = text;
@@ -277,6 +277,8 @@ export class ColumnVectors {
         }
       }`,
     );
+    // V8 inlines nothing through a proxy. Inlined into its caller, the loop would have no room left for `map`.
+    return new Proxy(loop, {});
   }
 }
 

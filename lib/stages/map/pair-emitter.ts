@@ -39,6 +39,27 @@ const LONGEST_STRING = Math.floor(LONGEST_SPAN / 3);
 /** Up to this length, a loop copies a string faster than a call into Buffer. */
 const SHORT_STRING = 40;
 
+type Store = (pair: number, item: unknown) => boolean;
+
+/** Asked only of what is no plain object, because V8 has to make any object that `typeof` might look at. */
+function isObject(value: unknown): boolean {
+  return typeof value === 'object' && value !== null;
+}
+
+/** Source for each field of a key or a value, and for the test that it has those fields. */
+function spread(name: string, type: AnyType): { hasShape?: string; items: string[] } {
+  if (!isSpread(type)) return { items: [name] };
+  if (type.names)
+    return {
+      hasShape: `(${name}?.constructor === Object || isObject(${name}))`,
+      items: type.names.map((field) => `${name}[${literal(field)}]`),
+    };
+  return {
+    hasShape: `isArray(${name}) && ${name}.length === ${type.fields.length}`,
+    items: type.fields.map((_, index) => `${name}[${index}]`),
+  };
+}
+
 export class PairEmitter implements Emitter {
   readonly emit: (key: unknown, value?: unknown) => void;
   isFull = false;
@@ -148,86 +169,75 @@ export class PairEmitter implements Emitter {
     for (const batch of records.take()) yield Object.assign(batch, dealt);
   }
 
-  /** Each kind of field gets the few lines that store its usual values, which V8 can inline into `map`. */
+  /**
+   * V8 inlines only short functions, and only with `emit` inlined can it do without a tuple's array. So `emit` itself
+   * just takes the pair apart, and each field has a function of its own.
+   */
   private generateEmit(): (key: unknown, value?: unknown) => void {
     const { vectors } = this;
     const { key, value } = this.stepContext.step;
-    const { bytes, words, floats } = vectors.heap;
-    const spread = (name: string, type: AnyType): { isMisshapen?: string; items: string[] } => {
-      if (!isSpread(type)) return { items: [name] };
-      if (type.names)
-        return {
-          isMisshapen: `typeof ${name} !== 'object' || ${name} === null`,
-          items: type.names.map((field) => `${name}[${literal(field)}]`),
-        };
-      return {
-        isMisshapen: `!Array.isArray(${name}) || ${name}.length !== ${type.fields.length}`,
-        items: type.fields.map((_, index) => `${name}[${index}]`),
-      };
-    };
     const halves = [spread('key', key), spread('value', value)];
-    const stores = halves
-      .flatMap(({ items }) => items)
-      .map((item, index) => {
-        const field = vectors.fields[index]!;
-        const { cells, tags } = vectors.places.vectors[index]!;
-        // With `instanceof`, V8 would have to make the Slice that it could otherwise do without.
-        const slice = `if (item?.constructor === Slice && item.page === emitter.page && item.end - item.start <= ${LONGEST_SPAN}) {
-        words[${cells >> 2} + 2 * pair] = item.start; words[${(cells >> 2) + 1} + 2 * pair] = item.end; bytes[${tags} + pair] = ${TEXT_CELL}; } else`;
-        const number = `const number = asNumber${index}(item);
-        if (number === number) { floats[${cells >> 3} + pair] = number; bytes[${tags} + pair] = ${NUMBER_CELL}; } else`;
-        const string = `if (typeof item === 'string' && emitter.storeAscii(${cells >> 2} + 2 * pair, item)) bytes[${tags} + pair] = ${TEXT_CELL}; else`;
-        const usual =
-          field.kind === TEXT_FIELD
-            ? `${slice} ${string}`
-            : field.kind === OPAQUE_FIELD
-              ? ''
-              : isDynamic(field)
-                ? `${number} ${string}`
-                : number;
-        return `{ const item = ${item}; ${usual} if (!emitter.storeField(${index}, pair, item)) return emitter.writeRecord(key, value); }`;
-      });
-    const refusals = ['pair >= emitter.capacity', ...halves.flatMap(({ isMisshapen }) => isMisshapen ?? [])];
+    const items = halves.flatMap((half) => half.items);
+    const conditions = [
+      'pair < emitter.capacity',
+      ...halves.flatMap(({ hasShape }) => hasShape ?? []),
+      ...items.map((item, index) => `store${index}(pair, ${item})`),
+    ];
+    const stores = items.map((_, index) => this.generateStore(index));
     return generate(
-      {
-        emitter: this,
-        vectors,
-        bytes,
-        words,
-        floats,
-        Slice,
-        ...numbered(
-          'asNumber',
-          vectors.fields.map(({ asNumber }) => asNumber),
-        ),
-      },
+      { emitter: this, vectors, isArray: Array.isArray, isObject, ...numbered('store', stores) },
       `(key, value) => {
         const pair = vectors.count;
-        if (${refusals.join(' || ')}) return emitter.writeRecord(key, value);
-        ${stores.join('\n')}
+        if (!(${conditions.join(' && ')})) return emitter.writeRecord(key, value);
         vectors.count = pair + 1;
         if (pair >= ${vectors.places.fullCount}) emitter.isFull = true;
       }`,
     );
   }
 
-  /** For the generated `emit`: stores short ASCII text, and its span at `words[cell]`. Gives false for any other. */
-  storeAscii(cell: number, text: string): boolean {
-    const { arena } = this;
-    const { bytes, words } = this.vectors.heap;
-    const { at } = arena;
-    const { length } = text;
-    if (length > SHORT_STRING || arena.length + length >= this.vectors.places.size) return false;
-    let bits = 0;
-    for (let index = 0; index < length; index++) {
-      const code = text.charCodeAt(index);
-      bits |= code;
-      bytes[at + index] = code;
-    }
-    if (bits > 0x7f) return false;
-    words[cell] = at;
-    words[cell + 1] = arena.at = at + length;
-    return true;
+  /**
+   * Each kind of field gets the few lines that store its usual values. It gives false if the vectors cannot take one.
+   * Slices and strings have a function each, so that the one which a job never uses takes none of V8's room for inlining.
+   */
+  private generateStore(index: number): Store {
+    const { arena, vectors } = this;
+    const { bytes, words, floats } = vectors.heap;
+    const { asNumber, kind } = vectors.fields[index]!;
+    const { cells, tags } = vectors.places.vectors[index]!;
+    const scope = { emitter: this, arena, bytes, words, floats, Slice, asNumber };
+    const storeOf = (body: string, others = {}): Store =>
+      generate({ ...scope, ...others }, `(pair, item) => { ${body} }`);
+    const tagged = (tag: number): string => `bytes[${tags} + pair] = ${tag}; return true;`;
+    const span = `const cell = ${cells >> 2} + 2 * pair; words[cell] = start; words[cell + 1] = end; ${tagged(TEXT_CELL)}`;
+    const other = `emitter.storeField(${index}, pair, item)`;
+    const number = `const number = asNumber(item);
+      if (number === number) { floats[${cells >> 3} + pair] = number; ${tagged(NUMBER_CELL)} }`;
+    if (kind === OPAQUE_FIELD) return storeOf(`return ${other};`);
+    if (kind !== TEXT_FIELD && !isDynamic(vectors.fields[index]!)) return storeOf(`${number} return ${other};`);
+
+    const storeAscii = storeOf(`
+      if (typeof item !== 'string') return false;
+      const { length } = item, start = arena.at, end = start + length;
+      if (length > ${SHORT_STRING} || end - arena.start >= ${vectors.places.size}) return false;
+      for (let at = 0; at < length; at++) {
+        const code = item.charCodeAt(at);
+        if (code > 0x7f) return false;
+        bytes[start + at] = code;
+      }
+      arena.at = end; ${span}`);
+    if (kind !== TEXT_FIELD) return storeOf(`${number} return storeAscii(pair, item) || ${other};`, { storeAscii });
+    const storeSlice = storeOf(`
+      const { page, start, end } = item;
+      if (page !== emitter.page || end - start > ${LONGEST_SPAN}) return false;
+      ${span}`);
+    // With `instanceof` or `typeof` here, V8 would have to make the Slice that it could otherwise do without.
+    return storeOf(
+      `return (item?.constructor === Slice ? storeSlice(pair, item) : storeAscii(pair, item)) || ${other};`,
+      {
+        storeSlice,
+        storeAscii,
+      },
+    );
   }
 
   /** For the generated `emit`: stores any other value of a field. Gives false if the vectors cannot take it. */

@@ -2,6 +2,7 @@
 // is tagged for the general reader, which holds the cell rules.
 
 import { find } from './bytes';
+import { fourDecimals, fourIntegers } from './four-numbers';
 import {
   CELL,
   IRREGULAR_ROW,
@@ -19,6 +20,7 @@ import { fields, flag, flags, rowCount, rows, starts } from './window';
 const SPACE: u32 = 0x20;
 const QUOTE: u32 = 0x22;
 const MINUS: u32 = 0x2d;
+const NINE_DIGITS: f64 = 1e8;
 
 function isVisible(at: u32): bool {
   return u32(load<u8>(at)) - 0x21 < 0x5e;
@@ -66,9 +68,62 @@ function readCell(row: u32, start: u32, end: u32, wrapping: i32, emptyTag: i32, 
   if (tag === OTHER_CELL) flag(row, NEEDS_MAP);
 }
 
-/** Each caller has a constant `isNumber`, so that the compiler gives it a loop of its own. */
+/** As the functions for four numbers. A cell that starts with a byte above `bare` has no quotes or padding. */
+function fourTexts(cellStarts: v128, ends: v128, bare: u32, cells: usize): u32 {
+  v128.store(cells, v128.shuffle<u32>(cellStarts, ends, 0, 4, 1, 5));
+  v128.store(cells, v128.shuffle<u32>(cellStarts, ends, 2, 6, 3, 7), 16);
+  let firsts = v128.load32_zero(i32x4.extract_lane(cellStarts, 0));
+  firsts = v128.load32_lane(i32x4.extract_lane(cellStarts, 1), firsts, 1);
+  firsts = v128.load32_lane(i32x4.extract_lane(cellStarts, 2), firsts, 2);
+  firsts = v128.load32_lane(i32x4.extract_lane(cellStarts, 3), firsts, 3);
+  const isBare = i32x4.gt_s(v128.and(firsts, i32x4.splat(0xff)), i32x4.splat(bare));
+  return i32x4.bitmask(v128.andnot(isBare, i32x4.eq(cellStarts, ends))) ^ 15;
+}
+
+/** What a column's cells are expected to be. */
+const TEXTS = 0;
+const INTEGERS = 1;
+const DECIMALS = 2;
+
+/** The rows that `readFours` stopped at and did not read, as a bit for each of four. */
+let unread: u32 = 0;
+
+/**
+ * Reads four rows at a time from `from` on, and returns the first four with a cell of another form.
+ * Each caller has a constant `form`, so that the compiler gives it a loop of its own.
+ */
+function readFours(form: i32, from: u32, position: i32, rule: u32, cells: usize): u32 {
+  const rowsBefore = rows - 4;
+  const rowFlags = flags;
+  const rowStarts = starts;
+  const ends = fields + (position << 2);
+  let row = from;
+  let others: u32 = 15;
+  for (const count = rowCount; row + 4 <= count; row += 4) {
+    if (load<u32>(rowFlags + row) & (IRREGULAR_ROW * 0x01010101)) break;
+    const before = rowsBefore + (row << 2);
+    // For each row, where the field before the cell ends, and where the cell does.
+    const first = v128.load64_zero(ends + (load<i32>(before) << 2));
+    const third = v128.load64_zero(ends + (load<i32>(before, 8) << 2));
+    const early = v128.load64_lane(ends + (load<i32>(before, 4) << 2), first, 1);
+    const late = v128.load64_lane(ends + (load<i32>(before, 12) << 2), third, 1);
+    const cellEnds = v128.shuffle<u32>(early, late, 1, 3, 5, 7);
+    let cellStarts = i32x4.add(v128.shuffle<u32>(early, late, 0, 2, 4, 6), i32x4.splat(1));
+    if (position === 0) cellStarts = v128.load(rowStarts + (row << 2));
+    const to = cells + row * CELL;
+    let lanes: u32;
+    if (form === TEXTS) lanes = inline.always(fourTexts(cellStarts, cellEnds, rule, to));
+    else if (form === INTEGERS) lanes = inline.always(fourIntegers(cellStarts, cellEnds, to));
+    else lanes = inline.always(fourDecimals(cellStarts, cellEnds, rule, to));
+    if (lanes === 0) continue;
+    others = lanes;
+    break;
+  }
+  unread = others;
+  return row;
+}
+
 function fillColumn(
-  isNumber: bool,
   position: i32,
   wrapping: i32,
   emptyTag: i32,
@@ -77,42 +132,29 @@ function fillColumn(
   cells: usize,
   tags: usize,
 ): void {
-  const rowsBefore = rows - 4;
-  const rowFlags = flags;
-  const rowStarts = starts;
-  const ends = fields + (position << 2);
-  // A cell that starts with a byte above this has no quotes or padding.
   const bare: u32 = wrapping & IS_PADDED ? 0xff : wrapping === 0 ? 0 : QUOTE;
-  // A column pays for signs only from its first negative number on.
-  let maySign = false;
-  memory.fill(tags, isNumber ? u8(NUMBER_CELL) : u8(TEXT_CELL), rowCount);
-  for (let row: u32 = 0, count = rowCount; row < count; row++) {
-    if (load<u8>(rowFlags + row) & IRREGULAR_ROW) {
-      store<u8>(tags + row, OTHER_CELL);
-      continue;
+  let form = points === 0 ? TEXTS : INTEGERS;
+  memory.fill(tags, form === TEXTS ? u8(TEXT_CELL) : u8(NUMBER_CELL), rowCount);
+  for (let four: u32 = 0; four < rowCount; four += 4) {
+    if (form === TEXTS) four = inline.always(readFours(TEXTS, four, position, bare, cells));
+    else if (form === INTEGERS) four = inline.always(readFours(INTEGERS, four, position, 0, cells));
+    else four = inline.always(readFours(DECIMALS, four, position, points, cells));
+    for (let lanes = unread; lanes !== 0; lanes &= lanes - 1) {
+      const row = four + ctz(lanes);
+      if (row >= rowCount) break;
+      if (load<u8>(flags + row) & IRREGULAR_ROW) {
+        store<u8>(tags + row, OTHER_CELL);
+        continue;
+      }
+      const before = fields + ((position + load<i32>(rows + (row << 2) - 4)) << 2);
+      const start = position === 0 ? load<u32>(starts + (row << 2)) : load<u32>(before) + 1;
+      inline.always(readCell(row, start, load<u32>(before, 4), wrapping, emptyTag, cells, tags));
+      if (form === TEXTS || load<u8>(tags + row) !== TEXT_CELL) continue;
+      const isWrapped = load<u32>(cells + row * CELL) !== start;
+      inline.always(parseCell(row, points, commas, cells, tags));
+      // Only a sign or a mark keeps so small a number from `fourIntegers`. A column pays for those from its first on.
+      if (!isWrapped && load<f64>(cells + row * CELL) < NINE_DIGITS) form = DECIMALS;
     }
-    const before = ends + (load<i32>(rowsBefore + (row << 2)) << 2);
-    const start = position === 0 ? load<u32>(rowStarts + (row << 2)) : load<u32>(before) + 1;
-    const end = load<u32>(before + 4);
-    if (isNumber && maySign) {
-      const sign = u32(load<u8>(start) === MINUS);
-      const size = inline.always(commonNumber(start + sign, end - start - sign, points));
-      store<u64>(cells + row * CELL, reinterpret<u64>(size) | (u64(sign) << 63));
-      if (size > 0) continue;
-    } else if (isNumber) {
-      const value = inline.always(commonNumber(start, end - start, points));
-      store<f64>(cells + row * CELL, value);
-      if (value >= 0) continue;
-      maySign = load<u8>(start) === MINUS;
-    }
-    if (start !== end && u32(load<u8>(start)) > bare) {
-      store<u32>(cells + row * CELL, start);
-      store<u32>(cells + row * CELL, end, 4);
-    } else {
-      readCell(row, start, end, wrapping, emptyTag, cells, tags);
-      if (load<u8>(tags + row) !== TEXT_CELL) continue;
-    }
-    if (isNumber) parseCell(row, points, commas, cells, tags);
   }
 }
 
@@ -129,8 +171,7 @@ export function readColumn(
   if (position < 0) {
     memory.fill(tags, u8(OTHER_CELL), rowCount);
     for (let row: u32 = 0; row < rowCount; row++) flag(row, NEEDS_MAP);
-  } else if (points === 0) inline.always(fillColumn(false, position, wrapping, emptyTag, 0, 0, cells, tags));
-  else inline.always(fillColumn(true, position, wrapping, emptyTag, points, commas, cells, tags));
+  } else fillColumn(position, wrapping, emptyTag, points, commas, cells, tags);
 }
 
 /** Fills a vector from one of the scanJson kernel's slots, which is `stride` further on for each row. No `points` takes no numbers. */

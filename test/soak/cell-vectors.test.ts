@@ -138,6 +138,27 @@ test('table cells, bare, quoted or padded', () => {
   holds(cases, 1);
 });
 
+test.each([t.int, t.float, t.numeral, t.decimal(3), t.decimal(8)].map((type, seed) => [seed, type]))(
+  'numbers of every length, in every lane of four (type %i)',
+  (seed, type) => {
+    const lengths = Array.from({ length: 11 }, (_, length) => length);
+    const noise = fc.sample(fc.constantFrom(...'0123456789'), { seed, numRuns: 20 }).join('');
+    const cells = ['9'.repeat(20), '0'.repeat(20), noise].flatMap((source) =>
+      lengths.flatMap((whole) =>
+        ['', ...lengths.map((decimals) => `.${source.slice(10, 10 + decimals)}`)].flatMap((fraction) =>
+          ['', '-'].map((sign) => sign + source.slice(0, whole) + fraction),
+        ),
+      ),
+    );
+    for (const first of ['', '1\n', '1.5\n1\n', '-1\n1\n1\n']) {
+      const inputs = [lines(type), { format: 'lines', style: { decimal: '.' } }, `${first}${cells.join('\n')}\n`];
+      const { found, fast } = read(...inputs, true);
+      expect(found).toEqual(read(...inputs, false).found);
+      expect(fast).toBeGreaterThan(50);
+    }
+  },
+);
+
 test('whole lines', () => {
   holds(
     fc.tuple(

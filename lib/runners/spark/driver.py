@@ -193,17 +193,25 @@ class Tasks:
             else:
                 yield header, payload
 
+    def at_lines(self, file, *edges):
+        body = file["head"]["size"]
+        return [body if edge <= body else next_line(file, edge, self.hadoop) for edge in edges]
+
     def on_split(self, kind, index, split):
         file, start, end = split
         with parquet_path(file, self.hadoop) as path:
             if file.get("head") and not path:
-                body = file["head"]["size"]
-                start, end = [body if edge <= body else next_line(file, edge, self.hadoop) for edge in (start, end)]
+                start, end = self.at_lines(file, start, end)
             task = {"kind": kind, "index": index, "file": file, "start": start, "end": end, "path": path}
             yield from self.run(task, [] if path else read(file, start, end, self.hadoop))
 
     def ask(self, kind, split):
         return [header["answer"] for header, _ in self.on_split(kind, 0, split)][0]
+
+    def ends_cleanly(self, split):
+        """Only a split that has a quote can end inside one."""
+        chunks = read(split[0], *self.at_lines(*split), self.hadoop)
+        return not any(b'"' in chunk for chunk in chunks) or self.ask("scan", split)
 
     def on_frames(self, task, index, frames):
         return self.run({**task, "index": index}, framed(frames))
@@ -245,14 +253,27 @@ def each(context, items, work):
     return context.parallelize(items, len(items)).map(work).collect() if items else []
 
 
-def plan_splits(context, tasks, files):
+def probe(context, tasks, files, plan):
+    """What each file's head says. For one local file, a job would take longer to start than to run."""
+    is_at_hand = len(files) == 1 and files[0]["isLocal"]
+    prober = copy.copy(tasks)
+    if is_at_hand:
+        prober.node = plan["node"]
+
+    def ask(file):
+        return prober.ask("probe", (file, 0, file["size"]))
+
+    return [ask(files[0])] if is_at_hand else each(context, files, ask)
+
+
+def plan_splits(context, tasks, files, plan):
     """A file is cut at line breaks, unless its head says it cannot be, or a cut falls inside quotes."""
     # Each core gets the same number of splits, so that none is idle in the last round.
     share = sum(file["size"] for file in files) // context.defaultParallelism + 1
     even = math.ceil(share / math.ceil(share / LARGEST_SPLIT))
     size = int(context.getConf().get("spark.mrstream.splitSize", str(max(even, CHUNK))))
     probed = [file for file in files if file["size"] > size or file["number"] == 0]
-    for file, answer in zip(probed, each(context, probed, lambda file: tasks.ask("probe", (file, 0, file["size"])))):
+    for file, answer in zip(probed, probe(context, tasks, probed, plan)):
         if file["number"] == 0:
             tasks.layout = answer["head"]["layout"]
         if answer["isSplittable"] and file["size"] > size:
@@ -263,7 +284,7 @@ def plan_splits(context, tasks, files):
         return [(file, start, min(start + size, file["size"]) if file.get("head") else file["size"]) for start in starts]
 
     quoted = [split for file in files if file.get("head") and "table" in file["head"]["layout"] for split in splits_of(file)[:-1]]
-    for (file, _, _), is_clean in zip(quoted, each(context, quoted, lambda split: tasks.ask("scan", split))):
+    for (file, _, _), is_clean in zip(quoted, each(context, quoted, tasks.ends_cleanly)):
         if not is_clean:
             file["head"] = None
     return [split for file in files for split in splits_of(file)]
@@ -332,7 +353,7 @@ def run_job(context, plan):
     context.addFile(pathlib.Path(plan["bundle"]).as_uri())
     files = list_inputs(context, plan)
     tasks = Tasks(context, files)
-    splits = plan_splits(context, tasks, files)
+    splits = plan_splits(context, tasks, files, plan)
     frames = context.parallelize(list(enumerate(splits)), max(len(splits), 1)).flatMap(lambda item: tasks.on_split("map", *item))
     for step, settings in enumerate(plan["steps"]):
         parts = settings["reducers"] or (max(len(files), 1) if step == 0 else 1)
@@ -367,7 +388,8 @@ def main():
             raise
         result = {"error": json.loads(base64.b64decode(found[1]))}
     finally:
-        context.stop()
+        # context.stop() would then wait a second for one of PySpark's threads, which ends with the process anyway.
+        context._jsc.stop()
     with open(plan["result"], "w", encoding="utf-8") as sink:
         json.dump(result, sink)
     if "error" in result:

@@ -16,7 +16,7 @@ const ENTRIES = {
   'spark-task': 'lib/runners/spark/task.ts',
 };
 /** These are large, and only some runs load them. */
-const LEFT_TO_NODE = /^(?:acorn|esbuild|stream-json|@exodus\/bytes)(?:\/|$)/;
+const LEFT_TO_NODE = /^(?:esbuild|stream-json|@exodus\/bytes)(?:\/|$)/;
 
 function licencesOf(modules) {
   const packages = new Set(modules.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));

@@ -10,6 +10,8 @@ import { optimiseOnlyHotCode } from './optimiser.js';
 
 const LARGE_INPUT = 8 << 20;
 const FILES_SEEN = 16;
+/** It has a size when it is a file, as in `mrstream … < emp.csv`. */
+const STANDARD_INPUT = '/dev/stdin';
 /** No more than any run on the default budget would use. */
 const MOST_EARLY = 4;
 /** With these, a run may use fewer workers or none. */
@@ -49,7 +51,7 @@ export function startEarlyWorkers(args: readonly string[]): void {
   if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument))) return;
   // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
   takesTasks = usableCores() <= MOST_EARLY && TABLE_COMMAND.test(args[0]!);
-  if (args.some(isLarge)) earlyThreads = count;
+  if ([...args, STANDARD_INPUT].some(isLarge)) earlyThreads = count;
   startUpTo(earlyThreads);
 }
 

@@ -123,7 +123,8 @@ function readFours(form: i32, from: u32, position: i32, rule: u32, cells: usize)
   return row;
 }
 
-function fillColumn(
+/** Fills a vector from the field at `position`: with numbers if there are `points`, or else with text. `wrapping` says what may be around it. */
+export function readColumn(
   position: i32,
   wrapping: i32,
   emptyTag: i32,
@@ -132,6 +133,11 @@ function fillColumn(
   cells: usize,
   tags: usize,
 ): void {
+  if (position < 0) {
+    memory.fill(tags, u8(OTHER_CELL), rowCount);
+    for (let row: u32 = 0; row < rowCount; row++) flag(row, NEEDS_MAP);
+    return;
+  }
   const bare: u32 = wrapping & IS_PADDED ? 0xff : wrapping === 0 ? 0 : QUOTE;
   let form = points === 0 ? TEXTS : INTEGERS;
   memory.fill(tags, form === TEXTS ? u8(TEXT_CELL) : u8(NUMBER_CELL), rowCount);
@@ -156,22 +162,6 @@ function fillColumn(
       if (!isWrapped && load<f64>(cells + row * CELL) < NINE_DIGITS) form = DECIMALS;
     }
   }
-}
-
-/** Fills a vector from the field at `position`: with numbers if there are `points`, or else with text. `wrapping` says what may be around it. */
-export function readColumn(
-  position: i32,
-  wrapping: i32,
-  emptyTag: i32,
-  points: u32,
-  commas: u32,
-  cells: usize,
-  tags: usize,
-): void {
-  if (position < 0) {
-    memory.fill(tags, u8(OTHER_CELL), rowCount);
-    for (let row: u32 = 0; row < rowCount; row++) flag(row, NEEDS_MAP);
-  } else fillColumn(position, wrapping, emptyTag, points, commas, cells, tags);
 }
 
 /** Fills a vector from one of the scanJson kernel's slots, which is `stride` further on for each row. No `points` takes no numbers. */

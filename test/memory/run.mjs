@@ -36,7 +36,7 @@ const SHAPES = {
   'large cells': [LARGE_CELLS, 'group --by v in.csv', fourRecords],
   'large lines in Streaming': [LARGE_CELLS, `${COPYING} in.csv`, fourRecords],
   'many reducers': [`${generated('tera', 500_000)} > in`, '--job sort -r 500 in'],
-  'many folders': ['{ echo k; seq $((2000 * SCALE)); } > in.csv', 'cat --output-by k in.csv'],
+  'many folders': ['{ echo k; seq $((10000 * SCALE)); } > in.csv', 'cat --output-by k in.csv'],
   'many files': ['mkdir in; seq $((2000 * SCALE)) | (cd in; split -a 5 -l 1)', '--job wordcount in'],
   'cat with expressions': [TABLE, `cat --let 'w=v1 * v2' --where 'v3 > 5' in.csv --output-format jsonl`],
   'group of many keys': [TABLE, 'group --by id3,id6 --agg sum:v3,p95:v3 --order sum_v3:r in.csv'],

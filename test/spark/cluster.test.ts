@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { mrstream, start } from '../support/cli.js';
+import { mrstream, shell, start } from '../support/cli.js';
 import { folder, ROOT, readTree } from '../support/files.js';
 import { seeded } from '../support/streams.js';
 
@@ -245,6 +245,28 @@ test("the site's settings hold: its mount table, its files and its default of cl
   });
   const env = { HADOOP_CONF_DIR: site, SPARK_CONF_DIR: site };
   await expectSame(cwd, ['--job', 'job.js'], 'local[2]', { local: ['in'], spark: ['viewfs://test/data/*'], env });
+});
+
+test.runIf(process.platform === 'linux')('a sort of 400 MB keeps each task within its documented memory', async () => {
+  const cwd = folder({
+    'job.js': `import { appendFileSync, readFileSync } from 'node:fs';
+      import { lines, t, verbatim } from 'mrstream';
+      const peak = (pid) => /VmHWM:\\s+(\\d+)/.exec(readFileSync('/proc/' + pid + '/status', 'latin1'))[1] / 1024;
+      export default {
+        input: lines(t.bytes), key: t.bytes, value: t.bytes.optional(), map: (line, emit) => emit(line), output: verbatim(),
+        partitioner: 'total-order',
+        // The task's parent is its Python worker.
+        cleanup: () => appendFileSync(process.env.PEAKS, peak('self') + peak(process.ppid) + '\\n'),
+      };`,
+  });
+  const script = `"$NODE" "$GEN" tera 4000000 > in.txt && mrstream --job job.js -r 2 -m 32M --spark 'local[2]' in.txt -o out &&
+    cat out/part* | LC_ALL=C sort -c && cat out/part* | wc -l`;
+  const env = { GEN: join(ROOT, 'test/bench/gen.mjs'), PEAKS: join(cwd, 'peaks') };
+  const { code, stdout, stderr } = await shell(script, { cwd, env });
+  expect([code, stdout], stderr).toEqual([0, '4000000\n']);
+  const peaks = readFileSync(env.PEAKS, 'utf8').trim().split('\n').map(Number);
+  expect(peaks.length).toBeGreaterThan(3);
+  expect(Math.max(...peaks)).toBeLessThan(32 + 210);
 });
 
 test('Parquet goes to Spark SQL and comes back with its values and types', async () => {

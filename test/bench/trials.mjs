@@ -161,7 +161,7 @@ async function programs(rounds) {
   printTable(['Workers', 'File of a lookup of 1M rows', 'Peak RSS that it adds', 'Ratio'], rows);
 }
 
-async function spark() {
+async function spark(rounds) {
   const variables = sparkEnvironment({ installs: false });
   if (!variables) return console.log('Spark is missing; `npm run test:spark` installs it.\n');
   const rows = [];
@@ -173,7 +173,7 @@ async function spark() {
     ];
     const [local, cluster, sql] = await race(
       scripts.map((script) => ({ script, view })),
-      1,
+      rounds,
       { ...variables, ...inputOf(job) },
     );
     rows.push([`\`${job}\``, time(local), time(cluster), time(sql), ratio(cluster, sql)]);

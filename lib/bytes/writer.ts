@@ -6,7 +6,7 @@ import { LARGEST_POOLED, takeCopy, takeRecordBuffer, viewOf } from './pool.js';
 import type { Slice } from './slice.js';
 
 /** Up to this length, a loop encodes a string faster than a call into Buffer. */
-const SHORT_STRING = 40;
+export const SHORT_STRING = 40;
 const CONTROL = /[\0-\r]/;
 const CONTROL_BYTES = Array.from({ length: CR + 1 }, (_, byte) => byte);
 /** Likewise for a copy, and for one that looks for those bytes. */

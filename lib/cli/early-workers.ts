@@ -37,8 +37,8 @@ function start(): Worker {
   return startWorker(ownFile('cli-worker.js'));
 }
 
-function startUpTo(threads: number): void {
-  while (waiting.length < threads - Number(takesTasks)) {
+function startMissingWorkers(): void {
+  while (waiting.length < earlyThreads - Number(takesTasks)) {
     const worker = start();
     // One that fails before it is needed is replaced by one whose failure the run hears of.
     worker.once('error', () => waiting.includes(worker) && waiting.splice(waiting.indexOf(worker), 1)).unref();
@@ -52,13 +52,13 @@ export function startEarlyWorkers(args: readonly string[]): void {
   // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
   takesTasks = usableCores() <= MOST_EARLY && TABLE_COMMAND.test(args[0]!);
   if ([...args, STANDARD_INPUT].some(isLarge)) earlyThreads = count;
-  startUpTo(earlyThreads);
+  startMissingWorkers();
 }
 
 /** For a user's code that may never return, which in this thread would leave Ctrl-C unheard. */
 export function leaveTasksToWorkers(): void {
   takesTasks = false;
-  startUpTo(earlyThreads);
+  startMissingWorkers();
 }
 
 /** For a run's request. */

@@ -158,7 +158,7 @@ export function readColumn(
       if (form === TEXTS || load<u8>(tags + row) !== TEXT_CELL) continue;
       const isWrapped = load<u32>(cells + row * CELL) !== start;
       inline.always(parseCell(row, points, commas, cells, tags));
-      // Only a sign or a mark keeps so small a number from `fourIntegers`. A column pays for those from its first on.
+      // So small a number most likely has a sign or a mark. A column pays for those only from its first on.
       if (!isWrapped && load<f64>(cells + row * CELL) < NINE_DIGITS) form = DECIMALS;
     }
   }

@@ -10,7 +10,7 @@ export function propertyName(name: string): string {
   return name === '__proto__' ? `[${literal(name)}]` : literal(name);
 }
 
-/** Evaluates a function expression that can see the names in `scope`. */
+/** Evaluates a function expression that can see the names in `scope`. As parameters, they take the least bytecode. */
 export function generate<F>(scope: Record<string, unknown>, source: string): F {
   return new Function(...Object.keys(scope), `'use strict'; return ${source};`)(...Object.values(scope));
 }

@@ -208,6 +208,9 @@ class Tasks:
     def ask(self, kind, split):
         return [header["answer"] for header, _ in self.on_split(kind, 0, split)][0]
 
+    def probe(self, file):
+        return self.ask("probe", (file, 0, file["size"]))
+
     def ends_cleanly(self, split):
         """Only a split that has a quote can end inside one."""
         chunks = read(split[0], *self.at_lines(*split), self.hadoop)
@@ -255,15 +258,11 @@ def each(context, items, work):
 
 def probe(context, tasks, files, plan):
     """What each file's head says. For one local file, a job would take longer to start than to run."""
-    is_at_hand = len(files) == 1 and files[0]["isLocal"]
-    prober = copy.copy(tasks)
-    if is_at_hand:
-        prober.node = plan["node"]
-
-    def ask(file):
-        return prober.ask("probe", (file, 0, file["size"]))
-
-    return [ask(files[0])] if is_at_hand else each(context, files, ask)
+    if len(files) != 1 or not files[0]["isLocal"]:
+        return each(context, files, tasks.probe)
+    on_driver = copy.copy(tasks)
+    on_driver.node = plan["node"]
+    return [on_driver.probe(files[0])]
 
 
 def plan_splits(context, tasks, files, plan):

@@ -4,7 +4,7 @@
 import type { Page } from '../../bytes/page.js';
 import { recycle } from '../../bytes/pool.js';
 import { Slice } from '../../bytes/slice.js';
-import { Writer } from '../../bytes/writer.js';
+import { SHORT_STRING, Writer } from '../../bytes/writer.js';
 import type { Block } from '../../formats/input/block.js';
 import type { OpenBlock } from '../../formats/input/block-reader.js';
 import { lateEmit } from '../../job/emit-rules.js';
@@ -15,7 +15,6 @@ import {
   LONGEST_SPAN,
   NULL_CELL,
   NUMBER_CELL,
-  OPAQUE_FIELD,
   OTHER_CELL,
   TEXT_CELL,
   TEXT_FIELD,
@@ -35,9 +34,6 @@ import { Overflow } from './overflow.js';
 
 /** A string of this many UTF-16 units fits a span, whatever they are. */
 const LONGEST_STRING = Math.floor(LONGEST_SPAN / 3);
-
-/** Up to this length, a loop copies a string faster than a call into Buffer. */
-const SHORT_STRING = 40;
 
 type Store = (pair: number, item: unknown) => boolean;
 
@@ -202,7 +198,8 @@ export class PairEmitter implements Emitter {
   private generateStore(index: number): Store {
     const { arena, vectors } = this;
     const { bytes, words, floats } = vectors.heap;
-    const { asNumber, kind } = vectors.fields[index]!;
+    const field = vectors.fields[index]!;
+    const { asNumber, kind } = field;
     const { cells, tags } = vectors.places.vectors[index]!;
     const scope = { emitter: this, arena, bytes, words, floats, Slice, asNumber };
     const storeOf = (body: string, others = {}): Store =>
@@ -212,8 +209,7 @@ export class PairEmitter implements Emitter {
     const other = `emitter.storeField(${index}, pair, item)`;
     const number = `const number = asNumber(item);
       if (number === number) { floats[${cells >> 3} + pair] = number; ${tagged(NUMBER_CELL)} }`;
-    if (kind === OPAQUE_FIELD) return storeOf(`return ${other};`);
-    if (kind !== TEXT_FIELD && !isDynamic(vectors.fields[index]!)) return storeOf(`${number} return ${other};`);
+    if (kind !== TEXT_FIELD && !isDynamic(field)) return storeOf(`${number} return ${other};`);
 
     const storeAscii = storeOf(`
       if (typeof item !== 'string') return false;

@@ -1,9 +1,8 @@
 // Bundles lib into a few ES modules in dist/, because Node takes longer to load many small ones than a small run takes.
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { builtinModules } from 'node:module';
-import { basename, join, resolve } from 'node:path';
+import { basename, isAbsolute, join, resolve } from 'node:path';
 import { build } from 'rolldown';
-import { esmExternalRequirePlugin } from 'rolldown/plugins';
+import { builtins } from './builtins.mjs';
 
 /** lib/loader/own-files.ts finds these by name. */
 const ENTRIES = {
@@ -17,6 +16,16 @@ const ENTRIES = {
 };
 /** These are large, and only some runs load them. */
 const LEFT_TO_NODE = /^(?:esbuild|stream-json|@exodus\/bytes)(?:\/|$)/;
+/**
+ * Each becomes one file, with whatever it imports that no earlier one has. Left to the bundler, a run would load twenty
+ * files, and most would take longer to find than to run.
+ */
+const GROUPS = [
+  /rolldown\/runtime|\/(?:cores|own-files|start-worker|stderr-console)\.ts$/,
+  /\/(?:workers\/serve|runtime\/api|input\/file-range)\.ts$/,
+  /\/(?:open-run|load-job)\.ts$/,
+  /\/input\/parquet\/(?:footer|row-group)\.ts$/,
+];
 
 function licencesOf(modules) {
   const packages = new Set(modules.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
@@ -39,16 +48,20 @@ export async function bundle() {
     treeshake: { moduleSideEffects: (path) => !path.includes('node_modules') },
     preserveEntrySignatures: 'allow-extension',
     resolve: { alias: { 'string-width': resolve('scripts/string-width.mjs') } },
-    // A `require` left in an ES module would fail in a user's own bundle.
-    plugins: [esmExternalRequirePlugin({ external: [/^node:/, ...builtinModules] })],
+    plugins: [builtins],
     output: {
       dir: 'dist',
       chunkFileNames: 'chunk-[hash].js',
       comments: false,
+      codeSplitting: {
+        groups: GROUPS.map((test, index) => ({ name: `group${index}`, test, priority: GROUPS.length - index })),
+      },
+      // Text that is all ASCII is decoded faster.
+      charset: 'ascii',
       // Stack traces keep the names of functions and classes.
       minify: { mangle: { toplevel: false, keepNames: true }, compress: false, codegen: { removeWhitespace: true } },
     },
   });
-  writeFileSync('dist/LICENSES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds ?? [])));
+  writeFileSync('dist/LICENSES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds ?? []).filter(isAbsolute)));
   copyFileSync('lib/runners/spark/driver.py', 'dist/spark-driver.py');
 }

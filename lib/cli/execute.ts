@@ -1,7 +1,6 @@
 // What every command that runs a job does around the run: progress, stdout, stats and closing words.
 
 import { writeFileSync } from 'node:fs';
-import { isatty } from 'node:tty';
 import { openRun } from '../engine/open-run.js';
 import type { RunOptions } from '../engine/options.js';
 import type { RunOutput, RunRequest } from '../engine/request.js';
@@ -17,6 +16,7 @@ import { settingsOf } from './run-options.js';
 import { logLines } from './stderr-console.js';
 import { mayStdoutBeSeen, stdoutWriter } from './stdout.js';
 import { summary } from './summary.js';
+import { isTerminal } from './terminal.js';
 import { counted, escapeControls, grouped, say } from './wording.js';
 
 export type Work = Pick<RunRequest, 'loaded' | 'inputs' | 'extension'> & { options?: RunOptions };
@@ -75,7 +75,7 @@ export async function execute(
   if (flags['spark-conf'] || flags['dry-run']) throw new UsageError('--spark-conf and --dry-run go with --spark');
   process.prependListener('uncaughtException', work.loaded.applySourceMap);
   // It would rub out what is being typed.
-  if (work.inputs.files.some(({ path }) => path === STDIN) && isatty(0)) display?.makeWay();
+  if (work.inputs.files.some(({ path }) => path === STDIN) && isTerminal(0)) display?.makeWay();
   const settings = settingsOf(flags, { ...work.options, onProgress: display?.update, onNotice: say });
   const output = outputOf(flags) ?? { write: resultsWriter(display, scope) };
   // Progress is heard at every change, so that its line is right when a pipe falls silent.

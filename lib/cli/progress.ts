@@ -1,7 +1,8 @@
-import { isatty } from 'node:tty';
 import { formatSize } from '../bytes/size.js';
 import type { Progress } from '../engine/stats.js';
+import { clock } from '../support/clock.js';
 import { CLEAR_LINE, setStatusLineShown, writeStderr } from './stderr-console.js';
+import { isTerminal } from './terminal.js';
 import { bar, counted, duration, escapeControls } from './wording.js';
 
 const REDRAW_MS = 200;
@@ -14,7 +15,7 @@ const FIGURES_WIDTH = 68;
 const [NARROWEST_BAR, WIDEST_BAR] = [5, 30];
 
 export function canRedraw(): boolean {
-  return isatty(2) && process.env.TERM !== 'dumb';
+  return isTerminal(2) && process.env.TERM !== 'dumb';
 }
 
 export function progressLine(
@@ -43,7 +44,7 @@ export class ProgressDisplay {
   status = '';
   private latest: Progress | undefined;
   private heard = 0;
-  private drawn = performance.now();
+  private drawn = clock();
   private isOnScreen = false;
   private readonly isTerminal = canRedraw();
   private timer: NodeJS.Timeout | undefined;
@@ -56,7 +57,7 @@ export class ProgressDisplay {
   readonly update = (progress: Progress): void => {
     const isNewPhase = progress.phase !== this.latest?.phase || progress.step !== this.latest.step;
     if (isNewPhase && this.latest && !this.isTerminal) this.draw();
-    [this.latest, this.heard] = [progress, performance.now()];
+    [this.latest, this.heard] = [progress, clock()];
     if (isNewPhase && this.isTerminal && this.isAskedFor) this.draw();
     else this.drawIfDue();
   };
@@ -82,12 +83,12 @@ export class ProgressDisplay {
 
   private drawIfDue(): void {
     const pause = !this.isTerminal ? LOG_MS : this.isOnScreen ? REDRAW_MS / 2 : FIRST_DRAW_MS;
-    if (performance.now() - this.drawn >= pause) this.draw();
+    if (clock() - this.drawn >= pause) this.draw();
   }
 
   private draw(): void {
     if (!this.latest || !this.timer) return;
-    this.drawn = performance.now();
+    this.drawn = clock();
     const columns = (this.isTerminal && process.stderr.columns) || USUAL_COLUMNS;
     const elapsed = this.latest.elapsed + this.drawn - this.heard;
     const line = progressLine({ ...this.latest, elapsed }, this.status, columns);

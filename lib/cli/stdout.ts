@@ -1,9 +1,9 @@
 import { fstatSync } from 'node:fs';
-import { isatty } from 'node:tty';
 import { type ByteWriter, streamWriter } from '../storage/stream-output.js';
 import { codeOf, fileFailure } from '../support/errors.js';
 import { writeFully } from '../support/files.js';
 import type { Scope } from '../support/scope.js';
+import { isTerminal } from './terminal.js';
 
 /** Whoever read the results wants no more, which is no failure. */
 export class ReaderLeft extends Error {}
@@ -11,7 +11,7 @@ export class ReaderLeft extends Error {}
 /** What goes into a pipe may well end on the terminal too. */
 export function mayStdoutBeSeen(): boolean {
   const stats = fstatSync(1);
-  return isatty(1) || stats.isFIFO() || stats.isSocket();
+  return isTerminal(1) || stats.isFIFO() || stats.isSocket();
 }
 
 /** For a file, process.stdout would drop the rest of a write that a full disk cuts short. */

@@ -1,10 +1,11 @@
+import { clock } from '../support/clock.js';
 import type { Phase, Progress, Stats } from './stats.js';
 
 const REPORT_INTERVAL_MS = 100;
 
 /** Times a run's phases, and tells a listener how far the current one has got. */
 export class ProgressMeter {
-  private readonly started = performance.now();
+  private readonly started = clock();
   private readonly spent = { map: 0, merge: 0, reduce: 0, commit: 0 };
   private readonly progress: Progress;
   private phaseStarted = this.started;
@@ -30,7 +31,7 @@ export class ProgressMeter {
   readonly advance = (bytes: number): void => {
     const { progress } = this;
     progress.bytes = Math.min(progress.bytes + bytes, progress.totalBytes ?? Infinity);
-    if (this.listener && performance.now() - this.reported >= this.interval) this.report();
+    if (this.listener && clock() - this.reported >= this.interval) this.report();
   };
 
   get bytesLeft(): number | undefined {
@@ -44,18 +45,18 @@ export class ProgressMeter {
 
   finish(): Stats['phases'] {
     this.endPhase();
-    const times = Object.entries({ ...this.spent, total: performance.now() - this.started });
+    const times = Object.entries({ ...this.spent, total: clock() - this.started });
     return Object.fromEntries(times.map(([phase, time]) => [phase, Math.round(time)])) as Stats['phases'];
   }
 
   private endPhase(): void {
-    const now = performance.now();
+    const now = clock();
     this.spent[this.progress.phase] += now - this.phaseStarted;
     this.phaseStarted = now;
   }
 
   private report(): void {
-    this.reported = performance.now();
+    this.reported = clock();
     this.listener?.({ ...this.progress, elapsed: this.reported - this.phaseStarted });
   }
 }

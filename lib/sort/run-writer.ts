@@ -3,13 +3,13 @@
 // The index has a record for the first key of most frames. Its value is the run's id, the frame's position, and the
 // size of the records since the entry before.
 
-import { randomInt } from 'node:crypto';
 import { deflateRawSync } from 'node:zlib';
 import { Heap } from '../bytes/heap.js';
 import { recycle, takeBuffer } from '../bytes/pool.js';
 import { KB, MB } from '../bytes/size.js';
 import { Writer } from '../bytes/writer.js';
 import { VALUE_LENGTH } from '../kernels/layouts.js';
+import { randomWord } from '../support/chance.js';
 import { FRAGMENT, isLong } from './long-record.js';
 import { keyEnd, recordEnd } from './record.js';
 import type { Run, RunStore } from './run-store.js';
@@ -53,7 +53,8 @@ export class RunWriter {
     const place = store.allocate(size + indexSize + frames * FRAME_HEADER);
     const compressed = store.compress && typeof place === 'string';
     this.indexShare = indexSize / size;
-    this.run = { id: randomInt(2 ** 47), place, recordsEnd: 0, end: 0, size: 0, largestFrame: 0, compressed };
+    const id = randomWord() * 2 ** 15 + (randomWord() >>> 17);
+    this.run = { id, place, recordsEnd: 0, end: 0, size: 0, largestFrame: 0, compressed };
   }
 
   addFrame(frame: HeapRange): void {

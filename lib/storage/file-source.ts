@@ -1,7 +1,6 @@
 // Files, pipes and standard input as sources of bytes.
 
 import { constants, fstatSync, openSync, statSync } from 'node:fs';
-import { Socket } from 'node:net';
 import { KB } from '../bytes/size.js';
 import { type ByteSource, fromChunks } from '../formats/input/byte-source.js';
 import { descriptorSource } from '../formats/input/descriptor-source.js';
@@ -30,7 +29,8 @@ function pipeSource(descriptor: number, name: string): ByteSource {
     return pour();
   };
   const options = { fd: descriptor, readable: true, writable: false, onread: { buffer, callback } };
-  const socket = new Socket(options);
+  // The module is slow to load, and only a pipe needs it.
+  const socket = new (process.getBuiltinModule('node:net').Socket)(options);
   socket.on('error', (error) => {
     failure = error;
   });

@@ -3,7 +3,7 @@
 
 import { openSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { constants, crc32, deflateRaw } from 'node:zlib';
+import { crc32, deflateRaw } from 'node:zlib';
 import { KB, MB } from '../bytes/size.js';
 import { usableCores } from '../support/cores.js';
 import { RunError } from '../support/errors.js';
@@ -64,6 +64,7 @@ export class GzipWriter {
     this.taken.set(path, { size: start + size, crc });
     const trailer = Buffer.alloc(isLast ? 8 : 0);
     if (isLast) trailer.writeUInt32LE((start + size) % 2 ** 32, trailer.writeUInt32LE(crc));
+    const { constants } = process.getBuiltinModule('node:zlib');
     const deflating = promisify(deflateRaw)(bytes.subarray(lead), {
       chunkSize: Math.max(size, KB),
       finishFlush: isLast ? constants.Z_FINISH : constants.Z_SYNC_FLUSH,

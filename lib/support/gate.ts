@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { clock } from './clock.js';
 
 /** Lets coroutines wait for a condition. Whoever may have changed it calls `open`. */
 export class Gate {
@@ -26,14 +27,14 @@ const LONGEST_BUSY_MS = 20;
 let lastYield = 0;
 
 export function isBusyTooLong(): boolean {
-  return performance.now() - lastYield >= LONGEST_BUSY_MS;
+  return clock() - lastYield >= LONGEST_BUSY_MS;
 }
 
 /** Lets timers, signals and other streams have a turn, if they have waited long. Promises alone would starve them. */
 export async function yieldToEventLoop(): Promise<void> {
   if (!isBusyTooLong()) return;
   await setImmediate();
-  lastYield = performance.now();
+  lastYield = clock();
 }
 
 /** Gives undefined if the promise takes longer. The wait alone keeps the process alive only if it `holds` it. */

@@ -5,6 +5,7 @@ import { getHeapStatistics } from 'node:v8';
 import { collectGarbage } from '../../bytes/garbage.js';
 import { emptyPool } from '../../bytes/pool.js';
 import { MB } from '../../bytes/size.js';
+import { clock } from '../../support/clock.js';
 import type { Scope } from '../../support/scope.js';
 
 /** It acts from this far below the promise to this far above. Past that, the memory is the program's own. */
@@ -24,7 +25,8 @@ function heapSize(): number {
 }
 
 export class MemoryWatch {
-  private heapFloor = heapSize();
+  /** The least that the heap has held since the last collection. */
+  private heapFloor = 0;
   private nextCheck = 0;
   private restsUntil = 0;
 
@@ -38,19 +40,17 @@ export class MemoryWatch {
 
   /** Cheap enough to be called after every task. */
   check(): void {
-    const now = performance.now();
+    const now = clock();
     if (now < this.nextCheck) return;
     this.nextCheck = now + CHECK_INTERVAL_MS;
-    const size = heapSize();
-    this.heapFloor = Math.min(this.heapFloor, size);
-    if (size < this.heapFloor + LEAST_GROWTH) return;
+    if (this.heapFloor > 0) this.heapFloor = Math.min(this.heapFloor, heapSize());
     const excess = excessOver(this.promised);
-    if (excess < -BELOW || excess > ABOVE) return;
+    if (excess < -BELOW || excess > ABOVE || heapSize() < this.heapFloor + LEAST_GROWTH) return;
     if (now < this.restsUntil && (excess < -LAST_ROOM || excess > 0)) return;
     emptyPool();
     collectGarbage();
     this.heapFloor = heapSize();
-    const took = performance.now() - now;
+    const took = clock() - now;
     [this.nextCheck, this.restsUntil] = [now + SHORT_REST * took, now + REST * took];
   }
 }

@@ -1,5 +1,6 @@
 import { LF } from '../../bytes/ascii.js';
 import { discard, LARGEST_POOLED, takeRecordBuffer } from '../../bytes/pool.js';
+import { clock } from '../../support/clock.js';
 import { orLate } from '../../support/gate.js';
 import type { ByteSource } from './byte-source.js';
 import { InputFault } from './byte-source.js';
@@ -82,11 +83,11 @@ export class PeekableSource implements ByteSource {
     }
     const count = await (deadline === undefined
       ? this.pending
-      : orLate(this.pending, Math.max(deadline - performance.now(), 0), true));
+      : orLate(this.pending, Math.max(deadline - clock(), 0), true));
     if (count === undefined) return undefined;
     this.pending = undefined;
     this.ended = count === 0;
-    this.firstHeard ??= performance.now();
+    this.firstHeard ??= clock();
     return this.incoming!.subarray(0, count);
   }
 

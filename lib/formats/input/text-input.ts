@@ -4,6 +4,7 @@ import { BYTE_ORDER_MARK, CR, LF } from '../../bytes/ascii.js';
 import { collectGarbage, isWorthCollecting } from '../../bytes/garbage.js';
 import { LARGEST_POOLED, recycle, takeBuffer, takeRecordBuffer } from '../../bytes/pool.js';
 import { KB, MB } from '../../bytes/size.js';
+import { clock } from '../../support/clock.js';
 import { DataError, UsageError } from '../../support/errors.js';
 import type { Format, InputFormatName } from '../format.js';
 import { binaryKind, isParquet, SIGNATURE_SIZE } from './binary-files.js';
@@ -118,10 +119,10 @@ export class TextInput {
         while (filled < buffer.length && !ended) {
           const count = await this.source.readUntil(buffer.subarray(filled), deadline);
           if (count === undefined) break;
-          if (this.isLive) deadline ??= performance.now() + BLOCK_WAIT_MS;
+          if (this.isLive) deadline ??= clock() + BLOCK_WAIT_MS;
           ended = count === 0;
           filled += count;
-          if (deadline !== undefined && performance.now() > deadline + BLOCK_WAIT_MS) break;
+          if (deadline !== undefined && clock() > deadline + BLOCK_WAIT_MS) break;
         }
       } catch (error) {
         if (!(error instanceof InputFault)) throw error;

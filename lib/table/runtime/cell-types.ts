@@ -28,7 +28,7 @@ import { Type } from '../../types/type.js';
 
 const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?';
 /** As text, these are sure to compare wrongly. */
-const NOT_TEXT = new RegExp(String.raw`^[+\-−]?[\d.,]+ ?%$|^${MONTH}[-/ ,']+\d+$|^\d\d?/\d{4}$`, 'i');
+const NOT_TEXT = new RegExp(String.raw`^[+\-\u2212]?[\d.,]+ ?%$|^${MONTH}[-/ ,']+\d+$|^\d\d?/\d{4}$`, 'i');
 /** And these may: a number with a unit, a time of day with one digit, a quarter, a version. */
 const MAYBE_NOT_TEXT =
   /^[+\-−]?\d[\d.,]* ?\p{L}{1,5}$|^[A-Z]{3} ?\d[\d.,]*$|^\d:\d\d|^Q[1-4]\W\d+$|^\d+(?:\.\d+){2,}$/u;

@@ -1,0 +1,33 @@
+// A bundler plugin for Node's own modules. An `import` of one runs every getter that it has, and so loads others too.
+// That takes tens of milliseconds in each thread, so the bundle asks `process.getBuiltinModule` for just what it uses.
+import { isBuiltin } from 'node:module';
+import { relative } from 'node:path';
+
+/** These are slow to load, and most runs never call them. Their functions load them at the first call. */
+const ON_DEMAND = /^(?:crypto|querystring|tty|v8|zlib)$/;
+const [IMPORTED, REQUIRED] = ['\0imported', '\0required'];
+
+function exportsOf(name) {
+  const module = `process.getBuiltinModule('node:${name}')`;
+  const members = process.getBuiltinModule(name);
+  const exported = (key) =>
+    ON_DEMAND.test(name) && /^[a-z]/.test(key) && typeof members[key] === 'function'
+      ? `(...parts) => ${module}.${key}(...parts)`
+      : `/* @__PURE__ */ (() => ${module}.${key})()`;
+  const named = Object.keys(members).map((key) => `const $${key} = ${exported(key)}; export { $${key} as ${key} };`);
+  return [...named, `export default /* @__PURE__ */ ${module};`].join('\n');
+}
+
+export const builtins = {
+  name: 'builtins',
+  /** Each importer gets a copy of its own, so that what it needs is loaded with it and no sooner. */
+  resolveId(id, importer, { kind }) {
+    if (!isBuiltin(id)) return null;
+    return `${kind === 'require-call' ? REQUIRED : IMPORTED} ${id.replace('node:', '')} ${relative('', importer)}.js`;
+  },
+  load(id) {
+    const [kind, name] = id.split(' ');
+    if (kind === IMPORTED) return exportsOf(name);
+    return kind === REQUIRED ? `module.exports = process.getBuiltinModule('node:${name}');` : null;
+  },
+};

@@ -118,7 +118,8 @@ export async function sparkCommand(
     },
     workDirectory(settings.tmpDir, isDry, scope),
   );
-  for (const path of master.startsWith('local') ? [] : submission.placeBound)
+  const isLocalMaster = master.startsWith('local');
+  for (const path of isLocalMaster ? [] : submission.placeBound)
     say(`${path} asks where it is, so any file that it reads from there must be at the same path on the executors`);
   const command = [program ?? 'spark-submit', ...submission.args];
   if (isDry) {
@@ -133,7 +134,7 @@ export async function sparkCommand(
   } catch (error) {
     throw fileFailure(`write ${local}`, error);
   }
-  const exit = await submit(command, (text) => flags.verbose && process.stderr.write(text), scope);
+  const exit = await submit(command, isLocalMaster, (text) => flags.verbose && process.stderr.write(text), scope);
   try {
     const result = readResult(submission.resultFile, plan.steps.length, exit);
     const { counts, points, layout } = result;

@@ -8,6 +8,7 @@ import base64
 import contextlib
 import copy
 import functools
+import itertools
 import json
 import math
 import os
@@ -77,18 +78,20 @@ def read(file, start, end, hadoop, size=CHUNK):
         stream.close()
 
 
+def is_parquet(file, hadoop):
+    return b"".join(read(file, 0, min(file["size"], 4), hadoop)) in (b"PAR1", b"PARE")
+
+
 @contextlib.contextmanager
-def parquet_path(file, hadoop):
-    """Parquet is read from its end, so a task needs a path for it. Gives None for any other file."""
-    if b"".join(read(file, 0, min(file["size"], 4), hadoop)) not in (b"PAR1", b"PARE"):
-        yield None
-    elif file["isLocal"]:
-        yield file["path"]
-    else:
-        with tempfile.NamedTemporaryFile(dir=scratch_directory()) as fetched:
-            fetched.writelines(read(file, 0, file["size"], hadoop))
-            fetched.flush()
-            yield fetched.name
+def local_path(file, is_needed, hadoop):
+    """Where a task can read the file itself. One that is not local is fetched if that is needed, and otherwise has none."""
+    if file["isLocal"] or not is_needed:
+        yield file["path"] if file["isLocal"] else None
+        return
+    with tempfile.NamedTemporaryFile(dir=scratch_directory()) as fetched:
+        fetched.writelines(read(file, 0, file["size"], hadoop))
+        fetched.flush()
+        yield fetched.name
 
 
 def scratch_directory():
@@ -199,10 +202,12 @@ class Tasks:
 
     def on_split(self, kind, index, split):
         file, start, end = split
-        with parquet_path(file, self.hadoop) as path:
-            if file.get("head") and not path:
-                start, end = self.at_lines(file, start, end)
-            task = {"kind": kind, "index": index, "file": file, "start": start, "end": end, "path": path}
+        # Parquet is read from its end, so it cannot come through a pipe.
+        parquet = is_parquet(file, self.hadoop)
+        if file.get("head") and not parquet:
+            start, end = self.at_lines(file, start, end)
+        with local_path(file, parquet, self.hadoop) as path:
+            task = {"kind": kind, "index": index, "file": file, "start": start, "end": end, "path": path, "isParquet": parquet}
             yield from self.run(task, [] if path else read(file, start, end, self.hadoop))
 
     def ask(self, kind, split):
@@ -308,12 +313,14 @@ def in_input_order(items):
 def cut_in_order(context, tasks, frames, step, plan):
     """The map's output is kept while its sample becomes split points, so that map runs once."""
     frames.persist(StorageLevel.DISK_ONLY)
-    # Counting runs the map tasks side by side. The candidates are kept apart, so that fetching them reads nothing else.
-    offered = frames.filter(lambda frame: frame[0]["kind"] == "candidates").persist(StorageLevel.DISK_ONLY)
+    # A task sends its candidates before its pieces. They are kept apart, so that fetching them reads nothing else.
+    is_offer = lambda frame: frame[0]["kind"] == "candidates"
+    offered = frames.mapPartitions(functools.partial(itertools.takewhile, is_offer)).persist(StorageLevel.DISK_ONLY)
+    # Counting runs the map tasks side by side.
     offered.count()
     candidates = offered.toLocalIterator(prefetchPartitions=True)
     [(header, _)] = run_task(plan["node"], plan["bundle"], {"kind": "points", "step": step}, framed(candidates))
-    pieces = frames.filter(lambda frame: frame[0]["kind"] == "piece")
+    pieces = frames.filter(lambda frame: not is_offer(frame))
     task = {"kind": "cut", "step": step, "points": header["answer"]}
     return pieces.mapPartitionsWithIndex(functools.partial(tasks.on_frames, task)), header["answer"]
 

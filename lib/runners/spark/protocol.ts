@@ -52,8 +52,9 @@ export interface SparkTask {
   file?: SparkFile;
   start?: number;
   end?: number;
-  /** For a Parquet file, which the task reads itself. */
+  /** Set where the task reads the file itself, and no bytes follow. */
   path?: string | null;
+  isParquet?: boolean;
   /** The columns in which any map task saw a time of day. */
   timedColumns?: string[];
   points?: string[];

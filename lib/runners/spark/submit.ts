@@ -6,6 +6,8 @@ import { cleanUpOnExit } from '../../support/exit-guard.js';
 import type { Scope } from '../../support/scope.js';
 
 const LOG_KEPT = 20_000;
+/** The JVM only moves large pieces of bytes. On one machine, its optimising compiler would just take a core from the tasks. */
+const QUICK_COMPILER_ONLY = '-XX:TieredStopAtLevel=1';
 
 export const NO_SPARK =
   'there is no spark-submit on the PATH or in $SPARK_HOME/bin. Install Spark with Java 17, for example with ' +
@@ -34,10 +36,13 @@ export function quoted(command: readonly string[]): string {
 /** Gives the exit code and the end of what Spark logged. */
 export function submit(
   [program, ...args]: string[],
+  isLocal: boolean,
   onLog: (text: string) => void,
   scope: Scope,
 ): Promise<{ code: number | string; log: string }> {
-  const child = spawn(program!, args, { stdio: ['ignore', 'pipe', 'pipe'] });
+  // The site's own options come later, so they win.
+  const options = isLocal ? { SPARK_SUBMIT_OPTS: `${QUICK_COMPILER_ONLY} ${process.env.SPARK_SUBMIT_OPTS ?? ''}` } : {};
+  const child = spawn(program!, args, { stdio: ['ignore', 'pipe', 'pipe'], env: { ...process.env, ...options } });
   cleanUpOnExit(scope, () => child.kill())();
   let log = '';
   for (const stream of [child.stdout, child.stderr]) {

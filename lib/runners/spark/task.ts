@@ -5,13 +5,13 @@ import { tmpdir } from 'node:os';
 import { pathToFileURL } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import type { ByteSource } from '../../formats/input/byte-source.js';
+import { sourceOfFile } from '../../formats/input/file-range.js';
 import { timedColumnsOf } from '../../formats/input/observations.js';
 import { asJob, type Job } from '../../job/job.js';
 import { JobStates } from '../../job/job-states.js';
 import { createSampler, splitPoints } from '../../job/samplers.js';
 import type { StepContext } from '../../stages/step-context.js';
 import { openFile, STDIN } from '../../storage/file-source.js';
-import { seekableOf } from '../../storage/inputs.js';
 import { openScratch } from '../../storage/scratch-space.js';
 import { useOptionNames } from '../../support/option-names.js';
 import { toPortable } from '../../support/portable-error.js';
@@ -31,23 +31,24 @@ async function choosePoints({ settings, order }: StepContext, setup: SparkSetup,
 async function perform(job: Job, setup: SparkSetup, source: ByteSource, send: Send, scope: Scope): Promise<void> {
   useOptionNames(setup.optionNames);
   const task: SparkTask = (await framesOf<SparkTask>(source).next()).value.header;
-  const { kind, step = 0, file, start = 0, end = 0, path } = task;
-  const stats = path ? statSync(path) : undefined;
-  const bytes = path ? await openFile(path, stats!.size) : source;
+  const { kind, step = 0, file, start = 0, end = 0, path, isParquet } = task;
   const states = new JobStates();
   scope.defer(() => states.close());
   const work = new TaskWork(job, setup, task, send, openScratch(setup.tmpDir ?? tmpdir(), scope).scratch, states);
 
   const frames: Frames = framesOf(source);
-  const split = (): Split => ({
-    file: file!,
-    start,
-    end,
-    source: bytes,
-    seekable: path ? seekableOf({ path, stats }) : undefined,
-    format: job.steps[0]!.inputs[file!.input]!.format,
-    options: setup.settings.split,
-  });
+  const split = (): Split => {
+    const own = path ? { path, inode: statSync(path).ino, end: file!.size } : undefined;
+    return {
+      file: file!,
+      start,
+      end,
+      source: !own ? source : isParquet ? sourceOfFile(own) : sourceOfFile({ ...own, end }, start),
+      seekable: isParquet ? own : undefined,
+      format: job.steps[0]!.inputs[file!.input]!.format,
+      options: setup.settings.split,
+    };
+  };
   const answer = (value: unknown): void => send({ kind: 'answer', answer: value });
   if (kind === 'probe') return answer(await probe(split()));
   if (kind === 'scan') return answer(await endsCleanly(split()));
@@ -57,7 +58,7 @@ async function perform(job: Job, setup: SparkSetup, source: ByteSource, send: Se
     );
   if (kind === 'cut') return work.cut(step, frames);
   // No task knows how many lines lie above its split.
-  const startsFile = kind !== 'map' || !file!.head || !!path || start <= file!.head.size;
+  const startsFile = kind !== 'map' || !file!.head || !!isParquet || start <= file!.head.size;
   if (kind === 'map')
     await work.map(
       0,

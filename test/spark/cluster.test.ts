@@ -34,14 +34,14 @@ async function expectSame(
   cwd,
   args,
   master,
-  { local = [], spark = [], env, counters: compared = /./, read = (path) => readTree(path, 'latin1') } = {},
+  { local = [], spark = [], under = '', env, counters: compared = /./, read = (path) => readTree(path, 'latin1') } = {},
 ) {
   const outcomes = [];
   for (const [name, flags] of [
-    ['local', local],
-    ['spark', [...spark, '--spark', master, ...SMALL_SPLITS]],
+    ['local', [...local, '-o', 'local']],
+    ['spark', [...spark, '--spark', master, ...SMALL_SPLITS, '-o', `${under}spark`]],
   ]) {
-    const { code, stderr } = await mrstream([...args, ...flags, '-o', name, '--stats', `${name}.json`], { cwd, env });
+    const { code, stderr } = await mrstream([...args, ...flags, '--stats', `${name}.json`], { cwd, env });
     expect(code, stderr).toBe(0);
     const { counters, partitions } = JSON.parse(readFileSync(join(cwd, `${name}.json`), 'utf8'));
     const counts = Object.entries(counters).filter(
@@ -75,6 +75,11 @@ test('a secondary sort is stable', async () => {
     ['--job', 'secondary-sort', 'visits.tsv', '-r', '3', '-m', '64K'],
     CLUSTER,
   );
+});
+
+test('a random deal gives the same parts, with the same gzip bytes', async () => {
+  const args = ['--job', 'sort', '--partitioner', 'random', 'visits.tsv', '-r', '3', '--gzip'];
+  await expectSame(folder({ 'visits.tsv': VISITS }), args, 'local[2]');
 });
 
 test('a total order has the same split points', async () => {
@@ -143,20 +148,23 @@ test('a join with a side input, a custom partitioner and bad records gives JSON 
   await expectSame(cwd, ['--job', './job.ts', ...inputs, '--skip-bad-records', '--output-format', 'json'], 'local[2]');
 });
 
-test("a map-only job reads through one of Hadoop's file systems, and writes gzip", async () => {
+test("a map-only job reads and writes gzip through one of Hadoop's file systems", async () => {
   const cwd = folder({
     'in/a.txt': WORDS,
     'in/b.txt': 'last line',
     'job.ts': 'export default { reducers: 0, map: (line, emit, { offset }) => emit([offset, line.toUpperCase()]) };',
   });
-  const mount = ['--spark-conf', `spark.hadoop.fs.viewfs.mounttable.test.link./data=file:${cwd}/in`];
+  const mount = ['--spark-conf', `spark.hadoop.fs.viewfs.mounttable.test.link./data=file:${cwd}`];
   const read = (path) =>
     Object.fromEntries(
-      Object.entries(readTree(path, null)).map(([name, bytes]) => [name, bytes.length && String(gunzipSync(bytes))]),
+      Object.entries(readTree(path, null))
+        .filter(([name]) => !name.endsWith('.crc'))
+        .map(([name, bytes]) => [name, bytes.length && String(gunzipSync(bytes))]),
     );
   await expectSame(cwd, ['--job', './job.ts', '--gzip'], 'local[2]', {
     local: ['in'],
-    spark: ['viewfs://test/data', ...mount],
+    spark: ['viewfs://test/data/in', ...mount],
+    under: 'viewfs://test/data/',
     read,
   });
 });

@@ -17,12 +17,12 @@ import type { StepContext } from '../../stages/step-context.js';
 /** Blocks and batches are large, so no more than one waits between two stages. */
 const ONE_AT_A_TIME = { highWaterMark: 1 };
 
-/** Blocks in. It ends in sorted runs, or in sorted batches. A map-only step ends with its map stage. */
+/** Blocks in. It ends in sorted runs, or in partitioned batches. A map-only step ends with its map stage. */
 export function mapPipeline(step: StepContext, listener: MapListener, ending: 'runs' | 'batches'): Duplex {
   const map = mapStage(step, { ...listener, lendsVectors: true });
   if (step.step.reducers === 0) return chain([map], ONE_AT_A_TIME);
-  const sort = ending === 'runs' ? spillStage(step) : sortStage(step);
-  return chain([map, combineStage(step), partitionStage(step), sort], ONE_AT_A_TIME);
+  const spill = ending === 'runs' ? [spillStage(step)] : [];
+  return chain([map, combineStage(step), partitionStage(step), ...spill], ONE_AT_A_TIME);
 }
 
 /** Output out. With `merging`, it takes ranges of sorted runs. Without, it takes batches and sorts them first. */

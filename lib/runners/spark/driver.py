@@ -14,6 +14,7 @@ import math
 import os
 import pathlib
 import re
+import shutil
 import struct
 import subprocess
 import sys
@@ -301,8 +302,8 @@ def shuffled(frames, partitions):
     return frames.mapPartitionsWithIndex(keyed).partitionBy(partitions, lambda key: key[0])
 
 
-def in_input_order(items):
-    """A partition's pieces come in any order. Their bytes wait in a file, so that only their keys take memory."""
+def in_order(items):
+    """Sorts frames by their keys. Their bytes wait in a file, so that only the keys take memory."""
     with tempfile.TemporaryFile(dir=scratch_directory()) as held:
         pieces = [(key, header, held.tell(), held.write(payload)) for key, (header, payload) in items]
         for _, header, position, size in sorted(pieces, key=lambda piece: piece[0]):
@@ -312,9 +313,10 @@ def in_input_order(items):
 
 def cut_in_order(context, tasks, frames, step, plan):
     """The map's output is kept while its sample becomes split points, so that map runs once."""
-    frames.persist(StorageLevel.DISK_ONLY)
-    # A task sends its candidates before its pieces. They are kept apart, so that fetching them reads nothing else.
     is_offer = lambda frame: frame[0]["kind"] == "candidates"
+    # A task's candidates go before its pieces, and are also kept apart, so that fetching them reads nothing else.
+    frames = frames.mapPartitions(lambda items: in_order((not is_offer(frame), frame) for frame in items))
+    frames.persist(StorageLevel.DISK_ONLY)
     offered = frames.mapPartitions(functools.partial(itertools.takewhile, is_offer)).persist(StorageLevel.DISK_ONLY)
     # Counting runs the map tasks side by side.
     offered.count()
@@ -325,31 +327,53 @@ def cut_in_order(context, tasks, frames, step, plan):
     return pieces.mapPartitionsWithIndex(functools.partial(tasks.on_frames, task)), header["answer"]
 
 
-def save(context, text, plan):
+def part_name(number, plan):
+    return f"part-{'r' if plan['steps'][-1]['reducers'] else 'm'}-{number:05}{'.gz' if plan['gzip'] else ''}"
+
+
+def write_by_tasks(work, directory, plan):
+    """Where the parts are plain files, their bytes need not pass through Python and the JVM."""
+    attempts = os.path.join(directory, "_temporary")
+    os.makedirs(attempts)
+    names = work({"directory": attempts, "isGzipped": plan["gzip"]}).map(lambda frame: frame[0]["answer"]).collect()
+    for number, name in enumerate(names):
+        os.rename(os.path.join(attempts, name), os.path.join(directory, part_name(number, plan)))
+    shutil.rmtree(attempts, ignore_errors=True)
+    pathlib.Path(directory, "_SUCCESS").touch()
+
+
+def write_by_hadoop(context, work, system, directory, plan):
+    context._jsc.hadoopConfiguration().setBoolean("mapreduce.output.fileoutputformat.compress", plan["gzip"])
+    # This ends each record with the line break that the task left off. Saving pairs would name the parts as we
+    # do, but PySpark would first run one reduce task an extra time, to look at a pair.
+    codec = "org.apache.hadoop.io.compress.GzipCodec" if plan["gzip"] else None
+    work({}).map(lambda frame: frame[1]).saveAsTextFile(directory.toString(), codec)
+    for status in system.listStatus(directory):
+        if found := re.match(r"part-(\d+)", status.getPath().getName()):
+            if not system.rename(status.getPath(), directory.suffix("/" + part_name(int(found[1]), plan))):
+                raise Refusal(f"cannot rename {status.getPath().toString()}")
+
+
+def save(context, work, plan):
+    """`work` adds its argument to the last tasks, and gives their frames."""
     hadoop = context._jvm.org.apache.hadoop
     target = hadoop.fs.Path(plan["output"])
     system = target.getFileSystem(context._jsc.hadoopConfiguration())
     aside = hadoop.fs.Path(target.getParent(), f".{target.getName()}.{uuid.uuid4().hex}")
-    context._jsc.hadoopConfiguration().setBoolean("mapreduce.output.fileoutputformat.compress", plan["gzip"])
     try:
-        # This ends each record with the line break that the task left off. Saving pairs would name the parts as we
-        # do, but PySpark would first run one reduce task an extra time, to look at a pair.
-        codec = "org.apache.hadoop.io.compress.GzipCodec" if plan["gzip"] else None
-        text.map(lambda frame: frame[1]).saveAsTextFile(aside.toString(), codec)
         if system.getUri().getScheme() == "file":
-            # Hadoop's local file system leaves a checksum beside each file.
-            for name in os.listdir(aside.toUri().getPath()):
-                if name.endswith(".crc"):
-                    os.remove(os.path.join(aside.toUri().getPath(), name))
-        prefix = "part-r-" if plan["steps"][-1]["reducers"] else "part-m-"
-        for status in system.listStatus(aside):
-            name = status.getPath().getName()
-            if name.startswith("part-") and not system.rename(status.getPath(), hadoop.fs.Path(aside, prefix + name[5:])):
-                raise Refusal(f"cannot rename {name} in {aside.toString()}")
+            write_by_tasks(work, aside.toUri().getPath(), plan)
+        else:
+            write_by_hadoop(context, work, system, aside, plan)
         if system.exists(target) or not system.rename(aside, target):
             raise Refusal(f"cannot put the result at {plan['output']}; another run may have written it first")
     finally:
         system.delete(aside, True)
+
+
+def reduced(tasks, pieces, task, more):
+    """A partition's pieces come in any order, and its task needs that of the input."""
+    return pieces.mapPartitions(in_order).mapPartitionsWithIndex(functools.partial(tasks.on_frames, {**task, **more}))
 
 
 def run_job(context, plan):
@@ -373,8 +397,9 @@ def run_job(context, plan):
             context.runJob(pieces, lambda _: [], [0])
             tasks = copy.copy(tasks)
             tasks.timed_columns = sorted({name for names, _ in tasks.reports.value.values() for name in names})
-        frames = pieces.mapPartitions(in_input_order).mapPartitionsWithIndex(functools.partial(tasks.on_frames, task))
-    save(context, frames, plan)
+        work = functools.partial(reduced, tasks, pieces, task)
+        frames = work({})
+    save(context, work, plan)
     reports = [report for _, (_, report) in sorted(tasks.reports.value.items())]
     return {"reports": reports, "parts": parts, "points": points, "layout": tasks.layout}
 

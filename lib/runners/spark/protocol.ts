@@ -58,6 +58,9 @@ export interface SparkTask {
   /** The columns in which any map task saw a time of day. */
   timedColumns?: string[];
   points?: string[];
+  /** Set where the task writes its part itself. */
+  directory?: string;
+  isGzipped?: boolean;
   /** The first input's. */
   layout?: Layout | null;
 }
@@ -72,7 +75,7 @@ export interface TaskReport {
 }
 
 export type Header =
-  /** Sorted records. */
+  /** Records, in the order that they were emitted. */
   | { kind: 'piece'; partition: number; count: number }
   | { kind: 'candidates'; file: number }
   /** A map-only step's formatted records. */

@@ -1,7 +1,6 @@
 // A Spark task is a pipeline of the same stages as a local one, with frames at its ends.
 
 import { serialize } from 'node:v8';
-import { LF } from '../../bytes/ascii.js';
 import { asBuffer, recycle, viewOf } from '../../bytes/pool.js';
 import { countGroups, emptyRunCounters, type RunCounters } from '../../engine/counters.js';
 import { isSampled } from '../../engine/run-state.js';
@@ -13,18 +12,22 @@ import { type Output, recordsIn } from '../../formats/output/output-buffer.js';
 import { type OutputSpec, outputSpec } from '../../formats/output/output-spec.js';
 import type { Job } from '../../job/job.js';
 import type { JobStates } from '../../job/job-states.js';
+import type { KeyOrder } from '../../job/key-order.js';
 import { createSampler } from '../../job/samplers.js';
-import { recordEnd } from '../../sort/record.js';
+import { HEADER, PARTITION } from '../../kernels/layouts.js';
+import { keyEnd, recordEnd } from '../../sort/record.js';
 import { clearRegion, RunStore } from '../../sort/run-store.js';
 import type { Scratch } from '../../sort/scratch.js';
 import { Batch } from '../../stages/batch.js';
 import { outputNames } from '../../stages/format.js';
 import { BadRecordTracker } from '../../stages/map/bad-record-tracker.js';
 import type { BlockReport, MapInput } from '../../stages/map/map.js';
-import { GroupTracker } from '../../stages/reduce/group-tracker.js';
+import { hasPassed } from '../../stages/reduce/group-tracker.js';
 import type { ReduceOptions } from '../../stages/reduce/reduce.js';
 import { StepContext } from '../../stages/step-context.js';
 import type { DataError } from '../../support/errors.js';
+import { Dealer } from './dealer.js';
+import { fileIn, linesToSpark, type PartWriter } from './part-writers.js';
 import type { Header, Send, SparkSetup, SparkTask, TaskReport } from './protocol.js';
 
 export type Frames = AsyncIterable<{ header: Header; payload: Buffer }>;
@@ -35,23 +38,23 @@ export function isCutLater({ steps }: Pick<SparkSetup, 'steps'>, step: number): 
   return partitioner === 'total-order' && reducers > 1;
 }
 
-/** Sends sorted records, cut wherever the partition changes. */
-function sendPieces(bytes: Buffer, tracker: GroupTracker, send: Send): void {
+/** Writes each record's partition in a total order into it. */
+function cutAt(points: readonly Buffer[], bytes: Buffer, order: KeyOrder): void {
   const view = viewOf(bytes);
-  let [start, count, partition] = [0, 0, 0];
-  for (let record = 0; record < bytes.length; record = recordEnd(view, record), count++) {
-    tracker.begin(bytes, view, record);
-    if (tracker.partition === partition) continue;
-    if (count > 0) send({ kind: 'piece', partition, count }, bytes.subarray(start, record));
-    [start, count, partition] = [record, 0, tracker.partition];
+  for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
+    let low = 0;
+    for (let high = points.length; low < high; ) {
+      const middle = (low + high) >> 1;
+      if (hasPassed(order, points[middle]!, bytes, record + HEADER, keyEnd(view, record))) low = middle + 1;
+      else high = middle;
+    }
+    view.setUint16(record + PARTITION, low);
   }
-  send({ kind: 'piece', partition, count }, bytes.subarray(start));
-  recycle(bytes.buffer);
 }
 
 async function* batchesOf(frames: Frames): AsyncGenerator<Batch> {
   for await (const { header, payload } of frames)
-    if (header.kind === 'piece') yield new Batch(payload, header.count, 0);
+    if (header.kind === 'piece') yield Object.assign(new Batch(payload, header.count, 0), { isPartitioned: true });
 }
 
 export class TaskWork {
@@ -119,16 +122,20 @@ export class TaskWork {
     }
     const stages = mapPipeline(stepContext, { spec: this.spec, onReport }, 'batches');
     if (stepContext.step.reducers === 0) return this.sendOutputs(through(inputs(), stages));
-    const tracker = new GroupTracker(stepContext, undefined);
-    for await (const batch of through<Batch>(inputs(), stages)) sendPieces(batch.bytes, tracker, send);
+    const partitions = isCutLater(setup, step) ? 1 : stepContext.settings.partitioning.reducers;
+    await this.deal(through<Batch>(inputs(), stages), partitions, stepContext);
   }
 
-  async cut(step: number, frames: Frames): Promise<void> {
-    const tracker = new GroupTracker(
-      this.stepContexts[step]!,
-      this.task.points!.map((point) => Buffer.from(point, 'latin1')),
-    );
-    for await (const { payload } of frames) sendPieces(payload, tracker, this.send);
+  cut(step: number, frames: Frames): Promise<void> {
+    const stepContext = this.stepContexts[step]!;
+    const points = this.task.points!.map((point) => Buffer.from(point, 'latin1'));
+    async function* batches(): AsyncGenerator<Batch> {
+      for await (const batch of batchesOf(frames)) {
+        cutAt(points, batch.bytes, stepContext.order);
+        yield batch;
+      }
+    }
+    return this.deal(batches(), points.length + 1, stepContext);
   }
 
   /** The pieces come in the order of the input, which a stable sort keeps. */
@@ -167,34 +174,42 @@ export class TaskWork {
     }
   }
 
+  private async deal(batches: AsyncIterable<Batch>, partitions: number, { budget }: StepContext): Promise<void> {
+    const dealer = new Dealer(partitions, budget.sort, this.send);
+    for await (const batch of batches) {
+      dealer.add(batch.bytes, batch.count);
+      batch.release();
+    }
+    dealer.flush();
+  }
+
+  private async writePart(outputs: AsyncIterable<Output>): Promise<void> {
+    const { setup, send, task } = this;
+    const writer = task.directory ? fileIn(task.directory, task.isGzipped!, send) : linesToSpark(send);
+    await (setup.isGathered ? this.writeForSubmitter(outputs, writer) : this.writeText(outputs, writer));
+    await writer.end();
+  }
+
   /** No part needs more records than the job's limit. */
-  private async writeForSubmitter(outputs: AsyncIterable<Output>): Promise<void> {
+  private async writeForSubmitter(outputs: AsyncIterable<Output>, writer: PartWriter): Promise<void> {
     let left = this.stepContexts.at(-1)!.step.limit ?? Infinity;
     for await (const output of outputs) {
       const spans = output.spans.map((span) => ({ ...span, partition: this.task.index }));
-      if (left > 0) this.send({ kind: 'text' }, Buffer.from(serialize({ ...output, spans }).toString('base64')));
+      if (left > 0) await writer.write([Buffer.from(`${serialize({ ...output, spans }).toString('base64')}\n`)]);
       left -= recordsIn(output);
       recycle(output.bytes!.buffer);
     }
   }
 
-  private async writePart(outputs: AsyncIterable<Output>): Promise<void> {
-    if (this.setup.isGathered) return this.writeForSubmitter(outputs);
+  private async writeText(outputs: AsyncIterable<Output>, writer: PartWriter): Promise<void> {
     const framing = new Framing(this.spec, outputNames(this.stepContexts.at(-1)!.step));
     const part = this.counts.partitions[0]!;
-    let rest: Buffer = Buffer.alloc(0);
-    const sendLines = (pieces: Buffer[]): void => {
-      const text = Buffer.concat([rest, ...pieces]);
-      const end = text.lastIndexOf(LF);
-      if (end >= 0) this.send({ kind: 'text' }, text.subarray(0, end));
-      rest = text.subarray(end + 1);
-    };
     for await (const { spans, bytes, names } of outputs) {
       part.records += spans[0]!.records;
       part.bytes += bytes!.length;
-      sendLines(framing.around(asBuffer(bytes!), names));
+      await writer.write(framing.around(asBuffer(bytes!), names));
       recycle(bytes!.buffer);
     }
-    sendLines([framing.closing()]);
+    await writer.write([framing.closing()]);
   }
 }

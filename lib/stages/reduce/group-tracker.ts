@@ -2,6 +2,7 @@
 
 import { Reader } from '../../bytes/reader.js';
 import { increment } from '../../job/context.js';
+import type { KeyOrder } from '../../job/key-order.js';
 import { HEADER, PARTITION } from '../../kernels/layouts.js';
 import { keyEnd } from '../../sort/record.js';
 import { show } from '../../support/errors.js';
@@ -31,7 +32,9 @@ export function largestOf(groups: LargeGroup[]): LargeGroup[] {
   return groups.sort((a, b) => b.records - a.records).slice(0, LARGEST_GROUPS);
 }
 
-function isAtOrBelow(point: Buffer, bytes: Buffer, start: number, end: number): boolean {
+/** Whether a key belongs after a split point. */
+export function hasPassed(order: KeyOrder, point: Buffer, bytes: Buffer, start: number, end: number): boolean {
+  if (order.comparator) return order.comparePoints(point, bytes.subarray(start, end)) <= 0;
   const shared = Math.min(point.length, end - start);
   for (let at = 0; at < shared; at++) if (point[at] !== bytes[start + at]) return point[at]! < bytes[start + at]!;
   return point.length <= end - start;
@@ -58,7 +61,7 @@ export class GroupTracker {
     if (points)
       while (
         partition < points.length &&
-        this.isPassed(points[partition]!, bytes, record + HEADER, keyEnd(view, record))
+        hasPassed(this.stepContext.order, points[partition]!, bytes, record + HEADER, keyEnd(view, record))
       )
         partition++;
     if (partition === this.partition) return;
@@ -88,13 +91,6 @@ export class GroupTracker {
     this.endPartition();
     this.stepContext.context.record('reduceInputGroups', this.groups);
     return this.report;
-  }
-
-  private isPassed(point: Buffer, bytes: Buffer, start: number, end: number): boolean {
-    const { order } = this.stepContext;
-    return order.comparator
-      ? order.comparePoints(point, bytes.subarray(start, end)) <= 0
-      : isAtOrBelow(point, bytes, start, end);
   }
 
   private rank(key: Buffer, records: number): void {

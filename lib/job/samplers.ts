@@ -70,10 +70,28 @@ export abstract class Sampler {
   }
 }
 
+/** Keys and their priorities, side by side. */
+interface Drawn {
+  keys: Key[];
+  priorities: number[];
+}
+
+/** The indexes of the priorities, from the lowest, with equal ones in order. A priority is a multiple of 2^-32. */
+function ranking(priorities: readonly number[]): Uint32Array {
+  // Sorting 64-bit integers needs no comparator, and is five times as fast.
+  const words = new Uint32Array(2 * priorities.length);
+  for (let index = 0; index < priorities.length; index++) {
+    words[2 * index] = index;
+    words[2 * index + 1] = priorities[index]! * 2 ** 32;
+  }
+  new BigUint64Array(words.buffer).sort();
+  return words.filter((_, at) => at % 2 === 0);
+}
+
 /** Keeps the keys of lowest priority, which is a reservoir that does not depend on the order they come in. */
 class RandomSampler extends Sampler {
   /** By the split's own priority; a single one when all splits are sampled. */
-  private readonly pools = new Map<number, { kept: [number, Key][]; bytes: number; threshold: number }>();
+  private readonly pools = new Map<number, Drawn & { bytes: number; threshold: number }>();
 
   threshold(): number {
     return (this.settings.splits === undefined ? this.pools.get(0)?.threshold : undefined) ?? this.settings.rate;
@@ -89,32 +107,35 @@ class RandomSampler extends Sampler {
         if (rank > worst) return;
         this.pools.delete(worst);
       }
-      pool = { kept: [], bytes: 0, threshold: rate };
+      pool = { keys: [], priorities: [], bytes: 0, threshold: rate };
       this.pools.set(rank, pool);
     }
     if (priority >= pool.threshold) return;
-    pool.kept.push([priority, key()]);
-    pool.bytes += pool.kept.at(-1)![1].length + KEY_OVERHEAD;
-    if (pool.kept.length < 2 * samples && pool.bytes < 2 * SAMPLE_BYTES) return;
-    const count = this.sortAndCount(pool.kept);
-    pool.threshold = pool.kept[count]?.[0] ?? pool.threshold;
-    pool.kept.length = count;
-    pool.bytes = sizeOf(pool.kept.map(([, kept]) => kept));
+    pool.keys.push(key());
+    pool.priorities.push(priority);
+    pool.bytes += pool.keys.at(-1)!.length + KEY_OVERHEAD;
+    if (pool.keys.length < 2 * samples && pool.bytes < 2 * SAMPLE_BYTES) return;
+    const { next = pool.threshold, ...kept } = this.lowest(pool);
+    Object.assign(pool, kept, { threshold: next });
   }
 
   protected keys(): Key[] {
-    const all = [...this.pools.values()].flatMap((pool) => pool.kept);
-    const count = this.sortAndCount(all);
-    return all.slice(0, count).map(([, key]) => key);
+    const pools = [...this.pools.values()];
+    const [keys, priorities] = [pools.flatMap((pool) => pool.keys), pools.flatMap((pool) => pool.priorities)];
+    return this.lowest({ keys, priorities }).keys;
   }
 
-  /** Sorts by priority, and says how many fit in a sample. */
-  private sortAndCount(kept: [number, Key][]): number {
-    kept.sort((a, b) => a[0] - b[0]);
-    let [count, bytes] = [0, 0];
-    while (count < Math.min(kept.length, this.settings.samples) && bytes < SAMPLE_BYTES)
-      bytes += kept[count++]![1].length + KEY_OVERHEAD;
-    return count;
+  /** As many as fit in a sample, with their size and the priority of the first that does not. */
+  private lowest({ keys, priorities }: Drawn): Drawn & { bytes: number; next?: number } {
+    const kept = { keys: [] as Key[], priorities: [] as number[], bytes: 0 };
+    for (const index of ranking(priorities)) {
+      if (kept.keys.length >= this.settings.samples || kept.bytes >= SAMPLE_BYTES)
+        return { ...kept, next: priorities[index]! };
+      kept.keys.push(keys[index]!);
+      kept.priorities.push(priorities[index]!);
+      kept.bytes += keys[index]!.length + KEY_OVERHEAD;
+    }
+    return kept;
   }
 }
 

@@ -7,6 +7,7 @@ Usage: spark-submit driver.py plan.json
 import base64
 import contextlib
 import copy
+import fcntl
 import functools
 import itertools
 import json
@@ -140,6 +141,10 @@ def run_task(node, bundle, task, chunks):
         raise failure({"thrown": f"cannot start {node} on an executor ({error}); name it with --spark-conf spark.mrstream.node=PATH"})
     finally:
         os.close(theirs)
+    # Linux lets a pipe hold a whole piece, so that neither end waits for the other within one.
+    with contextlib.suppress(AttributeError, OSError):
+        for pipe in (ours, child.stdin):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, CHUNK)
     faults = []
     feeder = threading.Thread(target=feed, args=(child, task, chunks, faults), daemon=True)
     feeder.start()

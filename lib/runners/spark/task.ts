@@ -5,13 +5,13 @@ import { tmpdir } from 'node:os';
 import { pathToFileURL } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import type { ByteSource } from '../../formats/input/byte-source.js';
+import { descriptorSource } from '../../formats/input/descriptor-source.js';
 import { sourceOfFile } from '../../formats/input/file-range.js';
 import { timedColumnsOf } from '../../formats/input/observations.js';
 import { asJob, type Job } from '../../job/job.js';
 import { JobStates } from '../../job/job-states.js';
 import { createSampler, splitPoints } from '../../job/samplers.js';
 import type { StepContext } from '../../stages/step-context.js';
-import { openFile, STDIN } from '../../storage/file-source.js';
 import { openScratch } from '../../storage/scratch-space.js';
 import { useOptionNames } from '../../support/option-names.js';
 import { toPortable } from '../../support/portable-error.js';
@@ -82,7 +82,7 @@ export async function runTask(exported: { default?: unknown }, setup: string): P
     process.exit(1);
   };
   process.on('uncaughtException', fail);
-  const source = await openFile(STDIN, undefined);
+  const source = descriptorSource(0, "the task's input", {});
   await scoped(undefined, (scope) =>
     perform(asJob(exported.default ?? exported), deserialize(Buffer.from(setup, 'base64')), source, send, scope),
   ).catch(fail);

@@ -6,7 +6,7 @@ import type { Worker } from 'node:worker_threads';
 import { startWorker } from '../engine/workers/start-worker.js';
 import { ownFile } from '../loader/own-files.js';
 import { usableCores } from '../support/cores.js';
-import { optimiseOnlyHotCode } from './optimiser.js';
+import { optimiseOnlyHotCode } from '../support/optimiser.js';
 
 const LARGE_INPUT = 8 << 20;
 const FILES_SEEN = 16;

@@ -26,7 +26,8 @@ import uuid
 from pyspark import AccumulatorParam, SparkConf, SparkContext, SparkFiles, StorageLevel
 
 CHUNK = 1 << 20
-LARGEST_SPLIT = 128 << 20
+# Twice Hadoop's block, because each task spends its first second compiling.
+LARGEST_SPLIT = 256 << 20
 LENGTHS = "<II"
 FAILURE = "mrstream failure "
 # Without this, node sets 10 GB of address space aside for each WebAssembly memory, and YARN counts that.

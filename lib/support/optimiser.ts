@@ -7,7 +7,7 @@ const PATIENT = '--interrupt-budget=500000';
 let isSet = false;
 
 /**
- * The flag is the whole process's, so only the command sets it. It is a threshold and changes no code, so running threads
+ * The flag is the whole process's, so only the command and Spark tasks set it. It is a threshold and changes no code, so running threads
  * are safe. It is set once workers have started, because Node's own modules load slowly under any flag that has changed.
  */
 export async function optimiseOnlyHotCode(): Promise<void> {

@@ -23,6 +23,10 @@ import tempfile
 import threading
 import uuid
 
+# spark-submit offers PySpark as a zip, which takes a second to compile. If pip or conda installed it, it is compiled already.
+if os.environ.get("SPARK_HOME") in (os.path.join(entry, "pyspark") for entry in sys.path):
+    sys.path = [entry for entry in sys.path if not entry.endswith("pyspark.zip")]
+
 from pyspark import AccumulatorParam, SparkConf, SparkContext, SparkFiles, StorageLevel
 
 CHUNK = 1 << 20

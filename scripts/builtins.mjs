@@ -3,8 +3,11 @@
 import { isBuiltin } from 'node:module';
 import { relative } from 'node:path';
 
-/** These are slow to load, and most runs never call them. Their functions load them at the first call. */
-const ON_DEMAND = /^(?:crypto|querystring|tty|v8|zlib)$/;
+/**
+ * The functions of these are looked up at each call. Most are slow to load, and few runs call them. Those of `fs` may be
+ * replaced while a program runs, as the tests of faults do.
+ */
+const ON_DEMAND = /^(?:crypto|fs|fs\/promises|querystring|tty|v8|zlib)$/;
 const [IMPORTED, REQUIRED] = ['\0imported', '\0required'];
 
 function exportsOf(name) {

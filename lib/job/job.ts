@@ -38,6 +38,8 @@ export interface StepInput {
    * of the key and then of the value, and of the same type.
    */
   passedColumns?: readonly number[] | undefined;
+  /** Set where `map` does nothing but emit its line: whole in a map-only step, and else cut after so many tabbed fields. */
+  passedLine?: { keyFields: number } | undefined;
 }
 
 /** One map, shuffle and reduce: a definition that has been checked. */

@@ -1,6 +1,7 @@
 // The shuffle between a mapper command and a reducer command.
 
-import { defineJob, type Job, lines, t, verbatim } from '../job/api.js';
+import { defineJob, lines, t, verbatim } from '../job/api.js';
+import { Job } from '../job/job.js';
 import { Digits } from '../types/numerals.js';
 import type { AnyType } from '../types/type.js';
 import { fieldStart, type KeySpec, selected } from './key-spec.js';
@@ -39,12 +40,19 @@ function* linesOf(_key: unknown, group: Iterable<unknown>): Generator<unknown> {
   yield* group;
 }
 
+/** Tells the engine what the job's `map` does, so that plain lines need no call of it. */
+function passingLines({ steps: [step] }: Job, keyFields = 0): Job {
+  return new Job([{ ...step!, inputs: [{ ...step!.inputs[0]!, passedLine: { keyFields } }] }]);
+}
+
 /** Passes each line on as it is. */
-export const copyLines: Job = defineJob({ input: lines(t.bytes), reducers: 0, map: (line, emit) => emit(line) });
+export const copyLines: Job = passingLines(
+  defineJob({ input: lines(t.bytes), reducers: 0, map: (line, emit) => emit(line) }),
+);
 
 /** Sorts lines by their first fields, and writes each as `key TAB value`. */
 export function sortByKeyFields(keyFields: number): Job {
-  return defineJob({
+  const job = defineJob({
     input: lines(t.bytes),
     key: t.bytes,
     value: t.bytes,
@@ -55,6 +63,7 @@ export function sortByKeyFields(keyFields: number): Job {
     },
     output: verbatim('\t'),
   });
+  return passingLines(job, keyFields);
 }
 
 /** Under a key specification, the partition depends on more than what is sorted by, so it leads the key. */

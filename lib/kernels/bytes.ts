@@ -49,6 +49,18 @@ export function findAll(start: u32, end: u32, byte: i32, most: u32, to: usize): 
   return min(count, most);
 }
 
+/** Ends each of `count` spans at its `nth` of a byte, and writes the span of what follows that to `rests`. */
+export function cutAtNth(spans: usize, count: u32, byte: i32, nth: u32, rests: usize): void {
+  for (let offset: u32 = 0; offset < count * 8; offset += 8) {
+    const end = load<usize>(spans + offset, 4);
+    let cut = inline.always(find(load<u32>(spans + offset), end, byte));
+    for (let found: u32 = 1; found < nth && cut < end; found++) cut = inline.always(find(cut + 1, end, byte));
+    store<u32>(spans + offset, cut, 4);
+    store<u32>(rests + offset, min(cut + 1, end));
+    store<u32>(rests + offset, end, 4);
+  }
+}
+
 function wordEndsOf(chunk: v128): i32 {
   // Each of the five bytes is the only one that this table gives back for its own low half.
   const ends = i8x16(32, 0, 0, 0, 0, 0, 0, 0, 0, 9, 10, 0, 12, 13, 0, 0);

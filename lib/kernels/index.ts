@@ -2,12 +2,12 @@
 // An address is a position in the instance's own memory.
 
 export { heldSize, holdRecords, listContenders, openBest, sweepHeld, takeHeld } from './best';
-export { copy, copyText, find, findAll, findWords } from './bytes';
+export { copy, copyText, cutAtNth, find, findAll, findWords } from './bytes';
 export { checksum } from './checksum';
 export { readColumn, readJsonColumn } from './columns';
 export { numberTexts } from './dictionary';
 export { jsonFailure, scanJson } from './json';
-export { loadCursor, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
+export { loadCursor, markGroups, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
 export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';
 export { decodePairs, encodeKeys, encodePairs, keepPairs } from './pairs';
 export { findTexts, lookUpCells, readLevels, readNumbers, spreadCells } from './parquet-pages';
@@ -15,7 +15,7 @@ export { unpackSnappy } from './parquet-snappy';
 export { copyStagedCells, listStagedRows, skipKnownCells, skipStagedCells, stagedEnd } from './parquet-staged';
 export { printTimes } from './parquet-times';
 export { checkNumbers, flagOtherCells, shiftTexts } from './parquet-windows';
-export { openPrinter, printedGroups, printedLines, printedRecords, printGroups } from './print';
+export { openPrinter, printedGroups, printedLines, printedRecords, printGroups, printRecords } from './print';
 export { gather, openSort, sortFurther } from './radix';
 export { writtenEnd } from './record';
 export { scannedLines, scannedOnlyAscii, scanTable } from './scan';

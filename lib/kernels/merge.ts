@@ -2,8 +2,8 @@
 // A cursor caches 15 bytes of its key and the key's length as two numbers, which settle most matches.
 
 import { bigEndianHalves, compareBytes, copy, firstLanes } from './bytes';
-import { FINISHED, OUTPUT_FULL, PARTITION } from './layouts';
-import { blockOf, recordSize, setWrittenEnd, sortKeyLength } from './record';
+import { FINISHED, ORIGIN, OUTPUT_FULL, PARTITION, STARTS_GROUP } from './layouts';
+import { blockOf, keyLength, recordSize, setWrittenEnd, sortKeyLength } from './record';
 
 const CURSOR: u32 = 32;
 const LOW = 8;
@@ -106,6 +106,17 @@ export function skipBelow(start: usize, end: usize, key: usize): usize {
   return record;
 }
 
+/** Marks each record after the first whose sort key differs from the one before. Returns where the last group starts. */
+export function markGroups(start: usize, end: usize): usize {
+  let group = start;
+  for (let record = start + recordSize(start); record < end; record += recordSize(record)) {
+    if (keyLength(record) === keyLength(group) && inline.always(compareRecords(record, group, 0)) === 0) continue;
+    store<u8>(record, load<u8>(record, ORIGIN) | STARTS_GROUP, ORIGIN);
+    group = record;
+  }
+  return group;
+}
+
 /** Gives a cursor its next records. None retires it. */
 export function loadCursor(index: u32, start: usize, end: usize): void {
   const cursor = cursors + index * CURSOR;
@@ -141,8 +152,11 @@ export function merge(to: usize, limit: usize): i32 {
       status = i32((winner - cursors) / CURSOR);
       break;
     }
+    const key = v128.load(winner);
     inline.always(cacheKey(winner, record + size));
-    winner = inline.always(replay(winner));
+    // The same key from the same block wins every match again.
+    const isRepeat = !v128.any_true(v128.xor(key, v128.load(winner))) && u64(load<u8>(winner, LOW)) !== MORE;
+    if (!isRepeat || blockOf(record) !== blockOf(record + size)) winner = inline.always(replay(winner));
   }
   store<u32>(tree, winner);
   setWrittenEnd(at);

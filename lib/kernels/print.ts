@@ -284,6 +284,26 @@ export function printGroups(
   return group;
 }
 
+/** As `printGroups`, for the records of an open group. Only the first `lines` of them are printed. */
+export function printRecords(start: usize, end: usize, lines: u32, to: usize, size: u32, limit: usize): usize {
+  let record = start;
+  let printed = to;
+  let records: u32 = 0;
+  for (; record < end && printed < to + size && !(load<u8>(record, ORIGIN) & STARTS_GROUP); records++) {
+    if (records < lines) {
+      const at: usize = printed + recordSize(record) > limit ? 0 : printLine(printed, record);
+      if (at === 0) break;
+      printed = at;
+    }
+    record += recordSize(record);
+  }
+  groupCount = 0;
+  recordCount = records;
+  lineCount = min(records, lines);
+  setWrittenEnd(printed);
+  return record;
+}
+
 export function printedGroups(): u32 {
   return groupCount;
 }

@@ -16,6 +16,8 @@ export class Batch {
   isPartitioned = false;
   /** @internal */
   isGrouped = false;
+  /** @internal Set where the merge has marked every group but the first: where the last one starts. */
+  lastGroup: number | undefined = undefined;
 
   /** @internal `records` is pooled. */
   constructor(records: Buffer, count: number, block: number) {

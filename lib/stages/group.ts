@@ -13,7 +13,12 @@ import { hostedStage } from './host.js';
 import type { Stage } from './stage.js';
 import type { StepContext } from './step-context.js';
 
-type Marker = (bytes: Buffer) => void;
+type Marker = (batch: Batch) => void;
+
+/** Whether a group is simply the records whose keys have the same bytes. */
+export function groupsByWholeBytes({ step, order }: StepContext): boolean {
+  return !step.sameGroup && !step.groupKey && !order.comparator;
+}
 
 function digestOf(bytes: Buffer, start: number, length: number): Buffer {
   return createHash('sha256')
@@ -28,13 +33,16 @@ function byteMarker({ step, order }: StepContext): Marker {
   /** The last group of the batch before. A digest stands for one that is large, to spare a copy. */
   let carried: Buffer = Buffer.alloc(0);
   let carriedLength = 0;
-  return (bytes) => {
+  return ({ bytes, lastGroup }) => {
     const view = viewOf(bytes);
     reader.on(new Page(bytes));
     let groupView = viewOf(carried);
     let groupStart = 0;
     let groupLength = carriedLength;
-    for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
+    // Of a batch that is marked already, only the first record and the last group are left to look at.
+    const after = (record: number): number =>
+      lastGroup === undefined ? recordEnd(view, record) : record < lastGroup ? lastGroup : bytes.length;
+    for (let record = 0; record < bytes.length; record = after(record)) {
       const start = record + PARTITION;
       const length = keyEnd(view, record) - start;
       const mayMatch = isWholeKey ? length === groupLength : groupLength > 0 && length >= groupLength;
@@ -63,7 +71,7 @@ function byteMarker({ step, order }: StepContext): Marker {
 function comparingMarker({ order }: StepContext, isSame: (a: unknown, b: unknown) => boolean): Marker {
   let previous: unknown;
   let partition = -1;
-  return (bytes) => {
+  return ({ bytes }) => {
     const view = viewOf(bytes);
     const reader = Reader.over(bytes);
     for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
@@ -97,7 +105,7 @@ function markerOf(stepContext: StepContext): Marker {
 export async function* grouping(stepContext: StepContext, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
   const mark = markerOf(stepContext);
   for await (const batch of batches) {
-    if (!batch.isGrouped) mark(batch.bytes);
+    if (!batch.isGrouped) mark(batch);
     batch.isGrouped = true;
     yield batch;
   }

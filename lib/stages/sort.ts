@@ -8,6 +8,7 @@ import type { Run } from '../sort/run-store.js';
 import type { HeapRange } from '../sort/run-writer.js';
 import { Sorter } from '../sort/sorter.js';
 import { Batch } from './batch.js';
+import { groupsByWholeBytes } from './group.js';
 import type { StageHost } from './host.js';
 import { hostedStage } from './host.js';
 import { partitioning } from './partition.js';
@@ -21,8 +22,11 @@ function copyOf(item: HeapRange | LongRecord): Buffer {
   return bytes;
 }
 
-function batchOf(item: HeapRange | LongRecord): Batch {
-  return Object.assign(new Batch(copyOf(item), 0, 0), { isCombined: true, isPartitioned: true });
+/** While the records are in a heap, a kernel can mark their groups. */
+function batchOf(stepContext: StepContext, item: HeapRange | LongRecord): Batch {
+  const canMark = !(item instanceof LongRecord) && groupsByWholeBytes(stepContext);
+  const lastGroup = canMark ? item.heap.kernels.markGroups(item.start, item.end) - item.start : undefined;
+  return Object.assign(new Batch(copyOf(item), 0, 0), { isCombined: true, isPartitioned: true, lastGroup });
 }
 
 async function fill(stepContext: StepContext, batches: AsyncIterable<Batch>): Promise<Sorter> {
@@ -38,7 +42,7 @@ async function fill(stepContext: StepContext, batches: AsyncIterable<Batch>): Pr
 export function sortStage(host: StageHost): Stage {
   return hostedStage<Batch, Batch>(host, async function* (stepContext, batches) {
     const sorter = await fill(stepContext, partitioning(stepContext, batches));
-    for (const stretch of sorter.sorted()) yield stretch && batchOf(stretch);
+    for (const stretch of sorter.sorted()) yield stretch && batchOf(stepContext, stretch);
   });
 }
 
@@ -57,7 +61,8 @@ export interface MergeListener {
 
 /** The second half: ranges of runs in, sorted batches out. */
 export function mergeStage(host: StageHost, { onRead, largeRecords }: MergeListener): Stage {
-  return hostedStage<Range, Batch>(host, async function* ({ budget, tools }, ranges) {
+  return hostedStage<Range, Batch>(host, async function* (stepContext, ranges) {
+    const { budget, tools } = stepContext;
     for await (const range of ranges) {
       for (const item of merge(range, budget.batch, tools)) {
         const size = item instanceof LongRecord ? item.size : item.end - item.start;
@@ -66,7 +71,7 @@ export function mergeStage(host: StageHost, { onRead, largeRecords }: MergeListe
           largeRecords.count(size);
         }
         onRead(size);
-        yield batchOf(item);
+        yield batchOf(stepContext, item);
       }
     }
   });

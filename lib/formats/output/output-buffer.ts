@@ -1,5 +1,6 @@
 // Where a task puts its output records: formatted into bytes, or kept as objects.
 
+import { LF } from '../../bytes/ascii.js';
 import type { Heap } from '../../bytes/heap.js';
 import { weigh } from '../../bytes/size.js';
 import { Writer } from '../../bytes/writer.js';
@@ -81,6 +82,11 @@ export abstract class OutputBuffer {
   protected abstract get position(): number;
   protected abstract truncate(position: number): void;
   protected abstract takeContents(): Omit<Output, 'spans'>;
+
+  /** Writes text that has `count` records between its line breaks. Gives false if each needs to be written apart. */
+  writeLines(_text: Buffer, _count: number): boolean {
+    return false;
+  }
 
   /** Directs the records that follow. */
   aim(partition: number, folder: string = this.folder): void {
@@ -184,6 +190,14 @@ export class ByteBuffer extends OutputBuffer {
 
   writeYielded(record: unknown): void {
     this.append(record, undefined);
+  }
+
+  override writeLines(text: Buffer, count: number): boolean {
+    if (!this.isPlain || this.spec.format !== 'text' || this.ends) return false;
+    this.out.append(text, 0, text.length);
+    this.out.byte(LF);
+    this.count += count;
+    return true;
   }
 
   private append(record: unknown, print: Printer | undefined): void {

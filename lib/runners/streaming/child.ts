@@ -12,6 +12,7 @@ import { tooLong } from '../../formats/input/indexed-text.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
 import { cleanUpOnExit } from '../../support/exit-guard.js';
 import { Scope } from '../../support/scope.js';
+import { gathering } from './gathering.js';
 
 const COUNTER = /^reporter:counter:([^,]*),([^,]*),\s*([+-]?\d+)\s*$/;
 const DEFAULT_PATH = '/usr/bin:/bin';
@@ -107,7 +108,7 @@ export class Child {
   /** Gives the child's lines, some at a time, while it is fed. A piece of either is valid until the next is asked for. */
   async *run(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Buffer> {
     // Nothing may be awaited before this: Node drops the output of a child that exits while nobody listens.
-    const lines = pipeline(this.process.stdout, this.wholeLines(), () => {});
+    const lines = pipeline(this.process.stdout, gathering(), this.wholeLines(), () => {});
     const feeding = this.feed(input).catch((error) => {
       lines.destroy(error);
       throw error;

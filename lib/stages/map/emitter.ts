@@ -1,8 +1,12 @@
+import { CR } from '../../bytes/ascii.js';
+import type { Page } from '../../bytes/page.js';
 import { recycle } from '../../bytes/pool.js';
 import type { Block } from '../../formats/input/block.js';
 import type { OpenBlock } from '../../formats/input/block-reader.js';
 import { type Output, type OutputBuffer, recordsIn } from '../../formats/output/output-buffer.js';
 import { lateEmit, pairForRecord } from '../../job/emit-rules.js';
+import { CELL } from '../../kernels/layouts.js';
+import type { Vector } from '../../types/fields.js';
 import type { Batch } from '../batch.js';
 import type { PairVectors } from '../pair-vectors.js';
 import { wrongType } from '../pair-writer.js';
@@ -21,6 +25,8 @@ export interface Emitter {
   beginBlock(block: Block, opened: OpenBlock, threshold: number): void;
   beginRow(): void;
   undoRow(): void;
+  /** Emits rows of a vector of lines, as `StepInput.passedLine` says. Gives how many it took. */
+  copyLines(page: Page, lines: Vector, start: number, end: number, keyFields: number): number;
   /** The candidates since the last call. */
   takeCandidates(): Uint8Array | undefined;
   /** All that it holds. Vectors are valid until the next item is asked for. */
@@ -78,6 +84,13 @@ export class RecordEmitter implements Emitter {
   undoRow(): void {
     this.buffer.rewind();
     if (this.withoutRow) this.overflow.pieces.splice(0, Infinity, ...this.withoutRow);
+  }
+
+  copyLines({ bytes }: Page, { cells }: Vector, start: number, end: number): number {
+    const text = bytes.subarray(bytes.readInt32LE(cells + start * CELL), bytes.readInt32LE(cells + end * CELL - 4));
+    // Otherwise the lines lie as they would be written, with one LF between each two.
+    if (text.includes(CR) || text.includes('\uFEFF')) return 0;
+    return this.buffer.writeLines(text, end - start) ? end - start : 0;
   }
 
   takeCandidates(): undefined {}

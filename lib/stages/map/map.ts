@@ -126,7 +126,7 @@ class Mapper {
     }));
   }
 
-  private targetOf({ map, concurrency, passedColumns }: StepInput): RowTarget {
+  private targetOf({ map, concurrency, passedColumns, passedLine }: StepInput): RowTarget {
     const { emitter, context } = this;
     const { states } = this.stepContext;
     // Only a run that can be stopped from outside pays for the check.
@@ -136,12 +136,14 @@ class Mapper {
     };
     const mapper = this;
     const takeColumns: RowTarget['takeColumns'] = (page, columns, start, end) => {
-      const count = (emitter as PairEmitter).copyColumns(
-        page,
-        passedColumns!.map((column) => columns[column]!),
-        start,
-        end,
-      );
+      const count = passedLine
+        ? emitter.copyLines(page, columns[0]!, start, end, passedLine.keyFields)
+        : (emitter as PairEmitter).copyColumns(
+            page,
+            passedColumns!.map((column) => columns[column]!),
+            start,
+            end,
+          );
       mapper.rowsRead += count;
       return count;
     };
@@ -154,7 +156,7 @@ class Mapper {
         emitter.beginRow();
       },
       mustPause: () => emitter.isFull || mapper.rejection !== undefined,
-      takeColumns: passedColumns && takeColumns,
+      takeColumns: (passedColumns ?? passedLine) && takeColumns,
     };
   }
 

@@ -1,6 +1,7 @@
 // `emit` appends to vectors. A pair that cannot go there is written as a record instead, and so are all that follow it
 // until the next `take`: one that is very long or of the wrong type, the overflow of one row, and any that needs a draw.
 
+import { TAB } from '../../bytes/ascii.js';
 import type { Page } from '../../bytes/page.js';
 import { recycle } from '../../bytes/pool.js';
 import { Slice } from '../../bytes/slice.js';
@@ -146,6 +147,14 @@ export class PairEmitter implements Emitter {
     }
     vectors.count += count;
     this.isFull = vectors.count >= vectors.places.fullCount;
+    return count;
+  }
+
+  copyLines(page: Page, lines: Vector, start: number, end: number, keyFields: number): number {
+    const { heap, places, count: first } = this.vectors;
+    const count = this.copyColumns(page, [lines, lines], start, end);
+    const [keys, values] = places.vectors.map(({ cells }) => cells + first * CELL);
+    heap.kernels.cutAtNth(keys!, count, TAB, keyFields, values!);
     return count;
   }
 

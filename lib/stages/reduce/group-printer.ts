@@ -22,6 +22,8 @@ import type { LinePlan } from './line-plan.js';
 /** The most that a kernel prints for one number. */
 const LONGEST_NUMBER = 48;
 const LONGEST_POINT = 4 * KB;
+/** What a kernel's argument can hold. No batch has as many. */
+const MOST_LINES = 2 ** 31 - 1;
 
 /** Has a kernel reduce and print as many plain groups as it can, with no JavaScript for any of them. */
 export class GroupPrinter {
@@ -83,6 +85,20 @@ export class GroupPrinter {
     return next;
   }
 
+  /** Prints on in a group that has had `seen` records. Gives the first record left, and how many it took. */
+  printMore(heap: Heap, record: number, end: number, limit: number, seen: number): [next: number, records: number] {
+    const { buffer } = this;
+    const { out } = buffer;
+    const { kernels } = heap;
+    if (!out.isIn(heap) || limit < this.lineOverhead) return [record, 0];
+    if (heap !== this.heap) this.layOut(heap);
+    const lines = Math.min(Math.max(this.plan.mostLines - seen, 0), MOST_LINES);
+    const next = kernels.printRecords(record, end, lines, out.at, buffer.limit - out.length, limit - this.lineOverhead);
+    out.at = kernels.writtenEnd();
+    buffer.count += kernels.printedLines();
+    return [next, kernels.printedRecords()];
+  }
+
   private layOut(heap: Heap): void {
     const { places } = this;
     const { fields, items, style, spec, measures } = this.plan;
@@ -111,7 +127,7 @@ export class GroupPrinter {
       places.measures,
       measures.length,
       places.totals,
-      this.plan.mostLines,
+      Math.min(this.plan.mostLines, MOST_LINES),
     );
   }
 }

@@ -166,6 +166,6 @@ export function planLines(stepContext: StepContext, spec: OutputSpec): LinePlan 
     style,
     spec,
     measures,
-    mostLines: Math.min(valuesPassed(step.reduce) ?? Infinity, 2 ** 31 - 1),
+    mostLines: valuesPassed(step.reduce) ?? Infinity,
   };
 }

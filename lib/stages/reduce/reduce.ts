@@ -27,7 +27,7 @@ class PassingReducer extends Reducer {
     const { buffer, decoder, page, end } = this;
     const { bytes, view } = this.heap;
     let { record } = this;
-    for (; record < end && !buffer.isFull; record = recordEnd(view, record)) {
+    while (record < end && !buffer.isFull) {
       if (bytes[record + ORIGIN]! & STARTS_GROUP) {
         if (this.first !== NO_GROUP) this.endGroup();
         record = this.skipPlainGroups(record);
@@ -37,6 +37,9 @@ class PassingReducer extends Reducer {
       if (this.mostValues === undefined)
         buffer.write([decoder.key(page, view, record), decoder.value(page, view, record)]);
       else if (this.groupSize <= this.mostValues) buffer.writeYielded(decoder.value(page, view, record));
+      record = recordEnd(view, record);
+      if (record < end && !buffer.isFull && !(bytes[record + ORIGIN]! & STARTS_GROUP))
+        record = this.skipPlainRecords(record);
     }
     this.record = record;
     if (isLast && this.first !== NO_GROUP) this.endGroup();

@@ -86,6 +86,20 @@ export abstract class Reducer {
       : record;
   }
 
+  /** Where each record is a line, lets a kernel take more of the open group. Gives the first record left. */
+  protected skipPlainRecords(record: number): number {
+    if (!this.printer) return record;
+    const [next, records] = this.printer.printMore(
+      this.heap,
+      record,
+      this.end,
+      SLACK + this.outputRoom,
+      this.groupSize,
+    );
+    this.groupSize += records;
+    return next;
+  }
+
   protected beginGroup(record: number): void {
     const { heap, tracker } = this;
     tracker.begin(heap.bytes, heap.view, record);

@@ -1,6 +1,6 @@
 import { inputsAt } from '../engine/bind-inputs.js';
 import { hasCleanup } from '../job/job-states.js';
-
+import { compiler } from '../loader/compile.js';
 import type { Scope } from '../support/scope.js';
 import { execute } from './execute.js';
 import { cleanUpBeforeExit } from './interruption.js';
@@ -13,7 +13,7 @@ export async function jobCommand(invocation: Invocation, scope: Scope): Promise<
   if (flags.spark !== undefined) return (await import('./spark-command.js')).sparkCommand(given, flags, scope);
 
   // The compiler is a process of its own, which would sit idle for the rest of the run.
-  if (given.loaded.source?.file) await (await import('esbuild')).stop();
+  if (given.loaded.source?.file) await compiler().stop();
   if (hasCleanup(given.loaded.job)) cleanUpBeforeExit(scope);
   await execute({ loaded: given.loaded, inputs: inputsAt(given.paths, given.sidePaths) }, flags, scope);
 }

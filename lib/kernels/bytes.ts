@@ -104,6 +104,15 @@ export function firstLanes(length: u32): v128 {
   return i8x16.lt_u(i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), i8x16.splat(i8(min<u32>(length, 16))));
 }
 
+export function areAll(start: usize, count: u32, byte: i32): bool {
+  const wanted = i8x16.splat(i8(byte));
+  let others = i8x16.splat(0);
+  let done: u32 = 0;
+  for (; done + 16 <= count; done += 16) others = v128.or(others, v128.xor(v128.load(start + done), wanted));
+  const last = v128.and(v128.xor(v128.load(start + done), wanted), inline.always(firstLanes(count - done)));
+  return !v128.any_true(v128.or(others, last));
+}
+
 /** Turns each half into a number whose order is the order of its bytes. */
 export function bigEndianHalves(bytes: v128): v128 {
   return i8x16.shuffle(bytes, bytes, 7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8);

@@ -1,6 +1,6 @@
 // Stores and reads the fields of keys and values, in the forms that lib/types defines.
 
-import { copy } from './bytes';
+import { areAll, copy } from './bytes';
 import {
   ANY_INTEGER,
   ANY_NULL,
@@ -35,6 +35,8 @@ const SIGN: u64 = u64(1) << 63;
 /** Every decimal with fewer units than this survives a trip through a float. */
 export const EXACT_LIMIT: f64 = 1e15;
 export const SAFE: f64 = 9007199254740991;
+/** 2^52. Added to a small whole number, it leaves that in the low bits of the float. */
+const WHOLE_IN_LOW_BITS: f64 = 4503599627370496;
 export const FRACTION_UNITS: i64 = 100000000;
 
 /** It may write past its end. It has no branch, because small and larger values tend to come mixed. */
@@ -182,9 +184,84 @@ function appendCells(kind: i32, field: usize, first: u32, count: u32, spans: usi
   }
 }
 
-/** Stores `count` cells of a field's vector, from `first` on. Each goes at the end of its own span, which grows. */
-export function appendField(field: usize, first: u32, count: u32, spans: usize): void {
+/** As `appendCells` for texts, as far as they are short and need no escapes. Returns how many it stored. */
+function appendShortTexts(cells: usize, count: u32, lead: u32, ending: u32, spans: usize): u32 {
+  let offset: u32 = 0;
+  for (; offset < count * CELL; offset += CELL) {
+    const start = load<u32>(cells + offset);
+    const length = load<u32>(cells + offset, 4) - start;
+    const text = v128.load(start);
+    if (u32(ctz(inline.always(marksIn(text)) | 0x10000)) < length) break;
+    const to = load<u32>(spans + offset, 4);
+    store<u8>(to, 0);
+    v128.store(to + lead, text);
+    store<u8>(to + lead + length, 0);
+    store<u32>(spans + offset, to + lead + length + ending, 4);
+  }
+  return offset / CELL;
+}
+
+/**
+ * As `appendCells` for numbers, four at a time, as far as they are whole and from 0 to below 2^24 after scaling.
+ * Returns how many it stored.
+ */
+function appendSmallIntegers(cells: usize, count: u32, factor: f64, lead: u32, ending: u32, spans: usize): u32 {
+  const factors = f64x2.splat(factor);
+  const shift = f64x2.splat(WHOLE_IN_LOW_BITS);
+  const marks = i32x4.splat(lead + ending);
+  const leadBits = u64(lead << 3);
+  let offset: u32 = 0;
+  for (; offset + 4 * CELL <= count * CELL; offset += 4 * CELL) {
+    const early = f64x2.mul(v128.load(cells + offset), factors);
+    const late = f64x2.mul(v128.load(cells + offset, 16), factors);
+    const earlyBits = f64x2.add(early, shift);
+    const lateBits = f64x2.add(late, shift);
+    const fractions = v128.or(f64x2.ne(f64x2.sub(earlyBits, shift), early), f64x2.ne(f64x2.sub(lateBits, shift), late));
+    const excess = i64x2.shr_u(v128.or(v128.xor(earlyBits, shift), v128.xor(lateBits, shift)), 24);
+    if (v128.any_true(v128.or(fractions, excess))) break;
+    const values = v128.shuffle<u32>(earlyBits, lateBits, 0, 2, 4, 6);
+    // Each is -1 where the magnitude takes at least so many bytes.
+    const one = i32x4.gt_s(values, i32x4.splat(LAST_SMALL_INTEGER - SMALL_INTEGER));
+    const two = i32x4.gt_s(values, i32x4.splat(0xff));
+    const three = i32x4.gt_s(values, i32x4.splat(0xffff));
+    const sizes = i32x4.neg(i32x4.add(i32x4.add(one, two), three));
+    const raised = v128.bitselect(values, v128.bitselect(i32x4.shl(values, 8), i32x4.shl(values, 16), two), three);
+    const digits = i8x16.shuffle(raised, raised, 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12);
+    const long = v128.or(digits, i32x4.add(sizes, i32x4.splat(LAST_SMALL_INTEGER)));
+    const stored = v128.bitselect(long, i32x4.add(values, i32x4.splat(SMALL_INTEGER)), one);
+    const span = spans + offset;
+    // The zeros around the four bytes are the mark of a value that is there, and the end of a numeral.
+    store<u64>(load<u32>(span, 4), u64(u32(i32x4.extract_lane(stored, 0))) << leadBits);
+    store<u64>(load<u32>(span, 12), u64(u32(i32x4.extract_lane(stored, 1))) << leadBits);
+    store<u64>(load<u32>(span, 20), u64(u32(i32x4.extract_lane(stored, 2))) << leadBits);
+    store<u64>(load<u32>(span, 28), u64(u32(i32x4.extract_lane(stored, 3))) << leadBits);
+    const growth = i32x4.add(i32x4.add(sizes, i32x4.splat(1)), marks);
+    const none = i32x4.splat(0);
+    v128.store(span, i32x4.add(v128.load(span), v128.shuffle<u32>(none, growth, 0, 4, 1, 5)));
+    v128.store(span, i32x4.add(v128.load(span, 16), v128.shuffle<u32>(none, growth, 2, 6, 3, 7)), 16);
+  }
+  return offset / CELL;
+}
+
+/** Stores the leading cells that have their field's commonest form, and returns how many. */
+function appendUsualCells(kind: i32, field: usize, first: u32, count: u32, spans: usize): u32 {
+  const flags = load<i32>(field, FIELD_FLAGS);
+  const cells = load<u32>(field, FIELD_CELLS) + first * CELL;
+  const lead = u32((flags & IS_OPTIONAL) !== 0);
+  const tag = kind === TEXT_FIELD ? TEXT_CELL : NUMBER_CELL;
+  if (flags & IS_DESCENDING || !areAll(load<u32>(field, FIELD_TAGS) + first, count, tag)) return 0;
+  if (kind === TEXT_FIELD) return appendShortTexts(cells, count, lead, u32(!(flags & IS_LAST)), spans);
+  if (kind === NUMERAL_FIELD) return appendSmallIntegers(cells, count, 1, lead, 1, spans);
+  return kind === EXACT_FIELD ? appendSmallIntegers(cells, count, load<f64>(field, FIELD_FACTOR), lead, 0, spans) : 0;
+}
+
+/** Stores `count` cells of a field's vector, from `start` on. Each goes at the end of its own span, which grows. */
+export function appendField(field: usize, start: u32, total: u32, allSpans: usize): void {
   const kind = load<i32>(field, FIELD_KIND);
+  const done = appendUsualCells(kind, field, start, total, allSpans);
+  const first = start + done;
+  const count = total - done;
+  const spans = allSpans + done * CELL;
   if (kind === TEXT_FIELD) inline.always(appendCells(TEXT_FIELD, field, first, count, spans));
   else if (kind === EXACT_FIELD) inline.always(appendCells(EXACT_FIELD, field, first, count, spans));
   else if (kind === NUMERAL_FIELD) inline.always(appendCells(NUMERAL_FIELD, field, first, count, spans));

@@ -6,34 +6,38 @@ import { rowCount } from './window';
 /** A text is sought in this many slots of a dictionary, so no input can make the search long. */
 const MOST_PROBES = 4;
 
+/** The first of a text's slots from `home` on that has it or can take it, or -1. */
+function search(dictionary: usize, home: i32, text: v128): i32 {
+  for (let probe = 0; probe < MOST_PROBES; probe++) {
+    const index = (home + probe) & (DICTIONARY_SLOTS - 1);
+    const slot = dictionary + (index << 4);
+    if (load<u8>(slot, 15) === 0) v128.store(slot, text);
+    if (!v128.any_true(v128.xor(v128.load(slot), text))) return index;
+  }
+  return -1;
+}
+
 /**
  * Writes each short text's slot in a dictionary to `numbers`, or -1 where it has none. Returns how many had none.
- * The dictionary starts as zeros, and keeps the texts that come first.
+ * The dictionary starts as zeros, and keeps the texts that come first. A slot ends in its text's length plus one.
  */
 export function numberTexts(dictionary: usize, cells: usize, tags: usize, numbers: usize): u32 {
+  const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   let missed: u32 = 0;
-  for (let row: u32 = 0; row < rowCount; row++) {
+  for (let row: u32 = 0, count = rowCount; row < count; row++) {
     const start = load<u32>(cells + row * CELL);
     const length = load<u32>(cells + row * CELL, 4) - start;
     let number = -1;
     if (load<u8>(tags + row) === TEXT_CELL && length < 16) {
-      const head = load<u64>(start) & (length < 8 ? (u64(1) << u64(8 * length)) - 1 : u64.MAX_VALUE);
-      const tail = (length > 8 ? load<u64>(start + length - 8) >> 8 : 0) | (u64(length + 1) << 56);
-      const home = i32(((head ^ (head >> 29) ^ rotl<u64>(tail, 17)) * 0x1e3779b97f4a7d) >> 50);
-      for (let probe = 0; probe < MOST_PROBES; probe++) {
-        const index = (home + probe) & (DICTIONARY_SLOTS - 1);
-        const slot = dictionary + (index << 4);
-        if (((load<u64>(slot) ^ head) | (load<u64>(slot, 8) ^ tail)) !== 0) {
-          if (load<u64>(slot, 8) !== 0) continue;
-          store<u64>(slot, head);
-          store<u64>(slot, tail, 8);
-        }
-        number = index;
-        break;
-      }
+      const bytes = v128.and(v128.load(start), i8x16.gt_s(i8x16.splat(i8(length)), lanes));
+      const text = i8x16.replace_lane(bytes, 15, i8(length + 1));
+      const word = u64(i64x2.extract_lane(text, 0)) ^ rotl<u64>(i64x2.extract_lane(text, 1), 17);
+      number = i32((word * 0x9e3779b97f4a7c15) >> 52) & (DICTIONARY_SLOTS - 1);
+      if (v128.any_true(v128.xor(v128.load(dictionary + (number << 4)), text)))
+        number = search(dictionary, number, text);
     }
     store<i32>(numbers + (row << 2), number);
-    missed += u32(number < 0);
+    missed += u32(number) >> 31;
   }
   return missed;
 }

@@ -132,8 +132,10 @@ export const IS_LAST = 4;
 export const SLOT_KEY = 16;
 /** The table takes this many keys at a time. */
 export const CHUNK = 512;
+/** How many random bytes a table's hash takes. */
+export const TABLE_SEEDS = 48;
 /** The working memory of a table, apart from room for CHUNK slots. */
-export const TABLE_WORKSPACE = 16 + (CHUNK + SLOT_KEY + 1) * SLOT_KEY;
+export const TABLE_WORKSPACE = TABLE_SEEDS + CHUNK * 4 + (CHUNK + 2 * SLOT_KEY + 1) * SLOT_KEY;
 
 /** What a group's slot takes to rank its best records, and what each of those records takes. */
 export const BEST_STATE = 16;

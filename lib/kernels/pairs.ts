@@ -33,6 +33,8 @@ import { keyLength, recordSize, setWrittenEnd, writeHeader } from './record';
 const FIELD_OVERHEAD: u32 = 16;
 /** The kernels' copies write whole vectors, so they may pass the end of a stored field by this much. */
 const OVERRUN: u32 = 16;
+/** A rough bound up to this wastes no room that matters. */
+const SHORT_SPAN: u32 = 127;
 
 /** A bound on the stored size of any of these cells of a field. */
 function boundOf(field: usize, first: u32, count: u32): u32 {
@@ -42,10 +44,19 @@ function boundOf(field: usize, first: u32, count: u32): u32 {
   let anyTags = i8x16.splat(0);
   for (let pair: u32 = 0; pair < count; pair += 16) anyTags = v128.or(anyTags, v128.load(tags + pair));
   if (!v128.any_true(v128.and(anyTags, i8x16.splat(1)))) return FIELD_OVERHEAD;
-  let longest: u32 = 0;
-  for (let pair: u32 = 0; pair < count; pair++) {
-    const length = load<u32>(cells + pair * CELL, 4) - load<u32>(cells + pair * CELL);
-    longest |= length & -(u32(load<u8>(tags + pair)) & 1);
+  // Two cells at a time. What is no span, or is past the last, can only make the bound higher.
+  let lengths = i32x4.splat(0);
+  for (let cell = cells, end = cells + count * CELL; cell < end; cell += 2 * CELL) {
+    const two = v128.load(cell);
+    lengths = v128.or(lengths, i32x4.sub(i64x2.shr_u(two, 32), two));
+  }
+  let longest = u32(i32x4.extract_lane(lengths, 0) | i32x4.extract_lane(lengths, 2));
+  if (longest > SHORT_SPAN) {
+    longest = 0;
+    for (let pair: u32 = 0; pair < count; pair++) {
+      const length = load<u32>(cells + pair * CELL, 4) - load<u32>(cells + pair * CELL);
+      longest |= length & -(u32(load<u8>(tags + pair)) & 1);
+    }
   }
   return 2 * min<u32>(longest, LONGEST_SPAN) + FIELD_OVERHEAD;
 }
@@ -55,10 +66,10 @@ function openSpans(fields: usize, fieldsEnd: usize, first: u32, most: u32, spans
   let stride = OVERRUN;
   for (let field = fields; field < fieldsEnd; field += FIELD) stride += boundOf(field, first, most);
   const count = min(max<u32>(u32(limit - to) / stride, 1), most);
-  for (let pair: u32 = 0; pair < count; pair++) {
-    store<u32>(spans + pair * CELL, to + pair * stride);
-    store<u32>(spans + pair * CELL, to + pair * stride, 4);
-  }
+  const step = i32x4.splat(2 * stride);
+  let two = i32x4(i32(to), i32(to), i32(to + stride), i32(to + stride));
+  for (let span = spans, end = spans + count * CELL; span < end; span += 2 * CELL, two = i32x4.add(two, step))
+    v128.store(span, two);
   return count;
 }
 

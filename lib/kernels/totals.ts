@@ -1,7 +1,7 @@
 // Counts, sums and extremes as 64-bit integers, which add up exactly and in any order. They lie in the table's slots.
 // A plan is a list of 32-bit measures, one for each of a key's totals.
 
-import { copy, firstLanes } from './bytes';
+import { areAll, copy } from './bytes';
 import { FRACTION_UNITS, fractionOf, swapped, writeInteger } from './codec';
 import {
   CELL,
@@ -51,13 +51,6 @@ function amountsOf(measure: i32, values: v128, factor: v128): v128 {
   return v128.or(low, f64x2.ne(f64x2.trunc(low), low));
 }
 
-function areAllNumbers(tags: usize, count: u32): bool {
-  let otherTags = i8x16.splat(0);
-  for (let pair: u32 = 0; pair < count; pair += 16)
-    otherTags = v128.or(otherTags, v128.and(v128.load(tags + pair), inline.always(firstLanes(count - pair))));
-  return !v128.any_true(otherTags);
-}
-
 /** The bits of `orderedBits`, for two cells at once, inverted by `flip`. */
 function measureExtremes(flip: i64, cells: usize, tags: usize, count: u32, amounts: usize, leftOut: usize): void {
   const flips = i64x2.splat(flip);
@@ -66,7 +59,7 @@ function measureExtremes(flip: i64, cells: usize, tags: usize, count: u32, amoun
     const inverted = v128.or(i64x2.lt_s(bits, i64x2.splat(0)), i64x2.splat(i64.MIN_VALUE));
     v128.store(amounts + at, v128.xor(v128.xor(bits, inverted), flips));
   }
-  if (areAllNumbers(tags, count)) return;
+  if (areAll(tags, count, NUMBER_CELL)) return;
   for (let pair: u32 = 0; pair < count; pair++) {
     const tag = load<u8>(tags + pair);
     if (tag !== NUMBER_CELL) store<u64>(amounts + pair * CELL, 0);
@@ -94,7 +87,7 @@ function measureAmounts(
     sizes = f64x2.add(sizes, f64x2.abs(two));
   }
   let size = f64x2.extract_lane(sizes, 0) + f64x2.extract_lane(sizes, 1);
-  if (size < LARGEST_AMOUNT && inline.always(areAllNumbers(tags, count))) return size;
+  if (size < LARGEST_AMOUNT && areAll(tags, count, NUMBER_CELL)) return size;
   size = 0;
   for (let pair: u32 = 0; pair < count; pair++) {
     const tag = load<u8>(tags + pair);
@@ -138,20 +131,35 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
   return 0;
 }
 
+function isExtreme(plan: usize, index: u32): bool {
+  return load<i32>(plan + (index << 2)) >= MEASURE_LEAST;
+}
+
 /** Adds a chunk to the slots that were found for it. Each total's amounts are a whole chunk after those of the one before. */
 export function addTotals(plan: usize, width: u32, found: usize, count: u32, allAmounts: usize): void {
   for (let index: u32 = 0; index < width; index++) {
     const amounts = allAmounts + index * CHUNK * CELL;
     const offset = SLOT_KEY + index * CELL;
-    const isExtreme = load<i32>(plan + (index << 2)) >= MEASURE_LEAST;
-    for (let at: u32 = 0; isExtreme && at < count << 2; at += 4) {
-      const total = load<u32>(found + at) + offset;
-      const amount = load<u64>(amounts + 2 * at);
-      if (amount > load<u64>(total)) store<u64>(total, amount);
-    }
-    for (let at: u32 = 0; !isExtreme && at < count << 2; at += 4) {
-      const total = load<u32>(found + at) + offset;
-      store<u64>(total, load<u64>(total) + load<u64>(amounts + 2 * at));
+    const end = found + (count << 2);
+    let amount = amounts;
+    if (isExtreme(plan, index)) {
+      for (let slot = found; slot < end; slot += 4, amount += CELL) {
+        const total = load<u32>(slot) + offset;
+        if (load<u64>(amount) > load<u64>(total)) store<u64>(total, load<u64>(amount));
+      }
+    } else if (index + 1 < width && !isExtreme(plan, index + 1)) {
+      // Neighbours are added in one step.
+      index++;
+      for (let slot = found; slot < end; slot += 4, amount += CELL) {
+        const total = load<u32>(slot) + offset;
+        const two = v128.load64_lane(amount + CHUNK * CELL, v128.load64_zero(amount), 1);
+        v128.store(total, i64x2.add(v128.load(total), two));
+      }
+    } else {
+      for (let slot = found; slot < end; slot += 4, amount += CELL) {
+        const total = load<u32>(slot) + offset;
+        store<u64>(total, load<u64>(total) + load<u64>(amount));
+      }
     }
   }
 }
@@ -170,7 +178,7 @@ function writeRecord(
   let at = to + HEADER + length;
   for (let index: u32 = 0; index < width; index++) {
     const total = load<i64>(totals + index * stride);
-    if (load<i32>(plan + (index << 2)) < MEASURE_LEAST) at = inline.always(writeInteger(at, total));
+    if (!isExtreme(plan, index)) at = inline.always(writeInteger(at, total));
     else {
       store<u64>(at, swapped(total));
       at += CELL;

@@ -1,7 +1,7 @@
 // Compiles a user's job file once, for all threads. The result runs from a data: URL, so nothing is written to disk.
 
 import { readFile } from 'node:fs/promises';
-import { isBuiltin } from 'node:module';
+import { createRequire, isBuiltin } from 'node:module';
 import { dirname, extname, join, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { BuildFailure, BuildOptions, Loader, Plugin } from 'esbuild';
@@ -91,9 +91,14 @@ export const ownPlaces = (onFile?: (path: string) => void): Plugin => ({
   },
 });
 
+/** An `import` would first have Node search all its source for exports, which takes longer than compiling a job. */
+export function compiler(): typeof import('esbuild') {
+  return createRequire(ownDirectory())('esbuild');
+}
+
 /** One ES module for Node. `base` is source for the path or URL that its `require` searches from. */
 export async function bundle(directory: string, base: string, options: BuildOptions): Promise<Compiled> {
-  const { build } = await import('esbuild');
+  const { build } = compiler();
   try {
     const { outputFiles, metafile } = await build({
       metafile: true,

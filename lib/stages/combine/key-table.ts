@@ -1,9 +1,8 @@
 import type { Heap, HeapPlan } from '../../bytes/heap.js';
-import { CELL, CHUNK, SLOT_KEY, TABLE_WORKSPACE } from '../../kernels/layouts.js';
+import { CELL, CHUNK, SLOT_KEY, TABLE_SEEDS, TABLE_WORKSPACE } from '../../kernels/layouts.js';
 import { randomWord } from '../../support/chance.js';
 
 const FIRST_SLOTS = 2048;
-const SEED_WORDS = 4;
 /** A table that can still grow does so when it is half full. One that cannot is filled further. */
 const [GROWING_LOAD, FINAL_LOAD] = [0.5, 0.8];
 /** The part of the memory that slots leave for long keys, at least. */
@@ -65,7 +64,7 @@ export class KeyTable {
     this.slotCount = mostSlots;
     while (this.slotCount > 16 && (this.slotCount >= 2 * FIRST_SLOTS || this.bytesOf(this.slotCount) > size))
       this.slotCount >>= 1;
-    heap.words.set(Array.from({ length: SEED_WORDS }, randomWord), workspace >> 2);
+    heap.words.set(Array.from({ length: TABLE_SEEDS / 4 }, randomWord), workspace >> 2);
     heap.kernels.openTable(workspace, spare, slots, SLOT_KEY + stateSize, longKeys);
     this.clear();
   }

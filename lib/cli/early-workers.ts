@@ -6,7 +6,7 @@ import type { Worker } from 'node:worker_threads';
 import { startWorker } from '../engine/workers/start-worker.js';
 import { ownFile } from '../loader/own-files.js';
 import { usableCores } from '../support/cores.js';
-import { optimiseOnlyHotCode } from '../support/optimiser.js';
+import { tuneV8 } from '../support/v8-flags.js';
 
 const LARGE_INPUT = 8 << 20;
 const FILES_SEEN = 16;
@@ -63,5 +63,5 @@ export function leaveTasksToWorkers(): void {
 
 /** For a run's request. */
 export function commandThreads(): { newWorker(): Worker; takesTasks: boolean } {
-  return { newWorker: () => (waiting.shift() ?? start()).once('message', optimiseOnlyHotCode), takesTasks };
+  return { newWorker: () => (waiting.shift() ?? start()).once('message', tuneV8), takesTasks };
 }

@@ -69,6 +69,23 @@ test.each([
   for (const part of results[0]) expect(Math.abs(part.length - 2000)).toBeLessThan(800);
 });
 
+test('a random sample is the keys of lowest priority, and of equal ones the earliest', () => {
+  const sampler = createSampler({
+    sampler: 'random',
+    rate: 0.9,
+    samples: 100,
+    splits: undefined,
+    seed: 0,
+    splitSize: 1e9,
+  });
+  const drawn = WORDS.map((key) => ({ key, priority: Math.floor(random() * 1024) / 1024 }));
+  const candidates = new Writer();
+  for (const { key, priority } of drawn) writeCandidate(candidates, Buffer.from(key), 0, priority);
+  sampler.add(0, candidates.bytes.subarray(0, candidates.at));
+  const lowest = drawn.sort((a, b) => a.priority - b.priority).slice(0, 100);
+  expect(sampler.sample().map(String)).toEqual(lowest.map(({ key }) => key));
+});
+
 test('a job may name its own partitioner, and the run overrules it', async () => {
   const job = keysJob({ partitioner: 'total-order', reducers: 2 });
   expect(await partsOf(job, [...'dcba'], {})).toEqual([

@@ -104,6 +104,39 @@ test('any keys, values, folds and formats give the bytes of the general code', a
   await fc.assert(property, { seed: 4, numRuns: 400 });
 });
 
+test.each([
+  ['int', t.int, -1],
+  ['optional int', t.int.optional(), 2 ** 32],
+  ['decimal', t.decimal(2), 0.07],
+  ['numeral', t.numeral, 0.5],
+  ['optional numeral', t.numeral.optional(), 2 ** 24],
+])('a key of type %s is the same whether it is stored four at a time or alone', async (_name, type, other) => {
+  const edges = [0, 1, 63, 64, 255, 256, 655, 656, 65_535, 65_536, 167_772, 2 ** 24 - 1].filter(
+    (edge) => type.scale !== 2 || edge * 100 < 2 ** 24,
+  );
+  // From the other number on, the rest of the chunk is stored one at a time.
+  const keys = [...times(4 * edges.length, (i) => edges[i % edges.length]), other, ...edges];
+  const job = defineJob({
+    key: t.tuple(type, t.text),
+    value: t.int,
+    reduce: sum,
+    map: (at, emit) => emit([keys[at], 'x'], 1),
+  });
+  const { records } = await run(job, asLines([...keys.keys()]));
+  const expected = [...edges, other].sort((a, b) => a - b).map((key) => [[key, 'x'], key === other ? 1 : 5]);
+  expect(records).toEqual(expected);
+});
+
+test('a kernel prints a large group, but for the records that need quotes', async () => {
+  const values = times(5000, (i) => (i % 700 === 699 ? `a,${i}` : `v${i}`));
+  const job = defineJob({ key: t.int, value: t.text, map: (at, emit) => emit(at % 2, values[at]) });
+  const lines = [0, 1].flatMap((key) =>
+    values.filter((_, at) => at % 2 === key).map((value) => `${key},${value.includes(',') ? `"${value}"` : value}`),
+  );
+  for (const memory of ['64K', '8M'])
+    expect(await printed(job, asLines([...values.keys()]), { memory, outputFormat: 'csv' })).toContain(asLines(lines));
+});
+
 test('a row that overflows the vectors is kept in order, or undone whole', async () => {
   const job = defineJob({
     map(line, emit, { reject }) {

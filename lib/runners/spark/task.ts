@@ -13,10 +13,10 @@ import { JobStates } from '../../job/job-states.js';
 import { createSampler, splitPoints } from '../../job/samplers.js';
 import type { StepContext } from '../../stages/step-context.js';
 import { openScratch } from '../../storage/scratch-space.js';
-import { optimiseOnlyHotCode } from '../../support/optimiser.js';
 import { useOptionNames } from '../../support/option-names.js';
 import { toPortable } from '../../support/portable-error.js';
 import { type Scope, scoped } from '../../support/scope.js';
+import { tuneV8 } from '../../support/v8-flags.js';
 import { framesOf, SCRIPT, type Send, type SparkSetup, type SparkTask, sender, type TaskReport } from './protocol.js';
 import { blocksOf, endsCleanly, probe, type Split } from './splits.js';
 import { type Frames, TaskWork } from './task-work.js';
@@ -83,7 +83,7 @@ export async function runTask(exported: { default?: unknown }, setup: string): P
     process.exit(1);
   };
   process.on('uncaughtException', fail);
-  await optimiseOnlyHotCode();
+  await tuneV8();
   const source = descriptorSource(0, "the task's input", {});
   await scoped(undefined, (scope) =>
     perform(asJob(exported.default ?? exported), deserialize(Buffer.from(setup, 'base64')), source, send, scope),

@@ -17,7 +17,7 @@ function exportsOf(name) {
     ON_DEMAND.test(name) && /^[a-z]/.test(key) && typeof members[key] === 'function'
       ? `(...parts) => ${module}.${key}(...parts)`
       : `/* @__PURE__ */ (() => ${module}.${key})()`;
-  const named = Object.keys(members).map((key) => `const $${key} = ${exported(key)}; export { $${key} as ${key} };`);
+  const named = Object.keys(members).map((key) => `const $_${key} = ${exported(key)}; export { $_${key} as ${key} };`);
   return [...named, `export default /* @__PURE__ */ ${module};`].join('\n');
 }
 

@@ -185,10 +185,10 @@ async function streaming(rounds) {
   const scripts = ['mapper', 'reducer']
     .map((role) => `--${role} "python3 $ROOT/samples/streaming/${role}.py"`)
     .join(' ');
-  const contenders = ['--workers 1', '--split-size 4M'].map((flags) => mrstream(`${scripts} -r 2 ${flags}`));
+  const contenders = ['--workers 1', '--split-size 16M'].map((flags) => mrstream(`${scripts} -r 2 ${flags}`));
   const [inTurn, split] = await race(contenders, rounds, { IN: input('words', 5e5) });
   printTable(
-    ['Python word count, two reducers', 'One child at a time', '`--split-size 4M`', 'Ratio'],
+    ['Python word count, two reducers', 'One child at a time', '`--split-size 16M`', 'Ratio'],
     [['500,000 lines', time(inTurn), time(split), ratio(split, inTurn)]],
   );
 }

@@ -78,7 +78,7 @@ interface Drawn {
 
 /** The indexes of the priorities, from the lowest, with equal ones in order. A priority is a multiple of 2^-32. */
 function ranking(priorities: readonly number[]): Uint32Array {
-  // Sorting 64-bit integers needs no comparator, and is five times as fast.
+  // As 64-bit integers, they sort with no call of a comparator.
   const words = new Uint32Array(2 * priorities.length);
   for (let index = 0; index < priorities.length; index++) {
     words[2 * index] = index;

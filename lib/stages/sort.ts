@@ -22,11 +22,14 @@ function copyOf(item: HeapRange | LongRecord): Buffer {
   return bytes;
 }
 
-/** While the records are in a heap, a kernel can mark their groups. */
-function batchOf(stepContext: StepContext, item: HeapRange | LongRecord): Batch {
-  const canMark = !(item instanceof LongRecord) && groupsByWholeBytes(stepContext);
-  const lastGroup = canMark ? item.heap.kernels.markGroups(item.start, item.end) - item.start : undefined;
-  return Object.assign(new Batch(copyOf(item), 0, 0), { isCombined: true, isPartitioned: true, lastGroup });
+function batchOf(item: HeapRange | LongRecord): Batch {
+  return Object.assign(new Batch(copyOf(item), 0, 0), { isCombined: true, isPartitioned: true });
+}
+
+/** A kernel can mark groups while the records are in a heap. The marks stay, so only the step's own group stage may follow. */
+function markedBatchOf(range: HeapRange): Batch {
+  const lastGroup = range.heap.kernels.markGroups(range.start, range.end) - range.start;
+  return Object.assign(batchOf(range), { lastGroup });
 }
 
 async function fill(stepContext: StepContext, batches: AsyncIterable<Batch>): Promise<Sorter> {
@@ -42,7 +45,7 @@ async function fill(stepContext: StepContext, batches: AsyncIterable<Batch>): Pr
 export function sortStage(host: StageHost): Stage {
   return hostedStage<Batch, Batch>(host, async function* (stepContext, batches) {
     const sorter = await fill(stepContext, partitioning(stepContext, batches));
-    for (const stretch of sorter.sorted()) yield stretch && batchOf(stepContext, stretch);
+    for (const stretch of sorter.sorted()) yield stretch && batchOf(stretch);
   });
 }
 
@@ -71,7 +74,7 @@ export function mergeStage(host: StageHost, { onRead, largeRecords }: MergeListe
           largeRecords.count(size);
         }
         onRead(size);
-        yield batchOf(stepContext, item);
+        yield item instanceof LongRecord || !groupsByWholeBytes(stepContext) ? batchOf(item) : markedBatchOf(item);
       }
     }
   });

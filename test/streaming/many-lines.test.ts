@@ -41,6 +41,16 @@ test.each([
   expect((await mrstream(args, { cwd: folder({ 'in.txt': SAVED }) })).stdout).toBe(asLines(expected));
 });
 
+test('a slow writer is held back while nobody reads', async () => {
+  const stream = gathering();
+  for (let writes = 0; writes < 8; writes++) {
+    stream.write(Buffer.alloc(100_000));
+    await setTimeout(70);
+  }
+  expect([stream.readableLength, stream.writableNeedDrain]).toEqual([400_000, true]);
+  stream.destroy();
+});
+
 test('small writes are joined, and do not wait for more to come', async () => {
   const stream = gathering();
   const given = [];

@@ -1,4 +1,4 @@
-"""Runs one mrstream job on Spark, which schedules, shuffles, retries and commits.
+"""Runs one mrstream job on Spark, which schedules, shuffles and retries.
 
 Every task is a node child that runs the bundled job. Python only moves large pieces of bytes.
 Usage: spark-submit driver.py plan.json

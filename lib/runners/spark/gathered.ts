@@ -1,4 +1,4 @@
-// Spark's committer takes one file of lines from each task. Any other output is written by the submitter, from what the tasks left.
+// Each of Spark's tasks writes one file of lines. Any other output is written by the submitter, from what the tasks left.
 
 import { createReadStream, readdirSync } from 'node:fs';
 import { join } from 'node:path';

@@ -21,12 +21,14 @@ export function gathering(): Transform {
     size = 0;
     stream.push(joined);
   };
+  // Only what `transform` itself passes on can hold the writer back, so behind a slow reader it is left to that.
+  const passIfWanted = (): unknown => (stream.readableLength > 0 ? timer!.refresh() : pass());
   const stream = new Transform({
     transform(chunk: Buffer, _encoding, done) {
       held.push(chunk);
       size += chunk.length;
       if (size >= WORTH_PASSING) pass();
-      else timer ??= setTimeout(pass, LONGEST_WAIT_MS);
+      else timer ??= setTimeout(passIfWanted, LONGEST_WAIT_MS);
       done();
     },
     flush(done) {

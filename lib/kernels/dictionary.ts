@@ -1,5 +1,6 @@
 // Numbers the repeated texts of a column, so that each becomes a string once.
 
+import { firstLanes } from './bytes';
 import { CELL, DICTIONARY_SLOTS, TEXT_CELL } from './layouts';
 import { rowCount } from './window';
 
@@ -22,14 +23,13 @@ function search(dictionary: usize, home: i32, text: v128): i32 {
  * The dictionary starts as zeros, and keeps the texts that come first. A slot ends in its text's length plus one.
  */
 export function numberTexts(dictionary: usize, cells: usize, tags: usize, numbers: usize): u32 {
-  const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   let missed: u32 = 0;
   for (let row: u32 = 0, count = rowCount; row < count; row++) {
     const start = load<u32>(cells + row * CELL);
     const length = load<u32>(cells + row * CELL, 4) - start;
     let number = -1;
     if (load<u8>(tags + row) === TEXT_CELL && length < 16) {
-      const bytes = v128.and(v128.load(start), i8x16.gt_s(i8x16.splat(i8(length)), lanes));
+      const bytes = v128.and(v128.load(start), inline.always(firstLanes(length)));
       const text = i8x16.replace_lane(bytes, 15, i8(length + 1));
       const word = u64(i64x2.extract_lane(text, 0)) ^ rotl<u64>(i64x2.extract_lane(text, 1), 17);
       number = i32((word * 0x9e3779b97f4a7c15) >> 52) & (DICTIONARY_SLOTS - 1);

@@ -20,7 +20,7 @@ function partitionerOf({ step, settings, context }: StepContext): Partitioner | 
   return () => Math.floor(randomAt(seed, 0, dealt++, 0) * partitioning.reducers);
 }
 
-function assign(bytes: Buffer, partitioner: Partitioner, stepContext: StepContext): void {
+export function assignPartitions(bytes: Buffer, partitioner: Partitioner, stepContext: StepContext): void {
   const view = viewOf(bytes);
   const page = new Page(bytes);
   const reader = new Reader().on(page);
@@ -40,7 +40,7 @@ function assign(bytes: Buffer, partitioner: Partitioner, stepContext: StepContex
 export async function* partitioning(stepContext: StepContext, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
   const partitioner = partitionerOf(stepContext);
   for await (const batch of batches) {
-    if (partitioner && !batch.isPartitioned) assign(batch.bytes, partitioner, stepContext);
+    if (partitioner && !batch.isPartitioned) assignPartitions(batch.bytes, partitioner, stepContext);
     batch.isPartitioned = true;
     yield batch;
   }

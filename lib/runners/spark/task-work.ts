@@ -1,7 +1,7 @@
 // A Spark task is a pipeline of the same stages as a local one, with frames at its ends.
 
 import { serialize } from 'node:v8';
-import { asBuffer, recycle, viewOf } from '../../bytes/pool.js';
+import { asBuffer, recycle } from '../../bytes/pool.js';
 import { countGroups, emptyRunCounters, type RunCounters } from '../../engine/counters.js';
 import { isSampled } from '../../engine/run-state.js';
 import { mapPipeline, reducePipeline, through } from '../../engine/tasks/pipelines.js';
@@ -13,15 +13,15 @@ import { type OutputSpec, outputSpec } from '../../formats/output/output-spec.js
 import type { Job } from '../../job/job.js';
 import type { JobStates } from '../../job/job-states.js';
 import type { KeyOrder } from '../../job/key-order.js';
+import type { Partitioner } from '../../job/partitioners.js';
 import { createSampler } from '../../job/samplers.js';
-import { HEADER, PARTITION } from '../../kernels/layouts.js';
-import { keyEnd, recordEnd } from '../../sort/record.js';
 import { clearRegion, RunStore } from '../../sort/run-store.js';
 import type { Scratch } from '../../sort/scratch.js';
 import { Batch } from '../../stages/batch.js';
 import { outputNames } from '../../stages/format.js';
 import { BadRecordTracker } from '../../stages/map/bad-record-tracker.js';
 import type { BlockReport, MapInput } from '../../stages/map/map.js';
+import { assignPartitions } from '../../stages/partition.js';
 import { hasPassed } from '../../stages/reduce/group-tracker.js';
 import type { ReduceOptions } from '../../stages/reduce/reduce.js';
 import { StepContext } from '../../stages/step-context.js';
@@ -38,18 +38,17 @@ export function isCutLater({ steps }: Pick<SparkSetup, 'steps'>, step: number): 
   return partitioner === 'total-order' && reducers > 1;
 }
 
-/** Writes each record's partition in a total order into it. */
-function cutAt(points: readonly Buffer[], bytes: Buffer, order: KeyOrder): void {
-  const view = viewOf(bytes);
-  for (let record = 0; record < bytes.length; record = recordEnd(view, record)) {
+/** A total order's partitions, for keys that come in any order. */
+function partitionerAt(points: readonly Buffer[], order: KeyOrder): Partitioner {
+  return ({ bytes, at, end }) => {
     let low = 0;
     for (let high = points.length; low < high; ) {
       const middle = (low + high) >> 1;
-      if (hasPassed(order, points[middle]!, bytes, record + HEADER, keyEnd(view, record))) low = middle + 1;
+      if (hasPassed(order, points[middle]!, bytes, at, end)) low = middle + 1;
       else high = middle;
     }
-    view.setUint16(record + PARTITION, low);
-  }
+    return low;
+  };
 }
 
 async function* batchesOf(frames: Frames): AsyncGenerator<Batch> {
@@ -129,9 +128,10 @@ export class TaskWork {
   cut(step: number, frames: Frames): Promise<void> {
     const stepContext = this.stepContexts[step]!;
     const points = this.task.points!.map((point) => Buffer.from(point, 'latin1'));
+    const partitioner = partitionerAt(points, stepContext.order);
     async function* batches(): AsyncGenerator<Batch> {
       for await (const batch of batchesOf(frames)) {
-        cutAt(points, batch.bytes, stepContext.order);
+        assignPartitions(batch.bytes, partitioner, stepContext);
         yield batch;
       }
     }

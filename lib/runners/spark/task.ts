@@ -83,7 +83,7 @@ export async function runTask(exported: { default?: unknown }, setup: string): P
     process.exit(1);
   };
   process.on('uncaughtException', fail);
-  await tuneV8();
+  tuneV8();
   const source = descriptorSource(0, "the task's input", {});
   await scoped(undefined, (scope) =>
     perform(asJob(exported.default ?? exported), deserialize(Buffer.from(setup, 'base64')), source, send, scope),

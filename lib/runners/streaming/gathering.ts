@@ -15,8 +15,7 @@ export function gathering(): Transform {
     timer = undefined;
     if (size === 0) return;
     const chunks = held.splice(0);
-    const joined = Buffer.allocUnsafeSlow(size);
-    chunks.reduce((at, chunk) => at + chunk.copy(joined, at), 0);
+    const joined = Buffer.concat(chunks);
     for (const chunk of chunks) if (chunk.length === chunk.buffer.byteLength) discard(chunk.buffer);
     size = 0;
     stream.push(joined);

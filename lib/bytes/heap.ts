@@ -5,7 +5,7 @@ import { instantiateKernels } from './kernels.js';
 export const SLACK = 128;
 
 /** Heaps are reused within a purpose, so that the pages one of them has touched stay within that purpose's budget. */
-export type Purpose = 'map' | 'rows' | 'table' | 'sort' | 'index' | 'reduce' | 'record';
+export type Purpose = 'map' | 'rows' | 'table' | 'partition' | 'sort' | 'index' | 'reduce' | 'record';
 
 const idle = new Map<Purpose, WeakRef<Heap>[]>();
 

@@ -15,9 +15,11 @@ export { unpackSnappy } from './parquet-snappy';
 export { copyStagedCells, listStagedRows, skipKnownCells, skipStagedCells, stagedEnd } from './parquet-staged';
 export { printTimes } from './parquet-times';
 export { checkNumbers, flagOtherCells, shiftTexts } from './parquet-windows';
+export { partitionTexts } from './partition';
 export { openPrinter, printedGroups, printedLines, printedRecords, printGroups, printRecords } from './print';
 export { gather, openSort, sortFurther } from './radix';
 export { writtenEnd } from './record';
+export { countRepeats, takeRepeatsWritten, writeRepeats } from './repeats';
 export { scannedLines, scannedOnlyAscii, scanTable } from './scan';
 export {
   emptyTable,

@@ -19,6 +19,10 @@ export const STARTS_GROUP = 2;
 export const TOTALS = 4;
 /** Both flags together. The value is a pack of many values, each a float for each of its fields, with NaN for null. */
 export const PACK = 5;
+/** In a step with no fold: the record stands for several equal pairs, and its value is followed by how many. */
+export const REPEATED = 1;
+/** The size of that count. */
+export const REPEAT_COUNT = 2;
 
 // The radix sort moves entries: a prefix of the key, and then the record's address.
 export const SORT_ENTRY = 16;

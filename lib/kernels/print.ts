@@ -24,6 +24,7 @@ import {
   CELL,
   EXACT_FIELD,
   FIELD_FACTOR,
+  FIELD_FLAGS,
   FIELD_KIND,
   FROM_COUNT,
   FROM_KEY,
@@ -32,6 +33,8 @@ import {
   FROM_NOTHING,
   FROM_VALUE,
   HEADER,
+  IS_LAST,
+  IS_OPTIONAL,
   ITEM,
   ITEM_COUNT,
   ITEM_FIELD,
@@ -50,15 +53,19 @@ import {
   NUMERAL_FIELD,
   ORIGIN,
   PARTITION,
+  REPEAT_COUNT,
   STARTS_GROUP,
   TABLE_STYLE,
   TEXT_CELL,
+  TEXT_FIELD,
   TEXT_STYLE,
   TOTALS,
+  VALUE_LENGTH,
   VERBATIM_STYLE,
 } from './layouts';
-import { keyLength, recordSize, setWrittenEnd } from './record';
+import { keyLength, recordSize, repeatsOf, setWrittenEnd } from './record';
 
+const LF: u32 = 0x0a;
 const QUOTE: u32 = 0x22;
 const SPACE: u32 = 0x20;
 const NULL_TEXT: u32 = 0x6c6c756e;
@@ -78,6 +85,10 @@ let mostLines: u32 = 0;
 let lineCount: u32 = 0;
 let groupCount: u32 = 0;
 let recordCount: u32 = 0;
+/** Whether a line is a key and a value that are one text each, verbatim. */
+let isTwoTexts = false;
+/** 1 if such a value starts with a byte that says whether it is null. */
+let nullMark: u32 = 0;
 
 /** With a `totalCount` of 0, each of a group's first `most` records is a line. Otherwise each group is, and its totals are added up at `room`. */
 export function openPrinter(
@@ -98,6 +109,20 @@ export function openPrinter(
   plan = measures;
   width = totalCount;
   totals = room;
+  isTwoTexts =
+    style === VERBATIM_STYLE &&
+    isWholeText(items, FROM_KEY, IS_LAST) &&
+    isWholeText(items + ITEM, FROM_VALUE, IS_LAST | IS_OPTIONAL) &&
+    load<u32>(items + ITEM, ITEM_PREFIX_LENGTH) === 1;
+  nullMark = u32(isTwoTexts && (load<i32>(load<u32>(items + ITEM, ITEM_FIELD), FIELD_FLAGS) & IS_OPTIONAL) !== 0);
+}
+
+/** Whether an item shows a text that is all of the key or of the value, and has no flag but those `allowed`. */
+function isWholeText(item: usize, source: i32, allowed: i32): bool {
+  if (load<i32>(item, ITEM_SOURCE) !== source || !(load<i32>(item, ITEM_FLAGS) & MAY_BE_NULL)) return false;
+  const field = load<u32>(item, ITEM_FIELD);
+  const flags = load<i32>(field, FIELD_FLAGS);
+  return load<i32>(field, FIELD_KIND) === TEXT_FIELD && (flags & IS_LAST) !== 0 && (flags & ~allowed) === 0;
 }
 
 function printText(to: usize, start: usize, end: usize): usize {
@@ -223,6 +248,30 @@ function printLine(to: usize, record: usize): usize {
   return at;
 }
 
+function printTwoTexts(to: usize, record: usize, repeats: u32): usize {
+  const length = keyLength(record);
+  const value = record + HEADER + length;
+  let at = to + length;
+  inline.always(copy(to, record + HEADER, length));
+  if ((load<u8>(value) & nullMark) === 0) {
+    const size = load<u32>(record, VALUE_LENGTH) - nullMark - u32(repeats > 1) * REPEAT_COUNT;
+    store<u8>(at++, delimiter);
+    inline.always(copy(at, value + nullMark, size));
+    at += size;
+  }
+  store<u8>(at++, LF);
+  const size = at - to;
+  for (let left = repeats - 1; left > 0; left--, at += size) inline.always(copy(at, to, size));
+  return at;
+}
+
+/** Prints a record's line, as often as it `repeats`, unless that could pass `limit`. */
+function printRecord(to: usize, record: usize, repeats: u32, limit: usize): usize {
+  if (to + repeats * recordSize(record) > limit) return 0;
+  if (isTwoTexts) return inline.always(printTwoTexts(to, record, repeats));
+  return repeats > 1 ? 0 : printLine(to, record);
+}
+
 function addRecord(record: usize, isFirst: bool): bool {
   if (!(load<u8>(record, ORIGIN) & TOTALS)) return false;
   let at = record + HEADER + keyLength(record);
@@ -267,9 +316,11 @@ export function printGroups(
     let at = printed;
     let records: u32 = 0;
     do {
-      if (++records > largest || at + recordSize(record) > limit) at = 0;
-      else if (width === 0) at = records > mostLines ? at : printLine(at, record);
-      else if (!inline.always(addRecord(record, records === 1))) at = 0;
+      const repeats = width === 0 ? inline.always(repeatsOf(record)) : 1;
+      records += repeats;
+      if (records > largest) at = 0;
+      else if (width === 0) at = records > mostLines ? at : inline.always(printRecord(at, record, repeats, limit));
+      else if (at + recordSize(record) > limit || !inline.always(addRecord(record, records === 1))) at = 0;
       record += recordSize(record);
     } while (at !== 0 && record < end && !(load<u8>(record, ORIGIN) & STARTS_GROUP));
     if (at !== 0 && record < end && width !== 0) at = printLine(at, group);
@@ -289,12 +340,14 @@ export function printRecords(start: usize, end: usize, lines: u32, to: usize, si
   let record = start;
   let printed = to;
   let records: u32 = 0;
-  for (; record < end && printed < to + size && !(load<u8>(record, ORIGIN) & STARTS_GROUP); records++) {
+  while (record < end && printed < to + size && !(load<u8>(record, ORIGIN) & STARTS_GROUP)) {
+    const repeats = inline.always(repeatsOf(record));
     if (records < lines) {
-      const at: usize = printed + recordSize(record) > limit ? 0 : printLine(printed, record);
+      const at = inline.always(printRecord(printed, record, repeats, limit));
       if (at === 0) break;
       printed = at;
     }
+    records += repeats;
     record += recordSize(record);
   }
   groupCount = 0;

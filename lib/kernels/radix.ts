@@ -134,7 +134,8 @@ export function openSort(firstRecord: usize, count: u32, entries: usize): void {
     record += recordSize(record);
   }
   if (otherPartitions !== 0) {
-    depth = 0;
+    // The number's first byte is 0 up to 256 partitions.
+    depth = u32((otherPartitions & 0xff) === 0);
     loadPrefixes(entries, spareEntries, depth);
   }
   stackTop = stack;

@@ -1,4 +1,4 @@
-import { FLAG_BITS, HEADER, KEY_LENGTH, ORIGIN, PARTITION, VALUE_LENGTH } from './layouts';
+import { FLAG_BITS, HEADER, KEY_LENGTH, ORIGIN, PARTITION, REPEAT_COUNT, REPEATED, VALUE_LENGTH } from './layouts';
 
 export function keyLength(record: usize): u32 {
   return load<u32>(record, KEY_LENGTH);
@@ -11,6 +11,12 @@ export function sortKeyLength(record: usize): u32 {
 
 export function recordSize(record: usize): u32 {
   return load<u32>(record, KEY_LENGTH) + load<u32>(record, VALUE_LENGTH) + HEADER;
+}
+
+/** How many pairs a record stands for, in a step with no fold. */
+export function repeatsOf(record: usize): u32 {
+  const count = u32(load<u16>(record + inline.always(recordSize(record)) - REPEAT_COUNT));
+  return select<u32>(count, 1, (load<u8>(record, ORIGIN) & REPEATED) !== 0);
 }
 
 export function blockOf(record: usize): u32 {

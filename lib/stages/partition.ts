@@ -1,3 +1,4 @@
+import { Heap, SLACK } from '../bytes/heap.js';
 import { Page } from '../bytes/page.js';
 import { viewOf } from '../bytes/pool.js';
 import { Reader } from '../bytes/reader.js';
@@ -6,6 +7,7 @@ import { keyPartitioner, type Partitioner, randomAt } from '../job/partitioners.
 import { HEADER, PARTITION } from '../kernels/layouts.js';
 import { keyEnd, recordEnd } from '../sort/record.js';
 import { jobFailure, show } from '../support/errors.js';
+import { TextualType } from '../types/text.js';
 import type { Batch } from './batch.js';
 import type { StageHost } from './host.js';
 import { hostedStage } from './host.js';
@@ -36,14 +38,28 @@ export function assignPartitions(bytes: Buffer, partitioner: Partitioner, stepCo
   page.live = false;
 }
 
+function assignByKernel(records: Buffer, { bytes, kernels }: Heap, reducers: number): void {
+  const end = SLACK + records.copy(bytes, SLACK);
+  kernels.partitionTexts(SLACK, end, reducers);
+  bytes.copy(records, 0, SLACK, end);
+}
+
 /** Writes each record's partition into it. A total order needs none: it is cut after the merge. */
 export async function* partitioning(stepContext: StepContext, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
   const partitioner = partitionerOf(stepContext);
+  const { step, settings, budget } = stepContext;
+  const hashesText = settings.partitioning.partitioner === 'hash' && step.key instanceof TextualType && !step.groupKey;
+  const heap = partitioner && hashesText ? Heap.lease('partition', SLACK + 2 * budget.batch) : undefined;
   for await (const batch of batches) {
-    if (partitioner && !batch.isPartitioned) assignPartitions(batch.bytes, partitioner, stepContext);
+    const { bytes } = batch;
+    if (partitioner && !batch.isPartitioned) {
+      if (heap?.holds(SLACK + bytes.length)) assignByKernel(bytes, heap, settings.partitioning.reducers);
+      else assignPartitions(bytes, partitioner, stepContext);
+    }
     batch.isPartitioned = true;
     yield batch;
   }
+  heap?.release();
 }
 
 export function partitionStage(host: StageHost): Stage {

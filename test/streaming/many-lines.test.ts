@@ -1,11 +1,13 @@
 // Stretches of plain lines pass through kernels, and any other line through the job's own map.
 
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { gathering } from '../../lib/runners/streaming/gathering.js';
+import { gathered } from '../../lib/runners/streaming/gathering.js';
 import { mrstream } from '../support/cli.js';
 import { folder } from '../support/files.js';
-import { asLines, byBytes, times } from '../support/jobs.js';
+import { asLines, byBytes, grouped, times } from '../support/jobs.js';
 import { seeded } from '../support/streams.js';
 
 const random = seeded(3);
@@ -41,22 +43,59 @@ test.each([
   expect((await mrstream(args, { cwd: folder({ 'in.txt': SAVED }) })).stdout).toBe(asLines(expected));
 });
 
-test('a slow writer is held back while nobody reads', async () => {
-  const stream = gathering();
-  for (let writes = 0; writes < 8; writes++) {
-    stream.write(Buffer.alloc(100_000));
-    await setTimeout(70);
+/** Keys of many lengths and bytes, whose values stay the same for a while and then change. */
+const COUNTS = times(40_000, (i) => {
+  const number = Math.floor(random() ** 4 * 3000);
+  const value = random() < 0.97 ? `${(number + (i >> 12)) % 3}` : pick('', '13 bytes long', 'fourteen bytes', 'a\tb');
+  return [`${'é-'.repeat(number % 14)}${number || ''}`, value];
+});
+const hashOf = (key) => new Int8Array(Buffer.from(key)).reduce((hash, byte) => (Math.imul(hash, 31) + byte) | 0, 1);
+
+test.each([
+  ['64K', 0, 1],
+  ['4M', 2, 3],
+  ['64M', 0, 300],
+])('repeated lines keep their order and their count, with %s, %i workers and %i reducers', async (...settings) => {
+  const [memory, workers, reducers] = settings.map(String);
+  const cwd = folder({ 'in.txt': asLines(COUNTS.map((pair) => pair.join('\t'))) });
+  const flags = ['-m', memory, '--workers', workers, '-r', reducers, '--stats', 'stats'];
+  const { stdout } = await mrstream(['--mapper', 'cat', ...flags, 'in.txt'], { cwd });
+  const partitionOf = (key) => (hashOf(key) & 0x7fffffff) % reducers;
+  const groups = grouped(COUNTS).sort(([a], [b]) => partitionOf(a) - partitionOf(b) || byBytes(a, b));
+  expect(stdout).toBe(asLines(groups.flatMap(([key, values]) => values.map((value) => `${key}\t${value}`))));
+  const { counters, largestGroups } = JSON.parse(readFileSync(join(cwd, 'stats'), 'utf8'));
+  expect(counters).toMatchObject({
+    mapOutputRecords: COUNTS.length,
+    combineInputRecords: 0,
+    reduceInputGroups: groups.length,
+    reduceInputRecords: COUNTS.length,
+    reduceOutputRecords: COUNTS.length,
+  });
+  expect(largestGroups[0].records).toBe(Math.max(...groups.map(([, values]) => values.length)));
+});
+
+test('repeated lines take far less room in the sort', async () => {
+  const cwd = folder({ 'in.txt': 'one\t1\ntwo\t1\n'.repeat(100_000) });
+  const flags = ['-m', '1M', '--workers', '0', '--stats', 'stats'];
+  const { stdout } = await mrstream(['--mapper', 'cat', '--reducer', 'uniq -c', ...flags, 'in.txt'], { cwd });
+  expect(stdout.trim().split(/\s+/)).toEqual(['100000', 'one', '1', '100000', 'two', '1']);
+  expect(JSON.parse(readFileSync(join(cwd, 'stats'), 'utf8')).counters.spilledBytes).toBe(0);
+});
+
+test('a writer is held back while nobody reads', async () => {
+  let asked = 0;
+  async function* endless() {
+    for (; ; asked++) yield Buffer.alloc(1 << 16);
   }
-  expect([stream.readableLength, stream.writableNeedDrain]).toEqual([400_000, true]);
-  stream.destroy();
+  const { value } = await gathered(endless()).next();
+  await setTimeout(50);
+  expect([value.length, asked]).toEqual([(asked + 1) << 16, expect.toSatisfy((count) => count < 8)]);
 });
 
 test('small writes are joined, and do not wait for more to come', async () => {
-  const stream = gathering();
-  const given = [];
-  stream.on('data', (chunk) => given.push(String(chunk)));
-  for (const text of ['a\n', 'b\n']) stream.write(text);
-  await setTimeout(100);
-  expect(given).toEqual(['a\nb\n']);
-  stream.destroy();
+  async function* stalling() {
+    yield* ['a\n', 'b\n'].map((text) => Buffer.from(text));
+    await new Promise(() => {});
+  }
+  expect(String((await gathered(stalling()).next()).value)).toBe('a\nb\n');
 });

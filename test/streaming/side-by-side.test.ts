@@ -34,6 +34,12 @@ test('--split-size cuts a plain input at line breaks, and keeps one part for it'
   });
 });
 
+test('the splits are about equal, so that no short one is left over', async () => {
+  const cwd = folder({ 'in.txt': 'line\n'.repeat(12) });
+  const { stdout } = await mrstream(['--mapper', 'wc -l', '--split-size', '50', '-r', '0', 'in.txt'], { cwd });
+  expect(stdout.trim().split(/\s+/)).toEqual(['6', '6']);
+});
+
 test('of several mappers that fail, the first in the input is reported', async () => {
   const cwd = folder({ 'in/a': '', 'in/b': '' });
   const mapper =

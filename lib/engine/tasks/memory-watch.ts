@@ -4,7 +4,7 @@
 import { getHeapStatistics } from 'node:v8';
 import { collectGarbage } from '../../bytes/garbage.js';
 import { emptyPool } from '../../bytes/pool.js';
-import { MB } from '../../bytes/size.js';
+import { KB, MB } from '../../bytes/size.js';
 import { clock } from '../../support/clock.js';
 import type { Scope } from '../../support/scope.js';
 
@@ -12,7 +12,9 @@ import type { Scope } from '../../support/scope.js';
 const [BELOW, ABOVE] = [32 * MB, 64 * MB];
 /** The least growth of the heap that is worth a collection. */
 const LEAST_GROWTH = 8 * MB;
-const CHECK_INTERVAL_MS = 20;
+const [CHECK_INTERVAL_MS, LONGEST_INTERVAL_MS] = [20, 500];
+/** Far from the promise, it looks again before RSS could have got there at this rate. */
+const FASTEST_GROWTH_PER_MS = 2 * MB;
 /** After a collection it waits so many times as long as that took. */
 const REST = 16;
 /** It waits less when RSS is in the last of the room below the promise. */
@@ -34,15 +36,23 @@ export class MemoryWatch {
 
   /** For a thread that has more to do than tasks. */
   checkUntilEnd(scope: Scope): void {
-    const timer = setInterval(() => this.check(), CHECK_INTERVAL_MS).unref();
-    scope.defer(() => clearInterval(timer));
+    let timer: NodeJS.Timeout;
+    const checkAgain = (): void => {
+      this.check();
+      timer = setTimeout(checkAgain, Math.max(this.nextCheck - clock(), CHECK_INTERVAL_MS)).unref();
+    };
+    timer = setTimeout(checkAgain, CHECK_INTERVAL_MS).unref();
+    scope.defer(() => clearTimeout(timer));
   }
 
   /** Cheap enough to be called after every task. */
   check(): void {
     const now = clock();
     if (now < this.nextCheck) return;
-    this.nextCheck = now + CHECK_INTERVAL_MS;
+    // The peak is far cheaper to ask for than the present size.
+    const room = this.promised - BELOW - process.resourceUsage().maxRSS * KB;
+    this.nextCheck = now + Math.min(Math.max(room / FASTEST_GROWTH_PER_MS, CHECK_INTERVAL_MS), LONGEST_INTERVAL_MS);
+    if (room > 0) return;
     if (this.heapFloor > 0) this.heapFloor = Math.min(this.heapFloor, heapSize());
     const excess = excessOver(this.promised);
     if (excess < -BELOW || excess > ABOVE || heapSize() < this.heapFloor + LEAST_GROWTH) return;

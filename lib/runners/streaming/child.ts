@@ -12,7 +12,7 @@ import { tooLong } from '../../formats/input/indexed-text.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
 import { cleanUpOnExit } from '../../support/exit-guard.js';
 import { Scope } from '../../support/scope.js';
-import { gathering } from './gathering.js';
+import { gathered, withoutReadAhead } from './gathering.js';
 
 const COUNTER = /^reporter:counter:([^,]*),([^,]*),\s*([+-]?\d+)\s*$/;
 const DEFAULT_PATH = '/usr/bin:/bin';
@@ -90,7 +90,7 @@ export class Child {
     const env = { ...process.env, ...task.environment };
     // As in Hadoop, a script in the working directory can be named alone. It hides no installed program.
     env.PATH = `${env.PATH ?? DEFAULT_PATH}${delimiter}${process.cwd()}`;
-    this.process = spawn(task.command, { shell: true, detached: true, env });
+    this.process = withoutReadAhead(() => spawn(task.command, { shell: true, detached: true, env }));
     owner.add(this.scope);
     this.scope.defer(() => owner.delete(this.scope));
     cleanUpOnExit(this.scope, () => this.kill())();
@@ -108,7 +108,7 @@ export class Child {
   /** Gives the child's lines, some at a time, while it is fed. A piece of either is valid until the next is asked for. */
   async *run(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Buffer> {
     // Nothing may be awaited before this: Node drops the output of a child that exits while nobody listens.
-    const lines = pipeline(this.process.stdout, gathering(), this.wholeLines(), () => {});
+    const lines = pipeline(this.process.stdout, gathered, this.wholeLines(), () => {});
     const feeding = this.feed(input).catch((error) => {
       lines.destroy(error);
       throw error;

@@ -1,39 +1,61 @@
-import { Transform } from 'node:stream';
+// A script writes a few KB at a time. Waking for each of those, and passing each on, would cost more than sorting them.
+
+import { getDefaultHighWaterMark, setDefaultHighWaterMark } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import { discard } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
+import { clock } from '../../support/clock.js';
+import { orLate } from '../../support/gate.js';
 
-const WORTH_PASSING = 256 * KB;
-const LONGEST_WAIT_MS = 50;
+const WORTH_PASSING = 512 * KB;
+const LONGEST_WAIT_MS = 100;
+/** The most that Node reads at once. A shorter chunk was all that there was. */
+const WHOLE_READ = 64 * KB;
+/** Half of what Linux holds for a script before it makes that wait. */
+const WORTH_WAKING = 96 * KB;
+const LONGEST_NAP_MS = 64;
 
-/** Joins chunks that come in quick succession. A script writes a few KB at a time, and later stages pay by the chunk. */
-export function gathering(): Transform {
+/** Streams that `open` makes read only when they are asked to. */
+export function withoutReadAhead<Opened>(open: () => Opened): Opened {
+  const usual = getDefaultHighWaterMark(false);
+  setDefaultHighWaterMark(false, 0);
+  try {
+    return open();
+  } finally {
+    setDefaultHighWaterMark(false, usual);
+  }
+}
+
+/** How long to leave a script's output with the system, after `size` bytes came of the last nap. */
+function nextNap(last: number, size: number): number {
+  if (size > 1.5 * WORTH_WAKING) return 0;
+  return Math.min(Math.max(last, 0.5) * Math.min(WORTH_WAKING / size, 2), LONGEST_NAP_MS);
+}
+
+function joined(chunks: Buffer[]): Buffer {
+  const all = Buffer.concat(chunks);
+  for (const chunk of chunks) if (chunk.length === chunk.buffer.byteLength) discard(chunk.buffer);
+  return all;
+}
+
+/** Joins the chunks that come in quick succession. */
+export async function* gathered(output: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const chunks = output[Symbol.asyncIterator]();
   const held: Buffer[] = [];
-  let size = 0;
-  let timer: NodeJS.Timeout | undefined;
-  const pass = (): void => {
-    clearTimeout(timer);
-    timer = undefined;
-    if (size === 0) return;
-    const chunks = held.splice(0);
-    const joined = Buffer.concat(chunks);
-    for (const chunk of chunks) if (chunk.length === chunk.buffer.byteLength) discard(chunk.buffer);
-    size = 0;
-    stream.push(joined);
-  };
-  // Only what `transform` itself passes on can hold the writer back, so behind a slow reader it is left to that.
-  const passIfWanted = (): unknown => (stream.readableLength > 0 ? timer!.refresh() : pass());
-  const stream = new Transform({
-    transform(chunk: Buffer, _encoding, done) {
-      held.push(chunk);
-      size += chunk.length;
-      if (size >= WORTH_PASSING) pass();
-      else timer ??= setTimeout(passIfWanted, LONGEST_WAIT_MS);
-      done();
-    },
-    flush(done) {
-      pass();
-      done();
-    },
-  });
-  return stream.on('close', () => clearTimeout(timer));
+  let [size, deadline, nap, sinceNap] = [0, 0, 0, 0];
+  for (let coming = chunks.next(); ; ) {
+    const next = held.length === 0 ? await coming : await orLate(coming, deadline - clock(), true);
+    if (next?.done) break;
+    if (next) {
+      if (held.push(next.value) === 1) [size, deadline] = [0, clock() + LONGEST_WAIT_MS];
+      size += next.value.length;
+      sinceNap += next.value.length;
+    }
+    const isDrained = next && next.value.length < WHOLE_READ;
+    if (!next || size >= WORTH_PASSING || clock() >= deadline) yield joined(held.splice(0));
+    if (isDrained) [nap, sinceNap] = [nextNap(nap, sinceNap), 0];
+    if (isDrained && nap >= 1) await setTimeout(nap);
+    if (next) coming = chunks.next();
+  }
+  if (held.length > 0) yield joined(held);
 }

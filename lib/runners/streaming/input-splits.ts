@@ -44,8 +44,10 @@ export async function* splitsOf(source: Source, size: number, options: SplitOpti
   const { seekable } = source;
   if (!seekable || seekable.end <= size || !(await isPlain(seekable, options)))
     return yield { source, start: 0, end: seekable?.end };
+  // A short last split would leave its core idle while the others finish.
+  const even = Math.ceil(seekable.end / Math.ceil(seekable.end / size));
   for (let [from, end] = [0, 0]; from < seekable.end; from = end) {
-    end = await lineStart(seekable, from + size);
+    end = await lineStart(seekable, from + even);
     const [start, part] = [from, { ...seekable, end }];
     // Nobody has counted the lines above it.
     const file = start === 0 ? source.file : `${source.file} (counting from byte ${start})`;

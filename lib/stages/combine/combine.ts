@@ -13,14 +13,16 @@ import { FoldCombiner } from './fold-combiner.js';
 import { FunctionCombiner } from './function-combiner.js';
 import { PackCombiner } from './pack-combiner.js';
 import { mayCombine } from './places.js';
+import { RepeatCombiner } from './repeat-combiner.js';
 import { TotalsCombiner } from './totals-combiner.js';
 
 function combinerOf(stepContext: StepContext, workspace: Workspace): Combiner | undefined {
   const { step, budget } = stepContext;
-  const { best, packs, totals } = workspace.combiner;
+  const { best, packs, repeats, totals } = workspace.combiner;
   if (!mayCombine(stepContext)) return undefined;
   if (best) return new BestCombiner(stepContext, workspace.pairs, best);
   if (packs) return new PackCombiner(stepContext, workspace.pairs, packs);
+  if (repeats) return new RepeatCombiner(workspace.pairs, repeats);
   const folding = stepContext.folding(step.combine ?? step.reduce);
   if (!folding) return step.combine && new FunctionCombiner(stepContext, step.combine as Reducing);
   if (totals)

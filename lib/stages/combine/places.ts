@@ -5,6 +5,7 @@ import type { PairPlaces } from '../pair-vectors.js';
 import type { StepContext } from '../step-context.js';
 import { type BestPlaces, claimBest } from './best-combiner.js';
 import { claimPacks, type PackPlaces } from './pack-combiner.js';
+import { claimRepeats, type RepeatPlaces } from './repeat-combiner.js';
 import { claimTotals, type TotalsPlaces } from './totals-places.js';
 
 /** One of them at most. */
@@ -12,6 +13,7 @@ export interface CombinerPlaces {
   totals?: TotalsPlaces | undefined;
   best?: BestPlaces | undefined;
   packs?: PackPlaces | undefined;
+  repeats?: RepeatPlaces | undefined;
 }
 
 /** A job's own order may put keys together that differ as bytes, and combining would change the order of their values. */
@@ -22,6 +24,7 @@ export function mayCombine({ step, settings }: StepContext): boolean {
 export function claimCombiner(plan: HeapPlan, stepContext: StepContext, pairs: PairPlaces): CombinerPlaces {
   const { step, budget } = stepContext;
   if (!mayCombine(stepContext)) return {};
+  if (step.inputs[0]!.passedLine?.keyFields) return { repeats: claimRepeats(plan, pairs, budget) };
   const totals = stepContext.totalsPlan(step.combine ?? step.reduce);
   if (totals) return { totals: claimTotals(plan, totals, pairs, budget) };
   return stepContext.packStep()

@@ -5,7 +5,7 @@ import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { Folding } from '../../job/folds/fold.js';
 import type { Reducing } from '../../job/job.js';
 import { valuesPassed } from '../../job/passing.js';
-import { ORIGIN, PACK, PARTIAL, STARTS_GROUP, TOTALS } from '../../kernels/layouts.js';
+import { ORIGIN, PACK, PARTIAL, REPEAT_COUNT, REPEATED, STARTS_GROUP, TOTALS } from '../../kernels/layouts.js';
 import { keyEnd, recordEnd } from '../../sort/record.js';
 import type { Batch } from '../batch.js';
 import { outputBufferOf } from '../format.js';
@@ -33,10 +33,13 @@ class PassingReducer extends Reducer {
         record = this.skipPlainGroups(record);
         this.beginGroup(record);
       }
-      this.groupSize++;
-      if (this.mostValues === undefined)
-        buffer.write([decoder.key(page, view, record), decoder.value(page, view, record)]);
-      else if (this.groupSize <= this.mostValues) buffer.writeYielded(decoder.value(page, view, record));
+      if (bytes[record + ORIGIN]! & REPEATED) this.spellOut(record);
+      else {
+        this.groupSize++;
+        if (this.mostValues === undefined)
+          buffer.write([decoder.key(page, view, record), decoder.value(page, view, record)]);
+        else if (this.groupSize <= this.mostValues) buffer.writeYielded(decoder.value(page, view, record));
+      }
       record = recordEnd(view, record);
       if (record < end && !buffer.isFull && !(bytes[record + ORIGIN]! & STARTS_GROUP))
         record = this.skipPlainRecords(record);
@@ -44,6 +47,17 @@ class PassingReducer extends Reducer {
     this.record = record;
     if (isLast && this.first !== NO_GROUP) this.endGroup();
     return record === end;
+  }
+
+  private spellOut(record: number): void {
+    const { decoder, page } = this;
+    const { view } = this.heap;
+    const valueEnd = recordEnd(view, record) - REPEAT_COUNT;
+    const value = this.stepContext.step.value.read(decoder.at(page, keyEnd(view, record), valueEnd), true);
+    const pair = [decoder.key(page, view, record), value];
+    const repeats = view.getUint16(valueEnd, true);
+    for (let written = 0; written < repeats; written++) this.buffer.write(pair);
+    this.groupSize += repeats;
   }
 }
 

@@ -6,7 +6,7 @@ import { delimiter } from 'node:path';
 import { pipeline, type Readable, Transform, type TransformCallback } from 'node:stream';
 import split2 from 'split2';
 import { CR, LF } from '../../bytes/ascii.js';
-import { discard, recycle, takeRecordBuffer } from '../../bytes/pool.js';
+import { discard, recycle, takeRecordBuffer, viewOf } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
 import { tooLong } from '../../formats/input/indexed-text.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
@@ -42,9 +42,17 @@ function withPlainBreaks(lines: Buffer): Buffer {
   return lines.includes(CR) ? Buffer.from(lines.toString('latin1').replace(/\r\n?/g, '\n'), 'latin1') : lines;
 }
 
+/** Four bytes at a time. */
 export function countLines(lines: Buffer): number {
-  let count = 0;
-  for (let at = 0; at < lines.length; at++) if (lines[at] === LF) count++;
+  const [view, { length }] = [viewOf(lines), lines];
+  let [count, at] = [0, 0];
+  for (; at + 4 <= length; at += 4) {
+    const others = view.getInt32(at, true) ^ (LF * 0x01010101);
+    // The top bit of each byte that is zero.
+    const marks = ~(((others & 0x7f7f7f7f) + 0x7f7f7f7f) | others) & 0x80808080;
+    count += Math.imul(marks >>> 7, 0x01010101) >>> 24;
+  }
+  for (; at < length; at++) if (lines[at] === LF) count++;
   return count;
 }
 

@@ -2,17 +2,24 @@
 
 import { firstLanes } from './bytes';
 import { CELL, DICTIONARY_SLOTS, TEXT_CELL } from './layouts';
+import { setWrittenEnd } from './record';
 import { rowCount } from './window';
 
 /** A text is sought in this many slots of a dictionary, so no input can make the search long. */
 const MOST_PROBES = 4;
 
+let nextFresh: usize = 0;
+
 /** The first of a text's slots from `home` on that has it or can take it, or -1. */
-function search(dictionary: usize, home: i32, text: v128): i32 {
+function search(dictionary: usize, home: i32, text: v128, row: u32): i32 {
   for (let probe = 0; probe < MOST_PROBES; probe++) {
     const index = (home + probe) & (DICTIONARY_SLOTS - 1);
     const slot = dictionary + (index << 4);
-    if (load<u8>(slot, 15) === 0) v128.store(slot, text);
+    if (load<u8>(slot, 15) === 0) {
+      v128.store(slot, text);
+      store<u32>(nextFresh, row);
+      nextFresh += 4;
+    }
     if (!v128.any_true(v128.xor(v128.load(slot), text))) return index;
   }
   return -1;
@@ -21,8 +28,10 @@ function search(dictionary: usize, home: i32, text: v128): i32 {
 /**
  * Writes each short text's slot in a dictionary to `numbers`, or -1 where it has none. Returns how many had none.
  * The dictionary starts as zeros, and keeps the texts that come first. A slot ends in its text's length plus one.
+ * The rows whose texts are new to it are listed at `freshRows`.
  */
-export function numberTexts(dictionary: usize, cells: usize, tags: usize, numbers: usize): u32 {
+export function numberTexts(dictionary: usize, cells: usize, tags: usize, numbers: usize, freshRows: usize): u32 {
+  nextFresh = freshRows;
   let missed: u32 = 0;
   for (let row: u32 = 0, count = rowCount; row < count; row++) {
     const start = load<u32>(cells + row * CELL);
@@ -34,10 +43,11 @@ export function numberTexts(dictionary: usize, cells: usize, tags: usize, number
       const word = u64(i64x2.extract_lane(text, 0)) ^ rotl<u64>(i64x2.extract_lane(text, 1), 17);
       number = i32((word * 0x9e3779b97f4a7c15) >> 52) & (DICTIONARY_SLOTS - 1);
       if (v128.any_true(v128.xor(v128.load(dictionary + (number << 4)), text)))
-        number = search(dictionary, number, text);
+        number = search(dictionary, number, text, row);
     }
     store<i32>(numbers + (row << 2), number);
     missed += u32(number) >> 31;
   }
+  setWrittenEnd(nextFresh);
   return missed;
 }

@@ -58,7 +58,9 @@ export interface Field {
 }
 
 function safeInteger(value: unknown): number {
-  return Number.isSafeInteger(value) ? (value as number) : NO_NUMBER;
+  return (typeof value === 'number' && (value | 0) === value) || Number.isSafeInteger(value)
+    ? (value as number)
+    : NO_NUMBER;
 }
 
 function safeNumber(value: unknown): number {

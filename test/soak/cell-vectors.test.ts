@@ -76,6 +76,7 @@ function read(format, layout, text, usesVectors) {
     map: (row) => void found.push([rows.line(), detach(row)]),
     beginRow: () => fast++,
     mustPause: () => false,
+    recentTextsIn: () => undefined,
   };
   while (true) {
     if (usesVectors) rows.mapPlainRows(target);

@@ -1,3 +1,4 @@
+import type { Heap } from '../../bytes/heap.js';
 import type { Page } from '../../bytes/page.js';
 import type { Slice } from '../../bytes/slice.js';
 import type { CellStyle } from '../../types/cell-style.js';
@@ -6,6 +7,7 @@ import type { NamedType } from '../column-type.js';
 import type { InputFormatName } from '../format.js';
 import type { FileRange, SeekableFile } from './file-range.js';
 import type { FolderColumn } from './folder-columns.js';
+import type { RecentTexts } from './recent-texts.js';
 
 export interface Separators {
   delimiter: string;
@@ -168,6 +170,8 @@ export interface RowTarget {
   beginRow(): void;
   /** Asked after each call of `map`. */
   mustPause(): boolean;
+  /** Where to note a row's strings, if `emit` can use their bytes in this heap. */
+  recentTextsIn(heap: Heap): RecentTexts | undefined;
   /** Where `map` only passes columns on: takes rows straight from their vectors, and gives how many it took. */
   readonly takeColumns: ((page: Page, columns: readonly Vector[], start: number, end: number) => number) | undefined;
 }

@@ -6,7 +6,6 @@ import type { Page } from '../../bytes/page.js';
 import { KB } from '../../bytes/size.js';
 import { Slice } from '../../bytes/slice.js';
 import {
-  DICTIONARY_SLOTS,
   FRACTION_DIGITS,
   IRREGULAR_ROW,
   NULL_CELL,
@@ -30,16 +29,13 @@ import type { AnyType } from '../../types/type.js';
 import { Optional } from '../../types/type.js';
 import type { ReadColumn } from '../format.js';
 import type { RowTarget } from './block.js';
+import { Dictionary } from './dictionary.js';
+import { RECENT_TEXTS } from './recent-texts.js';
 
 /** A window has as many rows as keep its vectors near this size, within the bounds below. */
 const WINDOW_BYTES = 256 * KB;
 const [FEWEST_ROWS, MOST_ROWS] = [16, 2048];
 const MOST_DICTIONARIES = 16;
-const DICTIONARY_BYTES = 16 * DICTIONARY_SLOTS;
-/** A dictionary is not worth clearing for a small input. */
-const WINDOWS_BEFORE_DICTIONARIES = 2;
-/** A column whose texts hardly repeat goes without its dictionary for this many windows. */
-const IDLE_WINDOWS = 256;
 
 /** What the general reader gives for a cell that it cannot read. */
 export const UNREADABLE = Symbol('unreadable');
@@ -93,41 +89,6 @@ export interface KernelColumn extends Vector {
   commas: number;
 }
 
-/** Makes each of a column's repeated texts a string once. */
-class Dictionary {
-  readonly strings: (string | undefined)[] = [];
-  /** For each row of the window, its text's index in `strings`, or -1. */
-  readonly numbers: number;
-  private readonly slots: number;
-  private idle = 0;
-
-  constructor(
-    plan: HeapPlan,
-    private readonly windowSize: number,
-    private readonly vector: Vector,
-  ) {
-    this.numbers = plan.claim(4 * windowSize);
-    this.slots = plan.claim(DICTIONARY_BYTES);
-  }
-
-  /** To be called before the first window, and whenever something else has used the heap. */
-  reset({ words }: Heap, idleWindows: number): void {
-    words.fill(-1, this.numbers >> 2, (this.numbers >> 2) + this.windowSize);
-    this.idle = idleWindows;
-  }
-
-  number(heap: Heap, rows: number): void {
-    if (this.idle > 0) {
-      if (--this.idle > 0) return;
-      heap.bytes.fill(0, this.slots, this.slots + DICTIONARY_BYTES);
-      this.strings.length = DICTIONARY_SLOTS;
-      this.strings.fill(undefined);
-    }
-    const missed = heap.kernels.numberTexts(this.slots, this.vector.cells, this.vector.tags, this.numbers);
-    if (2 * missed > rows) this.reset(heap, IDLE_WINDOWS);
-  }
-}
-
 /** A cursor over a block's rows, a window at a time. */
 export interface RowWindow {
   readonly heap: Heap;
@@ -178,7 +139,7 @@ export class ColumnVectors {
 
   /** To be called before the first window, and whenever something else has used the heap. */
   reset(heap: Heap): void {
-    for (const dictionary of this.dictionaries.values()) dictionary.reset(heap, WINDOWS_BEFORE_DICTIONARIES);
+    for (const dictionary of this.dictionaries.values()) dictionary.reset(heap);
   }
 
   kernelColumns(styles: readonly CellStyle[], positions: readonly number[] = []): KernelColumn[] {
@@ -199,9 +160,9 @@ export class ColumnVectors {
   }
 
   /** To be called once for a window, before `mapRows`. */
-  numberTexts({ heap, windowLength }: RowWindow): void {
+  numberTexts({ heap, page, windowLength }: RowWindow): void {
     if (this.dictionaries.size > 0)
-      for (const dictionary of this.dictionaries.values()) dictionary.number(heap, windowLength);
+      for (const dictionary of this.dictionaries.values()) dictionary.number(heap, page, windowLength);
   }
 
   /** As `Rows.mapPlainRows`, for the rows of the window up to `end`. */
@@ -236,41 +197,67 @@ export class ColumnVectors {
     return row;
   }
 
+  /** Source that sets `value${column}` to a string. The first few from dictionaries are noted for `emit`. */
+  private stringSource(column: number, span: string, notesRecent: boolean): string {
+    const decode = `value${column} = page.text(${span});`;
+    const rank = [...this.dictionaries.keys()].indexOf(column);
+    if (rank < 0) return decode;
+    const note = `recent.text${rank} = value${column};
+      edges[${2 * rank}] = spans${column}[row << 1];
+      edges[${2 * rank + 1}] = spans${column}[(row << 1) | 1];`;
+    return `{
+      const number = numbers${column}[row];
+      if (number < 0) ${decode}
+      else { value${column} = strings${column}[number]; ${notesRecent && rank < RECENT_TEXTS ? note : ''} }
+    }`;
+  }
+
   /** Source that sets `value${column}`, or leaves the loop before the row. */
-  private cellSource(column: number): string {
+  private cellSource(column: number, notesRecent: boolean): string {
     const { text, decimals, emptyTag } = this.readings[column]!;
-    const { cells, tags } = this.vectors[column]!;
-    const span = `words[${cells >> 2} + 2 * row], words[${(cells >> 2) + 1} + 2 * row]`;
-    const numbers = this.dictionaries.get(column)?.numbers;
-    const string =
-      numbers === undefined
-        ? `page.text(${span})`
-        : `(number = words[${numbers >> 2} + row]) < 0 ? page.text(${span}) : (strings${column}[number] ??= page.text(${span}))`;
+    const span = `spans${column}[row << 1], spans${column}[(row << 1) | 1]`;
+    const setText =
+      text === 'slice' ? `value${column} = new Slice(page, ${span});` : this.stringSource(column, span, notesRecent);
     const cases = [
-      text && `if (tag === ${TEXT_CELL}) value${column} = ${text === 'slice' ? `new Slice(page, ${span})` : string};`,
-      decimals !== undefined && `if (tag === ${NUMBER_CELL}) value${column} = floats[${cells >> 3} + row];`,
+      text && `if (tag === ${TEXT_CELL}) { ${setText} }`,
+      decimals !== undefined && `if (tag === ${NUMBER_CELL}) value${column} = floats${column}[row];`,
       emptyTag === NULL_CELL && `if (tag === ${NULL_CELL}) value${column} = null;`,
       `if ((value${column} = reader.cellOrUnreadable(${column})) === UNREADABLE) { text.index = row - 1; return; }`,
     ];
-    return `let value${column}; tag = bytes[${tags} + row]; ${cases.filter(Boolean).join(' else ')}`;
+    return `let value${column}; tag = tags${column}[row]; ${cases.filter(Boolean).join(' else ')}`;
+  }
+
+  /** With a view of its own for each vector, a cell takes no arithmetic to find. */
+  private viewsOf({ bytes: { buffer } }: Heap): Record<string, unknown> {
+    const { windowSize } = this.shape;
+    const views: Record<string, unknown> = {};
+    for (const [column, { cells, tags }] of this.vectors.entries()) {
+      const { text, decimals } = this.readings[column]!;
+      views[`tags${column}`] = new Uint8Array(buffer, tags, windowSize);
+      if (text) views[`spans${column}`] = new Int32Array(buffer, cells, 2 * windowSize);
+      if (decimals !== undefined) views[`floats${column}`] = new Float64Array(buffer, cells, windowSize);
+    }
+    for (const [column, { numbers, strings }] of this.dictionaries) {
+      views[`numbers${column}`] = new Int32Array(buffer, numbers, windowSize);
+      views[`strings${column}`] = strings;
+    }
+    return views;
   }
 
   /** With `map` and `emit` as constants of one loop, V8 can inline both and do without the row. */
   private generateLoop({ heap, places }: RowWindow, target: RowTarget): RowLoop {
-    const { bytes, words, floats } = heap;
     const { map, emit, context } = target;
-    const strings = Object.fromEntries(
-      [...this.dictionaries].map(([column, dictionary]) => [`strings${column}`, dictionary.strings]),
-    );
+    const recent = target.recentTextsIn(heap);
+    const flags = new Uint8Array(heap.bytes.buffer, places.rowFlags, this.shape.windowSize);
     const members = this.columns.map(([, , member], column) => `${propertyName(member)}: value${column}`);
     const loop = generate<RowLoop>(
-      { bytes, words, floats, target, map, emit, context, Slice, UNREADABLE, ...strings },
+      { flags, target, map, emit, context, recent, edges: recent?.edges, Slice, UNREADABLE, ...this.viewsOf(heap) },
       `(text, reader, end) => {
         const { page } = text;
-        for (let row = text.index + 1; row < end && (bytes[${places.rowFlags} + row] & ${IRREGULAR_ROW}) === 0; row++) {
-          let tag, number;
+        for (let row = text.index + 1; row < end && (flags[row] & ${IRREGULAR_ROW}) === 0; row++) {
+          let tag;
           text.index = row;
-          ${this.columns.map((_, column) => this.cellSource(column)).join('\n')}
+          ${this.columns.map((_, column) => this.cellSource(column, !!recent)).join('\n')}
           target.beginRow();
           const result = map(${this.shape.isScalar ? 'value0' : `{ ${members} }`}, emit, context);
           if (result !== undefined || target.mustPause()) return result;

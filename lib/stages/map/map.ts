@@ -156,6 +156,7 @@ class Mapper {
         emitter.beginRow();
       },
       mustPause: () => emitter.isFull || mapper.rejection !== undefined,
+      recentTextsIn: (heap) => (emitter instanceof PairEmitter ? emitter.recentTextsIn(heap) : undefined),
       takeColumns: (passedColumns ?? passedLine) && takeColumns,
     };
   }

@@ -2,12 +2,14 @@
 // until the next `take`: one that is very long or of the wrong type, the overflow of one row, and any that needs a draw.
 
 import { TAB } from '../../bytes/ascii.js';
+import type { Heap } from '../../bytes/heap.js';
 import type { Page } from '../../bytes/page.js';
 import { recycle } from '../../bytes/pool.js';
 import { Slice } from '../../bytes/slice.js';
 import { SHORT_STRING, Writer } from '../../bytes/writer.js';
 import type { Block } from '../../formats/input/block.js';
 import type { OpenBlock } from '../../formats/input/block-reader.js';
+import { RECENT_TEXTS, RecentTexts } from '../../formats/input/recent-texts.js';
 import { lateEmit } from '../../job/emit-rules.js';
 import {
   CELL,
@@ -20,7 +22,7 @@ import {
   TEXT_CELL,
   TEXT_FIELD,
 } from '../../kernels/layouts.js';
-import type { Vector } from '../../types/fields.js';
+import type { Field, Vector } from '../../types/fields.js';
 import { isDynamic, isNullable, isSpread } from '../../types/fields.js';
 import { generate, literal, numbered } from '../../types/generate.js';
 import type { AnyType } from '../../types/type.js';
@@ -43,6 +45,10 @@ function isObject(value: unknown): boolean {
   return typeof value === 'object' && value !== null;
 }
 
+function takesText(field: Field): boolean {
+  return field.kind === TEXT_FIELD || isDynamic(field);
+}
+
 /** Source for each field of a key or a value, and for the test that it has those fields. */
 function spread(name: string, type: AnyType): { hasShape?: string; items: string[] } {
   if (!isSpread(type)) return { items: [name] };
@@ -59,12 +65,14 @@ function spread(name: string, type: AnyType): { hasShape?: string; items: string
 
 export class PairEmitter implements Emitter {
   readonly emit: (key: unknown, value?: unknown) => void;
-  isFull = false;
   /** The vectors take no pair from this count on. It is 0 while they take none. */
   capacity = 0;
   /** Slices of this page stay where they are. */
   page: Page | undefined = undefined;
   private readonly vectors: PairVectors;
+  private readonly recent = new RecentTexts();
+  /** It is full when the vectors have so many pairs. That is 0 once anything else has filled. */
+  private fullCount: number;
   private readonly arena = new Writer();
   private readonly records: PairWriter;
   private readonly draws: Draws;
@@ -86,10 +94,19 @@ export class PairEmitter implements Emitter {
   ) {
     const { step, budget } = stepContext;
     this.vectors = workspace.pairs;
+    this.fullCount = this.vectors.places.fullCount;
     this.records = new PairWriter(step.key, step.value, budget.batch);
     this.draws = new Draws(stepContext);
     this.overflow = new Overflow(stepContext);
     this.emit = this.generateEmit();
+  }
+
+  get isFull(): boolean {
+    return this.vectors.count >= this.fullCount;
+  }
+
+  recentTextsIn(heap: Heap): RecentTexts | undefined {
+    return heap === this.vectors.heap && this.vectors.fields.some(takesText) ? this.recent : undefined;
   }
 
   open(): void {
@@ -109,13 +126,15 @@ export class PairEmitter implements Emitter {
 
   beginBlock(block: Block, opened: OpenBlock, threshold: number): void {
     this.draws.beginBlock(block, opened, threshold);
+    this.recent.forget();
     this.vectors.block = block.number;
     this.records.block = block.number;
     this.page = opened.page?.bytes === this.vectors.heap.bytes ? opened.page : undefined;
   }
 
   beginRow(): void {
-    if (this.writesRecords) this.markRecords();
+    // A bare test would have V8 rule out every other value that counts as true.
+    if (this.writesRecords === true) this.markRecords();
     else this.rowCount = this.vectors.count;
   }
 
@@ -146,7 +165,6 @@ export class PairEmitter implements Emitter {
       bytes.copyWithin(to.tags + vectors.count, from.tags + start, from.tags + start + count);
     }
     vectors.count += count;
-    this.isFull = vectors.count >= vectors.places.fullCount;
     return count;
   }
 
@@ -164,7 +182,7 @@ export class PairEmitter implements Emitter {
     this.stepContext.context.record('mapOutputRecords', vectors.count + overflowed + records.count);
     if (vectors.count > 0) yield vectors;
     vectors.count = 0;
-    this.isFull = false;
+    this.fullCount = vectors.places.fullCount;
     const dealt = { isPartitioned: this.draws.dealsRandomly };
     for (const [bytes, count] of this.overflow.take()) {
       for (const batch of batchesOf(bytes, count, this.stepContext.budget.batch, records.block))
@@ -195,7 +213,6 @@ export class PairEmitter implements Emitter {
         const pair = vectors.count;
         if (!(${conditions.join(' && ')})) return emitter.writeRecord(key, value);
         vectors.count = pair + 1;
-        if (pair >= ${vectors.places.fullCount}) emitter.isFull = true;
       }`,
     );
   }
@@ -205,23 +222,28 @@ export class PairEmitter implements Emitter {
    * Slices and strings have a function each, so that the one which a job never uses takes none of V8's room for inlining.
    */
   private generateStore(index: number): Store {
-    const { arena, vectors } = this;
-    const { bytes, words, floats } = vectors.heap;
+    const { arena, vectors, recent } = this;
+    const { bytes } = vectors.heap;
     const field = vectors.fields[index]!;
     const { asNumber, kind } = field;
-    const { cells, tags } = vectors.places.vectors[index]!;
-    const scope = { emitter: this, arena, bytes, words, floats, Slice, asNumber };
+    const place = vectors.places.vectors[index]!;
+    const length = 2 * vectors.places.fullCount;
+    const views = {
+      tags: new Uint8Array(bytes.buffer, place.tags, length),
+      spans: new Int32Array(bytes.buffer, place.cells, 2 * length),
+      floats: new Float64Array(bytes.buffer, place.cells, length),
+    };
+    const scope = { emitter: this, arena, bytes, recent, edges: recent.edges, Slice, asNumber, ...views };
     const storeOf = (body: string, others = {}): Store =>
       generate({ ...scope, ...others }, `(pair, item) => { ${body} }`);
-    const tagged = (tag: number): string => `bytes[${tags} + pair] = ${tag}; return true;`;
-    const span = `const cell = ${cells >> 2} + 2 * pair; words[cell] = start; words[cell + 1] = end; ${tagged(TEXT_CELL)}`;
+    const tagged = (tag: number): string => `tags[pair] = ${tag}; return true;`;
+    const span = `spans[pair << 1] = start; spans[(pair << 1) | 1] = end; ${tagged(TEXT_CELL)}`;
     const other = `emitter.storeField(${index}, pair, item)`;
     const number = `const number = asNumber(item);
-      if (number === number) { floats[${cells >> 3} + pair] = number; ${tagged(NUMBER_CELL)} }`;
-    if (kind !== TEXT_FIELD && !isDynamic(field)) return storeOf(`${number} return ${other};`);
+      if (number === number) { floats[pair] = number; ${tagged(NUMBER_CELL)} }`;
+    if (!takesText(field)) return storeOf(`${number} return ${other};`);
 
     const storeAscii = storeOf(`
-      if (typeof item !== 'string') return false;
       const { length } = item, start = arena.at, end = start + length;
       if (length > ${SHORT_STRING} || end - arena.start >= ${vectors.places.size}) return false;
       for (let at = 0; at < length; at++) {
@@ -230,18 +252,23 @@ export class PairEmitter implements Emitter {
         bytes[start + at] = code;
       }
       arena.at = end; ${span}`);
-    if (kind !== TEXT_FIELD) return storeOf(`${number} return storeAscii(pair, item) || ${other};`, { storeAscii });
+    const matches = Array.from({ length: RECENT_TEXTS }, (_, rank) => `item === recent.text${rank} ? ${2 * rank} : `);
+    const storeString = storeOf(
+      `if (typeof item !== 'string') return false;
+      const edge = ${matches.join('')} -1;
+      if (edge < 0) return storeAscii(pair, item);
+      const start = edges[edge], end = edges[edge + 1]; ${span}`,
+      { storeAscii },
+    );
+    if (kind !== TEXT_FIELD) return storeOf(`${number} return storeString(pair, item) || ${other};`, { storeString });
     const storeSlice = storeOf(`
       const { page, start, end } = item;
       if (page !== emitter.page || end - start > ${LONGEST_SPAN}) return false;
       ${span}`);
     // With `instanceof` or `typeof` here, V8 would have to make the Slice that it could otherwise do without.
     return storeOf(
-      `return (item?.constructor === Slice ? storeSlice(pair, item) : storeAscii(pair, item)) || ${other};`,
-      {
-        storeSlice,
-        storeAscii,
-      },
+      `return (item?.constructor === Slice ? storeSlice(pair, item) : storeString(pair, item)) || ${other};`,
+      { storeSlice, storeString },
     );
   }
 
@@ -257,13 +284,12 @@ export class PairEmitter implements Emitter {
       return true;
     }
     const start = arena.at;
-    const takesText = field.kind === TEXT_FIELD || isDynamic(field);
     let tag = TEXT_CELL;
     try {
-      if (takesText && typeof value === 'string') {
+      if (takesText(field) && typeof value === 'string') {
         if (value.length > LONGEST_STRING) return false;
         arena.string(value);
-      } else if (takesText && value instanceof Slice) arena.plainSlice(value);
+      } else if (takesText(field) && value instanceof Slice) arena.plainSlice(value);
       else {
         tag = OTHER_CELL;
         field.type.write(arena, value, (field.flags & IS_LAST) !== 0);
@@ -276,7 +302,7 @@ export class PairEmitter implements Emitter {
     words[(cells >> 2) + 2 * pair] = start;
     words[(cells >> 2) + 2 * pair + 1] = arena.at;
     bytes[tags + pair] = tag;
-    if (arena.length >= vectors.places.size) this.isFull = true;
+    if (arena.length >= vectors.places.size) this.fullCount = 0;
     return true;
   }
 
@@ -288,7 +314,7 @@ export class PairEmitter implements Emitter {
     const record = records.out.at;
     records.write(key, value);
     if (this.draws.areNeeded) this.draws.draw(records.out, record, this.rowOverflowed + records.count - this.rowCount);
-    this.isFull = records.isFull || this.rowOverflowed > 0;
+    this.fullCount = records.isFull || this.rowOverflowed > 0 ? 0 : this.vectors.places.fullCount;
     if (record - this.rowStart >= this.overflow.limit) this.putAside();
   }
 

@@ -53,6 +53,39 @@ function onlySpacesFrom(from: usize, delimiter: i32): bool {
 }
 
 /**
+ * As `scanTable` where each row is one field, at half the cost. Returns -1 if the text has a CR, having done nothing
+ * that matters.
+ */
+function scanLines(start: usize, end: usize, fields: usize, rows: usize): i32 {
+  const lfBytes = i8x16.splat(LF);
+  const crBytes = i8x16.splat(CR);
+  let allBits = i8x16.splat(0);
+  let nextField = fields;
+  for (let at = start; at < end; at += 64) {
+    const a = v128.load(at);
+    const b = v128.load(at, 16);
+    const c = v128.load(at, 32);
+    const d = v128.load(at, 48);
+    const early = v128.or(i8x16.eq(a, crBytes), i8x16.eq(b, crBytes));
+    if (v128.any_true(v128.or(early, v128.or(i8x16.eq(c, crBytes), i8x16.eq(d, crBytes))))) return -1;
+    allBits = v128.or(allBits, v128.or(v128.or(a, b), v128.or(c, d)));
+    let breaks = inline.always(matches(a, b, c, d, lfBytes));
+    let to = nextField;
+    nextField += u32(popcnt(breaks)) << 2;
+    do {
+      breaks = inline.always(storeFour(to, u32(at), breaks));
+      to += 16;
+    } while (breaks !== 0);
+  }
+  const count = i32(nextField - fields) >> 2;
+  for (let row = 0; row < count; row += 4)
+    v128.store(rows + (row << 2), i32x4.add(i32x4.splat(row), i32x4(0, 1, 2, 3)));
+  isAscii = i8x16.bitmask(allBits) === 0;
+  lineBreaks = count;
+  return count;
+}
+
+/**
  * Writes where each field ends to `fields`, the index of each row's last field to `rows`, and where text follows
  * a closing quote to `faults`, ended by the highest address. Returns the number of rows.
  * It scans whole steps of 64 bytes. The last row of a text must end with a line break, and 64 zero bytes must follow that.
@@ -66,6 +99,9 @@ export function scanTable(
   rows: usize,
   faults: usize,
 ): i32 {
+  store<i32>(faults, i32.MAX_VALUE);
+  const lineCount = delimiter === LF && !quoting ? scanLines(start, end, fields, rows) : -1;
+  if (lineCount >= 0) return lineCount;
   const delimiters = i8x16.splat(i8(delimiter));
   const quoteBytes = i8x16.splat(quoting ? QUOTE : CR);
   let fieldCount: u32 = 0;

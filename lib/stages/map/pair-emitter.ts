@@ -72,7 +72,7 @@ export class PairEmitter implements Emitter {
   private readonly vectors: PairVectors;
   private readonly recent = new RecentTexts();
   /** It is full when the vectors have so many pairs. That is 0 once anything else has filled. */
-  private fullCount: number;
+  private fullCount = 0;
   private readonly arena = new Writer();
   private readonly records: PairWriter;
   private readonly draws: Draws;

@@ -25,6 +25,9 @@ const LABEL_SIBLINGS = 40;
 const LABEL_NODE = 44;
 const LONGEST_LABEL: u32 = 31;
 
+/** After so many lines in a row that `scanUsualObject` cannot take, a scan stops trying it. */
+const MOST_UNUSUAL = 8;
+
 const LF: u32 = 10;
 const CR: u32 = 13;
 const QUOTE: u32 = 0x22;
@@ -61,12 +64,16 @@ function skipEscape(at: usize): usize {
   return isLetter || kind === QUOTE || kind === BACKSLASH || kind === 0x2f ? at + 1 : 0;
 }
 
+/** A bit for each byte that ends a string's plain text. */
+function stopsIn(chunk: v128): i32 {
+  const marks = v128.or(i8x16.eq(chunk, i8x16.splat(0x22)), i8x16.eq(chunk, i8x16.splat(0x5c)));
+  return i8x16.bitmask(v128.or(marks, i8x16.lt_u(chunk, i8x16.splat(0x20))));
+}
+
 function skipString(quote: usize): usize {
   let at = quote + 1;
   while (at !== 0) {
-    const chunk = v128.load(at);
-    const marks = v128.or(i8x16.eq(chunk, i8x16.splat(0x22)), i8x16.eq(chunk, i8x16.splat(0x5c)));
-    const stops = i8x16.bitmask(v128.or(marks, i8x16.lt_u(chunk, i8x16.splat(0x20))));
+    const stops = inline.always(stopsIn(v128.load(at)));
     if (stops === 0) {
       at += 16;
       continue;
@@ -91,12 +98,26 @@ function skipDigits(from: usize): usize {
 function skipNumber(from: usize): usize {
   let at = from + usize(load<u8>(from) === 0x2d);
   at = load<u8>(at) === 0x30 ? at + 1 : inline.always(skipDigits(at));
-  if (at !== 0 && load<u8>(at) === 0x2e) at = skipDigits(at + 1);
+  if (at !== 0 && load<u8>(at) === 0x2e) at = inline.always(skipDigits(at + 1));
   if (at !== 0 && (load<u8>(at) | 0x20) === 0x65) {
     const sign = load<u8>(at + 1);
-    at = skipDigits(at + 1 + usize(sign === 0x2b || sign === 0x2d));
+    at = inline.always(skipDigits(at + 1 + usize(sign === 0x2b || sign === 0x2d)));
   }
   return at;
+}
+
+function skipLiteral(at: usize): usize {
+  const word = load<u32>(at);
+  const isTrueOrNull = word === 0x65757274 || word === 0x6c6c756e;
+  if (isTrueOrNull) return at + 4;
+  const isFalse = word === 0x736c6166 && load<u8>(at + 4) === 0x65;
+  return isFalse ? at + 5 : 0;
+}
+
+function storeValue(slot: usize, start: usize, end: usize, escapeCount: i32): void {
+  store<u32>(slot, start);
+  store<u32>(slot, end, 4);
+  store<u32>(slot, escapeCount, 8);
 }
 
 function childNamed(first: usize, name: usize, length: u32): usize {
@@ -177,13 +198,7 @@ function scanArray(open: usize, children: usize, depth: i32): usize {
 
 function scanOther(at: usize, node: usize, depth: i32): usize {
   const first = load<u8>(at);
-  if (first !== 0x7b && first !== 0x5b) {
-    const word = load<u32>(at);
-    const isTrueOrNull = word === 0x65757274 || word === 0x6c6c756e;
-    if (isTrueOrNull) return at + 4;
-    const isFalse = word === 0x736c6166 && load<u8>(at + 4) === 0x65;
-    return isFalse ? at + 5 : 0;
-  }
+  if (first !== 0x7b && first !== 0x5b) return skipLiteral(at);
   if (depth === MAX_NESTING) {
     failure = NESTED_TOO_DEEP;
     return 0;
@@ -199,13 +214,35 @@ function scanValue(at: usize, node: usize, depth: i32): usize {
   if (first === QUOTE) end = inline.always(skipString(at));
   else if (first <= 0x39) end = inline.always(skipNumber(at));
   else end = scanOther(at, node, depth);
-  if (node !== 0) {
-    const slot = slots + load<u32>(node, NODE_SLOT);
-    store<u32>(slot, at);
-    store<u32>(slot, end, 4);
-    store<u32>(slot, escapes - escapesBefore, 8);
-  }
+  if (node !== 0) inline.always(storeValue(slots + load<u32>(node, NODE_SLOT), at, end, escapes - escapesBefore));
   return end;
+}
+
+/**
+ * As `scanObject` for the commonest kind of line: it has the labels of the line before, and no nesting, escapes or further
+ * spaces. With no call, everything stays in registers. Returns 0 for any other line.
+ */
+function scanUsualObject(open: usize, children: usize, labels: usize, lineSlots: usize): usize {
+  let at = open;
+  for (let label = labels; label < labels + LABELS_ROOM; label += LABEL) {
+    if (!inline.always(isLabelled(at + 1, label, children))) return 0;
+    const start = at + 1 + load<u32>(label, LABEL_LENGTH);
+    const first = u32(load<u8>(start));
+    if (first === QUOTE) {
+      let stops = 0;
+      for (at = start - 15; stops === 0; ) {
+        at += 16;
+        stops = inline.always(stopsIn(v128.load(at)));
+      }
+      at += ctz(stops);
+      if (load<u8>(at++) !== QUOTE) return 0;
+    } else at = first <= 0x39 ? inline.always(skipNumber(start)) : inline.always(skipLiteral(start));
+    if (at === 0) return 0;
+    const node = load<u32>(label, LABEL_NODE);
+    if (node !== 0) inline.always(storeValue(lineSlots + load<u32>(node, NODE_SLOT), start, at, 0));
+    if (load<u8>(at) !== COMMA) return load<u8>(at) === 0x7d ? at + 1 : 0;
+  }
+  return 0;
 }
 
 /**
@@ -225,12 +262,16 @@ export function scanJson(
   failure = INVALID_JSON;
   escapedName = false;
   lastLabel = labels + LABELS_ROOM - LABEL;
+  const children = load<u32>(root, NODE_CHILD);
+  let unusualLines = 0;
   let at = start;
   for (slots = firstSlots; slots < slotsEnd; slots += stride) {
     for (let zeroed: u32 = 0; zeroed < stride; zeroed += 16) v128.store(slots + zeroed, i8x16.splat(0));
     nextLabel = labels;
     if (onlyObjects && load<u8>(at) !== 0x7b) break;
-    at = scanValue(inline.always(skipSpace(at)), root, 0);
+    const usualEnd = onlyObjects && unusualLines < MOST_UNUSUAL ? scanUsualObject(at, children, labels, slots) : 0;
+    unusualLines = usualEnd === 0 ? unusualLines + 1 : 0;
+    at = usualEnd === 0 ? scanValue(inline.always(skipSpace(at)), root, 0) : usualEnd;
     if (at === 0) break;
     at = inline.always(skipSpace(at));
     const ending = load<u8>(at++);

@@ -101,6 +101,27 @@ function measureAmounts(
   return size;
 }
 
+/** Eight cells at a time. Those past `count` can only make it false. */
+function areWhole(cells: usize, count: u32): bool {
+  for (let at = cells, end = cells + count * CELL; at < end; at += 8 * CELL) {
+    const early = v128.or(inline.always(haveFractions(at)), inline.always(haveFractions(at + 2 * CELL)));
+    const late = v128.or(inline.always(haveFractions(at + 4 * CELL)), inline.always(haveFractions(at + 6 * CELL)));
+    if (v128.any_true(v128.or(early, late))) return false;
+  }
+  return true;
+}
+
+function haveFractions(twoCells: usize): v128 {
+  const values = v128.load(twoCells);
+  // Unlike a comparison, this is not zero for an infinity.
+  return f64x2.sub(values, f64x2.trunc(values));
+}
+
+function fillAmounts(amounts: usize, count: u32, amount: i64): void {
+  const two = i64x2.splat(amount);
+  for (let at = amounts, end = amounts + count * CELL; at < end; at += 2 * CELL) v128.store(at, two);
+}
+
 /**
  * Writes one measure of `count` cells of a field, from `first` on, to `amounts`. Marks in `leftOut` the pairs that it
  * cannot measure. Returns a bound on how much they can change a total.
@@ -108,6 +129,15 @@ function measureAmounts(
 export function measureField(measure: i32, field: usize, first: u32, count: u32, amounts: usize, leftOut: usize): f64 {
   const cells = load<u32>(field, FIELD_CELLS) + first * CELL;
   const tags = load<u32>(field, FIELD_TAGS) + first;
+  const isCount = measure <= MEASURE_COUNT;
+  const isOfFractions = measure >= MEASURE_FRACTION && measure < MEASURE_LEAST;
+  const isSameForAll =
+    measure === MEASURE_ROWS ||
+    ((isCount || (isOfFractions && areWhole(cells, count))) && areAll(tags, count, NUMBER_CELL));
+  if (isSameForAll) {
+    fillAmounts(amounts, count, i64(isCount));
+    return isCount ? f64(count) : 0;
+  }
   if (measure === MEASURE_UNITS)
     return inline.always(
       measureAmounts(MEASURE_UNITS, cells, tags, load<f64>(field, FIELD_FACTOR), count, amounts, leftOut),
@@ -116,15 +146,13 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
     return inline.always(measureAmounts(MEASURE_WHOLE, cells, tags, 1, count, amounts, leftOut));
   if (measure === MEASURE_FRACTION)
     return inline.always(measureAmounts(MEASURE_FRACTION, cells, tags, f64(FRACTION_UNITS), count, amounts, leftOut));
-  if (measure === MEASURE_ROWS)
-    for (let at: u32 = 0; at < count * CELL; at += 2 * CELL) v128.store(amounts + at, i64x2.splat(1));
   if (measure === MEASURE_COUNT) {
     for (let pair: u32 = 0; pair < count; pair += 2) {
       const two = i64x2.extend_low_i32x4_u(i32x4.extend_low_i16x8_u(v128.load8x8_u(tags + pair)));
       v128.store(amounts + pair * CELL, i64x2.shr_u(i64x2.ne(two, i64x2.splat(NULL_CELL)), 63));
     }
+    return f64(count);
   }
-  if (measure <= MEASURE_COUNT) return f64(count);
   if (measure < MEASURE_LEAST)
     return inline.always(measureAmounts(measure, cells, tags, FLOAT_PART, count, amounts, leftOut));
   measureExtremes(measure === MEASURE_GREATEST ? 0 : -1, cells, tags, count, amounts, leftOut);

@@ -185,8 +185,11 @@ function appendCells(kind: i32, field: usize, first: u32, count: u32, spans: usi
   }
 }
 
-/** As `appendCells` for texts, as far as they are short and need no escapes. Returns how many it stored. */
-function appendShortTexts(cells: usize, count: u32, lead: u32, leadByte: i32, ending: u32, spans: usize): u32 {
+/**
+ * As `appendCells` for texts, as far as they are short and need no escapes. Each follows `lead` of the `leadBytes`.
+ * Returns how many it stored.
+ */
+function appendShortTexts(cells: usize, count: u32, lead: u32, leadBytes: i32, ending: u32, spans: usize): u32 {
   let offset: u32 = 0;
   for (; offset < count * CELL; offset += CELL) {
     const start = load<u32>(cells + offset);
@@ -194,7 +197,7 @@ function appendShortTexts(cells: usize, count: u32, lead: u32, leadByte: i32, en
     const text = v128.load(start);
     if (u32(ctz(inline.always(marksIn(text)) | 0x10000)) < length) break;
     const to = load<u32>(spans + offset, 4);
-    store<u8>(to, leadByte);
+    store<u16>(to, leadBytes);
     v128.store(to + lead, text);
     store<u8>(to + lead + length, 0);
     store<u32>(spans + offset, to + lead + length + ending, 4);
@@ -249,11 +252,11 @@ function appendUsualCells(kind: i32, field: usize, first: u32, count: u32, spans
   const flags = load<i32>(field, FIELD_FLAGS);
   const cells = load<u32>(field, FIELD_CELLS) + first * CELL;
   const lead = u32((flags & IS_OPTIONAL) !== 0);
-  const isAnyKey = (kind === ANY_KEY_FIELD || kind === JSON_KEY_FIELD) && lead === 0;
+  const isAnyKey = kind === ANY_KEY_FIELD || kind === JSON_KEY_FIELD;
   const tag = kind === TEXT_FIELD || isAnyKey ? TEXT_CELL : NUMBER_CELL;
   const ending = u32(!(flags & IS_LAST));
   if (flags & IS_DESCENDING || !areAll(load<u32>(field, FIELD_TAGS) + first, count, tag)) return 0;
-  if (isAnyKey) return appendShortTexts(cells, count, 1, ANY_STRING, ending, spans);
+  if (isAnyKey) return appendShortTexts(cells, count, lead + 1, ANY_STRING << (8 * lead), ending, spans);
   if (kind === TEXT_FIELD) return appendShortTexts(cells, count, lead, 0, ending, spans);
   if (kind === NUMERAL_FIELD) return appendSmallIntegers(cells, count, 1, lead, 1, spans);
   return kind === EXACT_FIELD ? appendSmallIntegers(cells, count, load<f64>(field, FIELD_FACTOR), lead, 0, spans) : 0;

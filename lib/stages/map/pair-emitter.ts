@@ -238,7 +238,9 @@ export class PairEmitter implements Emitter {
       generate({ ...scope, ...others }, `(pair, item) => { ${body} }`);
     const tagged = (tag: number): string => `tags[pair] = ${tag}; return true;`;
     const span = `spans[pair << 1] = start; spans[(pair << 1) | 1] = end; ${tagged(TEXT_CELL)}`;
-    const other = `emitter.storeField(${index}, pair, item)`;
+    const isOptional = field.flags & IS_OPTIONAL && field.fill === undefined;
+    const storeNull = `(item === null || item === undefined) && ((tags[pair] = ${NULL_CELL}), true) || `;
+    const other = `${isOptional ? storeNull : ''}emitter.storeField(${index}, pair, item)`;
     const number = `const number = asNumber(item);
       if (number === number) { floats[pair] = number; ${tagged(NUMBER_CELL)} }`;
     if (!takesText(field)) return storeOf(`${number} return ${other};`);

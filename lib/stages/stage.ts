@@ -40,7 +40,7 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
   private acceptLater: TransformCallback | undefined;
   private isInputOver = false;
   private hasEnded = false;
-  private outbox: readonly unknown[] = [];
+  private outbox: unknown[] = [];
   private pushed = 0;
   private isOutputWanted = true;
   private isPushing = false;
@@ -128,7 +128,10 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
     try {
       while (this.isOutputWanted && this.pushed < this.outbox.length && !this.destroyed) {
         this.isOutputWanted = false;
-        if (this.push(this.outbox[this.pushed++])) this.isOutputWanted = true;
+        const item = this.outbox[this.pushed];
+        // If the array has grown old, it would take all its records along into the old generation.
+        this.outbox[this.pushed++] = undefined;
+        if (this.push(item)) this.isOutputWanted = true;
       }
     } finally {
       this.isPushing = false;

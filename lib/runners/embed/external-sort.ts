@@ -2,6 +2,7 @@ import type { ResourceOptions } from '../../engine/options.js';
 import { checkCallback, checkSettings } from '../../engine/settings.js';
 import { warnOfUnusedOptions } from '../../engine/unused-options.js';
 import { defineJob, Job } from '../../job/job.js';
+import { eachValue } from '../../job/passing.js';
 import { jobFailure, show, UsageError } from '../../support/errors.js';
 import { checkedType, t, type Untyped } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
@@ -44,9 +45,7 @@ export function externalSort<T = Untyped>(options: ExternalSortOptions<T> = {}):
         throw jobFailure(`cannot sort item ${context.offset + 1}, ${show(object)}`, error);
       }
     },
-    reduce: function* (_key, objects) {
-      yield* objects;
-    },
+    reduce: eachValue(),
   }).steps[0]!;
   // A comparator can order keys that have no order as bytes, which defineJob would refuse.
   const ordered = compare

@@ -25,9 +25,10 @@ export function writeFloat(out: Writer, value: number): void {
 
 export function readFloat(from: Reader): number {
   const { bytes, at } = from;
-  const flip = bytes[at]! < SIGN ? 0xff : 0;
-  scratch.setUint8(0, bytes[at]! ^ (flip | SIGN));
-  for (let i = 1; i < 8; i++) scratch.setUint8(i, bytes[at + i]! ^ flip);
+  const [high, low] = [bytes.readInt32BE(at), bytes.readInt32BE(at + 4)];
+  const flip = ~high >> 31;
+  scratch.setInt32(0, high ^ (flip | (SIGN << 24)));
+  scratch.setInt32(4, low ^ flip);
   from.at = at + 8;
   return scratch.getFloat64(0);
 }

@@ -43,6 +43,13 @@ export class Heap {
     return new Heap(purpose, size + SLACK);
   }
 
+  /** Makes a heap ready for a later `lease`. It stays ready while the caller keeps the result. */
+  static prepare(purpose: Purpose, size: number): object {
+    const heap = Heap.lease(purpose, size);
+    heap.release();
+    return heap;
+  }
+
   /** Writes the 32-bit parts of a structure, which are given by their offsets. */
   setParts(address: number, parts: Record<number, number>): void {
     for (const [offset, value] of Object.entries(parts)) this.words[(address + Number(offset)) >> 2] = value;

@@ -1,6 +1,7 @@
 // Runs tasks in whichever thread it is in. A worker and the calling thread both use it.
 
 import { isMainThread } from 'node:worker_threads';
+import { Heap } from '../../bytes/heap.js';
 import { MB } from '../../bytes/size.js';
 import { readColumns } from '../../formats/format.js';
 import type { PacedBlock } from '../../formats/input/large-blocks.js';
@@ -12,6 +13,7 @@ import { mergeIntoRun } from '../../sort/merge.js';
 import { type Run, RunStore } from '../../sort/run-store.js';
 import type { Scratch } from '../../sort/scratch.js';
 import type { ReduceOptions } from '../../stages/reduce/reduce.js';
+import { reducerRoom } from '../../stages/reduce/reducer.js';
 import { StepContext } from '../../stages/step-context.js';
 import { Gate, yieldToEventLoop } from '../../support/gate.js';
 import { LargeRecordTurns } from './large-record-turns.js';
@@ -36,6 +38,8 @@ export class TaskRunner {
   private readonly stopper = new AbortController();
   private readonly largeRecords: LargeRecordTurns;
   private readonly memoryWatch: MemoryWatch | undefined;
+  /** Only held, so that they are there when their stages start. */
+  private readonly preparedHeaps: object[] = [];
   private queue: Promise<void> = Promise.resolve();
   private settingUp: Promise<void> | undefined;
   /** How much more may be posted before some of it has to be dealt with. */
@@ -98,12 +102,17 @@ export class TaskRunner {
 
   close(): void {
     this.stopper.abort();
+    this.preparedHeaps.length = 0;
     for (const task of this.mapTasks.values()) task.abort();
     this.gate.open();
   }
 
   private async setUp(): Promise<void> {
     for (const stepContext of this.stepContexts) await stepContext.setUp();
+    const { step, budget } = this.stepContexts[0]!;
+    // V8 collects all garbage soon after each large heap is made. Made beside the map's heap, these share its one pause.
+    if (step.reducers !== 0)
+      this.preparedHeaps.push(Heap.prepare('sort', budget.sort), Heap.prepare('reduce', reducerRoom(budget)));
   }
 
   private async run(task: Task): Promise<Run[]> {

@@ -6,6 +6,7 @@ import { detach } from '../../bytes/slice.js';
 import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
 import { ByteBuffer } from '../../formats/output/output-buffer.js';
 import { withAdviceOnEmit } from '../../job/emit-rules.js';
+import type { Budget } from '../../sort/budget.js';
 import { recordEnd } from '../../sort/record.js';
 import { jobFailure, show } from '../../support/errors.js';
 import type { Batch } from '../batch.js';
@@ -16,6 +17,11 @@ import { planLines } from './line-plan.js';
 import { ValueDecoder } from './values.js';
 
 export const NO_GROUP = 0;
+
+/** The heap that a reducer starts with: for its output, its printer, a group and the records in hand. */
+export function reducerRoom({ batch, group }: Budget): number {
+  return 7 * batch + group;
+}
 
 export abstract class Reducer {
   protected readonly decoder: ValueDecoder;
@@ -36,14 +42,14 @@ export abstract class Reducer {
     protected readonly buffer: OutputBuffer,
     protected readonly tracker: GroupTracker,
   ) {
-    const { batch, group } = stepContext.budget;
+    const { budget } = stepContext;
     this.decoder = new ValueDecoder(stepContext.step);
-    this.outputRoom = 2 * batch;
+    this.outputRoom = 2 * budget.batch;
     const plan = new HeapPlan(2 * SLACK + this.outputRoom);
     const lines = buffer instanceof ByteBuffer ? planLines(stepContext, buffer.spec) : undefined;
     this.printer = lines && new GroupPrinter(plan, lines, buffer as ByteBuffer, tracker);
     this.recordsStart = plan.claim(0);
-    this.heap = Heap.lease('reduce', this.recordsStart + group + 4 * batch);
+    this.heap = Heap.lease('reduce', Math.max(reducerRoom(budget), this.recordsStart + budget.group));
     this.page = new Page(this.heap.bytes, this.heap.kernels);
     buffer.moveTo(this.heap, SLACK, SLACK + this.outputRoom);
   }

@@ -35,8 +35,9 @@ export class Slice {
     const { end } = this;
     if (wordEdges !== undefined && end - this.start <= LONGEST_WORDS) {
       const edges = wordEdges.words;
-      const words = new Array<Slice>(kernels!.findWords(this.start, end, wordEdges.at));
-      for (let i = 0; i < words.length; i++) words[i] = new Slice(page, edges[2 * i]!, edges[2 * i + 1]!);
+      const count = kernels!.findWords(this.start, end, wordEdges.at);
+      const words = new Array<Slice>(count);
+      for (let i = 0; i < count; i++) words[i] = new Slice(page, edges[2 * i]!, edges[2 * i + 1]!);
       return words;
     }
     const words: Slice[] = [];

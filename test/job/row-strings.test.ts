@@ -19,7 +19,7 @@ const FORMATS = [
 
 /** It also emits a string of the first row, whose block is soon gone. */
 function mapping() {
-  let first;
+  let first = null;
   return (row, emit) => {
     first ??= row.a;
     emit(row.b, [row.a, row.f, row.c.toUpperCase(), first, 'y']);

@@ -7,6 +7,7 @@ export { checksum } from './checksum';
 export { readColumn, readJsonColumn } from './columns';
 export { numberTexts } from './dictionary';
 export { jsonFailure, scanJson } from './json';
+export { noteSlots, recallSlots } from './known-cells';
 export { loadCursor, markGroups, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
 export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';
 export { decodePairs, encodeKeys, encodePairs, keepPairs } from './pairs';
@@ -31,6 +32,7 @@ export {
   openTable,
   slotKeyLength,
   slotKeyStart,
+  spareLeftOut,
   tableSize,
 } from './table';
 export { addTotals, measureField, writeMissed, writeTotals } from './totals';

@@ -140,6 +140,9 @@ export const CHUNK = 512;
 export const TABLE_SEEDS = 48;
 /** The working memory of a table, apart from room for CHUNK slots. */
 export const TABLE_WORKSPACE = TABLE_SEEDS + CHUNK * 4 + (CHUNK + 2 * SLOT_KEY + 1) * SLOT_KEY;
+/** How many entries there are for the cells whose slots are known, and the size of one. */
+export const KNOWN_ENTRIES = 2048;
+export const KNOWN_ENTRY = 16;
 
 /** What a group's slot takes to rank its best records, and what each of those records takes. */
 export const BEST_STATE = 16;

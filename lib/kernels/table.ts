@@ -259,13 +259,19 @@ export function findSlots(spans: usize, count: u32, leftOut: usize, mostKeys: u3
     store<u32>(found + offset, slot);
     missed += u32(slot === spareSlots);
   }
-  if (areAll(leftOut, count, 0)) return missed;
+  return missed + spareLeftOut(count, leftOut, found);
+}
+
+/** Gives the first spare slot to each key that is marked in `leftOut`. Returns how many are. */
+export function spareLeftOut(count: u32, leftOut: usize, found: usize): u32 {
+  if (areAll(leftOut, count, 0)) return 0;
+  let marked: u32 = 0;
   for (let key: u32 = 0; key < count; key++) {
     if (!load<u8>(leftOut + key)) continue;
     store<u32>(found + (key << 2), spareSlots);
-    missed++;
+    marked++;
   }
-  return missed;
+  return marked;
 }
 
 /**

@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { csv, defineJob, formatStage, parquet, readJob, runJob, t } from 'mrstream';
 import { describe, expect, test } from 'vitest';
-import { shell } from '../support/cli.js';
+import { mrstream, shell } from '../support/cli.js';
 import { folder, ROOT, readTree, sample } from '../support/files.js';
 import { asLines, failureOf, jobFile, MODES, printed, times } from '../support/jobs.js';
 
@@ -24,6 +25,17 @@ async function written(rows, columns) {
 function rowsIn(inputs, format, options) {
   return readJob(copying(format), { inputs, ...options }).toArray();
 }
+
+test('texts at the same place in different dictionaries are different keys', async () => {
+  const data = [
+    ['aa', 'bb', null],
+    ['cc', null, 'aa'],
+  ].flatMap((names) => times(9000, (index) => names[index % 3]));
+  const columnData = [{ name: 'name', type: 'STRING', encoding: 'RLE_DICTIONARY', data }];
+  const cwd = folder({ data: Buffer.from(parquetWriteBuffer({ columnData, rowGroupSize: 9000 })) });
+  const { stdout } = await mrstream(['group', '--by', 'name', '--agg', 'count', '--workers', '0', 'data'], { cwd });
+  expect(stdout).toBe(asLines(['name,count', 'aa,6000', 'bb,3000', 'cc,3000', ',6000']));
+});
 
 test('the stored format is read whole, and written as it was', async () => {
   const cwd = folder();

@@ -1,7 +1,7 @@
 // The combiner keeps totals and extremes in floats while they fit. Without it, the folds work on the values themselves.
-import { count, defineJob, folds, max, mean, min, sum, t } from 'mrstream';
+import { count, csv, defineJob, folds, max, mean, min, sum, t } from 'mrstream';
 import { expect, test } from 'vitest';
-import { recordsOf, SPILLING, times } from '../support/jobs.js';
+import { asLines, grouped, recordsOf, SPILLING, times } from '../support/jobs.js';
 import { seeded } from '../support/streams.js';
 
 function folding(value, reduce) {
@@ -33,3 +33,21 @@ test('a total may pass 2^53 on its way', async () => {
   expect(await recordsOf(folding(t.int, sum), pairs)).toEqual([['k', 2 ** 47 + 1]]);
   expect(await recordsOf(folding(t.bigint, sum), pairs.slice(0, 1000))).toEqual([['k', 1000n * (2n ** 47n + 1n)]]);
 });
+
+test.each([1050, 1150, 1250, 1350])(
+  'keys that change every %i pairs keep their totals while the table grows',
+  async (period) => {
+    const keyAt = (index) => (index % 31 === 0 ? null : 20 * Math.floor(index / period) + (index % 20));
+    // The kernels cannot measure the largest value, so its pairs take another way.
+    const pairs = times(60_000, (index) => [keyAt(index), index % 3001 === 0 ? 2n ** 70n : BigInt(index)]);
+    const job = defineJob({
+      input: csv({ key: t.int.optional(), value: t.bigint }),
+      key: t.int.optional(),
+      value: t.bigint,
+      map: ({ key, value }, emit) => emit(key, value),
+      reduce: sum,
+    });
+    const expected = grouped(pairs).map(([key, values]) => [key, values.reduce((total, value) => total + value)]);
+    expect(new Map(await recordsOf(job, asLines(pairs), { chunk: 1 << 20, memory: '16M' }))).toEqual(new Map(expected));
+  },
+);

@@ -50,7 +50,8 @@ export function claimTable(plan: HeapPlan, shape: TableShape): TablePlaces {
 
 /** Finds a slot for each distinct key. It starts small enough for the cache, and doubles while its memory lasts. */
 export class KeyTable {
-  private slotCount: number;
+  /** Keys move to other slots when this grows. */
+  slotCount: number;
   private allowed: number;
 
   /** `borrow` is asked for more memory, and says whether it was granted. */

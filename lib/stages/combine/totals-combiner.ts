@@ -17,6 +17,7 @@ import { Backoff, WORTHWHILE_RATIO } from './backoff.js';
 import type { Combiner } from './combiner.js';
 import { combineFailure } from './combiner.js';
 import { KeyTable } from './key-table.js';
+import { KnownCells } from './known-cells.js';
 import type { TotalsPlaces } from './totals-places.js';
 
 /** Totals have 63 bits, and one chunk adds less than this to any. */
@@ -28,6 +29,7 @@ export class TotalsCombiner implements Combiner {
   private readonly heap: Heap;
   private readonly places: TotalsPlaces;
   private readonly table: KeyTable;
+  private readonly known: KnownCells;
   private readonly backoff = new Backoff();
   private readonly width: number;
   private readonly unmeasured: PairWriter;
@@ -51,10 +53,11 @@ export class TotalsCombiner implements Combiner {
     const { step, budget, tools } = stepContext;
     this.heap = workspace.heap;
     this.places = workspace.combiner.totals!;
-    const { plan, measures, descriptors, fields, vectors, table, outgoing } = this.places;
+    const { plan, measures, descriptors, fields, vectors, table, knownCells, outgoing } = this.places;
     const borrow = (bytes: number): boolean =>
       this.heldPairs >= WORTHWHILE_RATIO * this.table.size && tools.store.reserve(bytes) !== undefined;
     this.table = new KeyTable(this.heap, table, borrow);
+    this.known = new KnownCells(this.heap, knownCells, table.found);
     this.width = plan.measures.length;
     this.outgoingEnd = outgoing;
     this.unmeasured = new PairWriter(step.key, step.value, budget.batch);
@@ -86,11 +89,19 @@ export class TotalsCombiner implements Combiner {
   private addVectors(pairs: PairVectors, start: number): number {
     const { bytes } = this.heap;
     const { spans, leftOut } = this.places.table;
+    const { known, table } = this;
     let first = start;
+    known.forget(pairs);
     do {
-      const end = pairs.storeFields(pairs.keyFields, pairs.valueFields, first, spans, this.places.keys);
+      const [{ slotCount }, isResting] = [table, this.backoff.resting > 0];
+      let end = Math.min(first + CHUNK, pairs.count);
+      const hasSlots = !isResting && known.recall(pairs, first, end - first);
+      if (!hasSlots) end = pairs.storeFields(pairs.keyFields, pairs.valueFields, first, spans, this.places.keys);
       bytes.fill(0, leftOut, leftOut + CHUNK);
-      if (this.addChunk(pairs.valueFields, first, end - first)) this.setAside(pairs, first, end);
+      const isSomeLeftOut = this.addChunk(pairs.valueFields, first, end - first, hasSlots);
+      if (table.slotCount !== slotCount) known.forget(pairs);
+      if (!hasSlots && !isResting) known.note(pairs, first, end - first);
+      if (isSomeLeftOut) this.setAside(pairs, first, end);
       first = end;
     } while (first < pairs.count && !this.needsAttention());
     return first;
@@ -119,7 +130,7 @@ export class TotalsCombiner implements Combiner {
         table.leftOut,
       );
       start = kernels.writtenEnd();
-      const isSomeLeftOut = this.addChunk(descriptors, 0, count);
+      const isSomeLeftOut = this.addChunk(descriptors, 0, count, false);
       for (let pair = 0; isSomeLeftOut && pair < count; pair++) {
         const record = words[(table.spans + pair * CELL) >> 2]! - HEADER;
         if (bytes[table.leftOut + pair]) this.unmeasured.append(bytes.subarray(record, recordEnd(view, record)), 1);
@@ -128,8 +139,8 @@ export class TotalsCombiner implements Combiner {
     }
   }
 
-  /** Takes the pairs whose keys' spans are in place. Says whether it left any out. */
-  private addChunk(valueFields: number, first: number, count: number): boolean {
+  /** Takes the pairs whose keys' spans are in place, or else their slots. Says whether it left any out. */
+  private addChunk(valueFields: number, first: number, count: number, hasSlots: boolean): boolean {
     const { width, backoff } = this;
     const { kernels } = this.heap;
     const { plan, measures, amounts, table } = this.places;
@@ -152,7 +163,7 @@ export class TotalsCombiner implements Combiner {
       backoff.resting -= count;
       return this.passOn(0, count) < count;
     }
-    const unplaced = this.table.findSlots(count);
+    const unplaced = hasSlots ? kernels.spareLeftOut(count, table.leftOut, table.found) : this.table.findSlots(count);
     kernels.addTotals(measures, width, table.found, count, amounts);
     this.bound += bound;
     this.heldPairs += count - unplaced;

@@ -7,6 +7,7 @@ import { claimVector } from '../../types/fields.js';
 import { claimFieldsRoom, type FieldsRoom, type PairPlaces } from '../pair-vectors.js';
 import type { TablePlaces } from './key-table.js';
 import { claimTable } from './key-table.js';
+import { claimKnownCells } from './known-cells.js';
 
 const LONGEST_TOTAL = 9;
 
@@ -24,6 +25,7 @@ export interface TotalsPlaces {
   descriptors: number;
   /** For a chunk's stored keys. */
   keys: FieldsRoom;
+  knownCells: number;
   outgoing: number;
 }
 
@@ -39,6 +41,7 @@ export function claimTotals(
   return {
     plan,
     keys: claimFieldsRoom(heapPlan, batch, pairs.longestPair),
+    knownCells: claimKnownCells(heapPlan),
     measures: heapPlan.claim(4 * width),
     amounts: heapPlan.claim(width * CHUNK * CELL),
     incoming: heapPlan.claim(2 * batch),

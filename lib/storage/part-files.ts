@@ -74,7 +74,7 @@ export function rewindParts(directory: string, parts: Parts): boolean {
 }
 
 export class PartFiles {
-  readonly syncer = new Syncer();
+  readonly syncer: Syncer;
   private readonly framings = new Map<string, Framing>();
   private readonly gzip: GzipWriter | undefined;
 
@@ -86,6 +86,7 @@ export class PartFiles {
     private readonly parts: Parts,
     private readonly signal: AbortSignal,
   ) {
+    this.syncer = new Syncer(directory);
     this.gzip = style.gzip && !style.parquet ? new GzipWriter(signal) : undefined;
   }
 
@@ -146,9 +147,8 @@ export class PartFiles {
     const joined = pieces.length > 1 && added <= LARGEST_POOLED ? takeJoined(pieces) : undefined;
     for (const piece of joined ? [joined] : pieces) this.append(name, piece, names);
     if (joined) recycle(joined.buffer);
-    const path = join(this.directory, name);
-    await this.gzip?.grew(path, this.parts.get(name)!.size);
-    await this.syncer.wrote(path, added);
+    await this.gzip?.grew(join(this.directory, name), this.parts.get(name)!.size);
+    await this.syncer.wrote(name, added);
   }
 
   private async syncAll(names: readonly string[], { advance }: SealListener): Promise<void> {

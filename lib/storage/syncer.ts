@@ -2,6 +2,7 @@
 
 import { fsyncSync, openSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { join } from 'node:path';
 import { MB } from '../bytes/size.js';
 import { codeOf, DamageError, fileFailure } from '../support/errors.js';
 import { withDescriptor } from '../support/files.js';
@@ -37,13 +38,16 @@ export class Syncer {
   pending: Promise<void> = Promise.resolve();
   private failure: unknown;
 
+  /** Files go by their names within `directory`, because 100,000 whole paths would take much memory. */
+  constructor(private readonly directory: string) {}
+
   /** Waits only while the disk is behind. */
-  async wrote(path: string, bytes: number): Promise<void> {
-    const total = (this.unsynced.get(path) ?? 0) + bytes;
-    this.unsynced.set(path, total < MOST_UNSYNCED ? total : 0);
+  async wrote(name: string, bytes: number): Promise<void> {
+    const total = (this.unsynced.get(name) ?? 0) + bytes;
+    this.unsynced.set(name, total < MOST_UNSYNCED ? total : 0);
     if (total < MOST_UNSYNCED) return;
     await this.pending;
-    this.pending = syncAside(path);
+    this.pending = syncAside(join(this.directory, name));
     this.pending.catch((error) => {
       this.failure = error;
     });
@@ -52,7 +56,7 @@ export class Syncer {
   syncAll(): void {
     // The system reports a lost write once, so another sync would seem to succeed.
     if (this.failure) throw this.failure;
-    for (const path of this.unsynced.keys()) syncPath(path);
+    for (const name of this.unsynced.keys()) syncPath(join(this.directory, name));
     this.unsynced.clear();
   }
 }

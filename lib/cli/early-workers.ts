@@ -18,7 +18,6 @@ const MOST_EARLY = 4;
 const OTHER_PLANS = /^(?:--workers|--memory|-m|--spark|--help|-h$|check$)/;
 
 const TABLE_COMMAND = /^(?:cat|group|sort|join)$/;
-const MAPPER_FLAG = /^--mapper(?:=|$)/;
 
 const waiting: Worker[] = [];
 let earlyThreads = 0;
@@ -51,8 +50,7 @@ export function startEarlyWorkers(args: readonly string[]): void {
   const count = Math.min(usableCores(), MOST_EARLY);
   if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument))) return;
   // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
-  const runsOwnJob = TABLE_COMMAND.test(args[0]!) || args.some((argument) => MAPPER_FLAG.test(argument));
-  takesTasks = usableCores() <= MOST_EARLY && runsOwnJob;
+  takesTasks = usableCores() <= MOST_EARLY && TABLE_COMMAND.test(args[0]!);
   if ([...args, STANDARD_INPUT].some(isLarge)) earlyThreads = count;
   startMissingWorkers();
 }

@@ -85,10 +85,3 @@ test('a script in the working directory can be named alone', async () => {
   chmodSync(join(cwd, 'mapper.sh'), 0o755);
   expect(await mrstream(['--mapper', 'mapper.sh'], { cwd })).toMatchObject({ stdout: 'true 1\t\n', stderr: '' });
 });
-
-test("the command's own thread can share a large run with the workers", async () => {
-  const cwd = folder({ in: LINES.repeat(4) });
-  const run = (...flags) => mrstream(['--mapper', 'cat', '--reducer', 'cat', '-r', '2', 'in', ...flags], { cwd });
-  const [{ stdout, stderr }, alone] = [await run('--split-size', '3M'), await run('--workers', '0')];
-  expect([stderr, stdout.length, stdout === alone.stdout]).toEqual(['', 4 * LINES.length, true]);
-});

@@ -160,14 +160,17 @@ export class Coordinator {
       const end = block.offset + (block.rowGroup?.rows ?? (block.bytes ?? block.objects ?? []).length);
       const threshold = state.samplers[0]?.threshold(block.fileNumber, block.offset, end) ?? 0;
       const isLarge = (block.bytes?.length ?? 0) > this.plan.budget.largeRecord;
+      let isDone = false;
       const onDone = (): void => {
+        isDone = true;
         state.blocksDone = done;
         state.tasksDone++;
         mapped.open();
       };
-      yield { task: { kind: 'map', block, threshold, spec: isMapOnly ? specFor(state.layout) : undefined }, onDone };
+      const spec = isMapOnly ? specFor(state.layout) : undefined;
+      yield { task: { kind: 'map', block, threshold, spec }, thread: block.lane, onDone };
       // No more input is read ahead while a large record is in a thread's hands.
-      if (isLarge) await mapped.until(() => state.blocksDone >= done);
+      if (isLarge) await mapped.until(() => isDone);
       if (!checkpoint || done < nextCheckpoint) continue;
       nextCheckpoint += Math.min(Math.max(Math.floor(done / 2), FIRST_CHECKPOINT_BLOCKS), MOST_CHECKPOINT_BLOCKS);
       yield* this.endMapAssignments(0, state.runs, checkpoint);

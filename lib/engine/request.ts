@@ -23,10 +23,17 @@ export interface RunInputs {
 /** Records are taken from the run as objects or as bytes, or else written to a directory, a file or a stream. */
 export type RunOutput = 'objects' | 'bytes' | { directory: string } | { file: string } | { write: ByteWriter };
 
+/** They are UTF-8, whatever the run's own are. */
+export interface ReplacedSources {
+  sources: Iterable<Source> | AsyncIterable<Source>;
+  /** How many to read at once, each for a worker of its own. */
+  lanes?: number;
+}
+
 /** Puts work before or after the engine, as child commands do. */
 export interface RunExtension {
-  /** The sources that it gives are UTF-8, whatever the run's own are. */
-  sources?(sources: Source[], plan: Plan): Source[];
+  /** `mayUseLanes` where it does not matter how the input is cut into sources, and every worker will start. */
+  sources(sources: Source[], plan: Plan, mayUseLanes: boolean): ReplacedSources;
   /** Each output is valid until the next is asked for. */
   outputs(outputs: AsyncIterable<Output>, state: RunState, plan: Plan): AsyncIterable<Output>;
 }

@@ -37,7 +37,7 @@ import type { RunState } from './run-state.js';
 import { freshState, isSampled, resumedState } from './run-state.js';
 import type { Stats } from './stats.js';
 import { MemoryWatch } from './tasks/memory-watch.js';
-import { blockSizeFor, RunThreads } from './workers/run-threads.js';
+import { blockSizeFor, RunThreads, smallInputSize } from './workers/run-threads.js';
 
 /** A compressed file with more than this share of the input is unpacked here, so that every worker can map some of it. */
 const LARGEST_WHOLE_SHARE = 0.6;
@@ -183,10 +183,22 @@ export class JobRun {
     const { plan, state } = this;
     const { split } = plan.settings;
     const sources = state.isMapped ? [] : this.sources;
-    const replaced = this.request.extension?.sources?.(sources, plan);
+    const replaced = this.request.extension?.sources(sources, plan, this.mayUseLanes);
     const options = replaced ? { ...split, encoding: undefined } : split;
-    const splitter = splitStage(this.stepContext(0), options, state.blockSize);
-    return [Readable.from(replaced ?? sources), splitter, ...this.working(this.size, () => splitter.endEarly())];
+    const splitter = splitStage(this.stepContext(0), options, state.blockSize, replaced?.lanes);
+    return [
+      Readable.from(replaced?.sources ?? sources),
+      splitter,
+      ...this.working(this.size, () => splitter.endEarly()),
+    ];
+  }
+
+  /** Not where output keeps the order of the input, nor where a row's position decides its partition. */
+  private get mayUseLanes(): boolean {
+    const { plan, size = 0 } = this;
+    const { reducers, partitioner } = plan.steps[0]!.partitioning;
+    const heedsPosition = reducers === 0 || partitioner === 'random' || isSampled(plan, 0);
+    return !heedsPosition && plan.workers > 1 && size > smallInputSize(plan);
   }
 
   /** The engine, and any stage that an extension puts after it. They give loans of output. */

@@ -335,12 +335,12 @@ export function printGroups(
   return group;
 }
 
-/** As `printGroups`, for the records of an open group. Only the first `lines` of them are printed. */
+/** As `printGroups`, for the records of an open group, from `start` on. Only the first `lines` of them are printed. */
 export function printRecords(start: usize, end: usize, lines: u32, to: usize, size: u32, limit: usize): usize {
   let record = start;
   let printed = to;
   let records: u32 = 0;
-  while (record < end && printed < to + size && !(load<u8>(record, ORIGIN) & STARTS_GROUP)) {
+  while (record < end && printed < to + size && (record === start || !(load<u8>(record, ORIGIN) & STARTS_GROUP))) {
     const repeats = inline.always(repeatsOf(record));
     if (records < lines) {
       const at = inline.always(printRecord(printed, record, repeats, limit));

@@ -10,6 +10,7 @@ import { TextInput } from '../formats/input/text-input.js';
 import type { Step } from '../job/job.js';
 import type { StageHost } from './host.js';
 import { hostedStage } from './host.js';
+import { inLanes } from './lanes.js';
 import type { Stage } from './stage.js';
 
 export interface SplitOptions extends FormatOptions {
@@ -127,11 +128,13 @@ export async function* blocksUntilFailure(items: AsyncIterable<Block | SplitFail
   }
 }
 
-/** Sources in, blocks of about `size` bytes out. */
-export function splitStage(host: StageHost, options: SplitOptions, size: number): Stage {
+/** Sources in, blocks of about `size` bytes out. With `lanes`, that many sources are read at once. */
+export function splitStage(host: StageHost, options: SplitOptions, size: number, lanes?: number): Stage {
   return hostedStage<Source, Block | SplitFailure>(host, async function* ({ step }, sources) {
     try {
-      yield* splitting(step, sources, options, size);
+      yield* lanes
+        ? inLanes(sources, lanes, (source) => splitting(step, [source], options, size))
+        : splitting(step, sources, options, size);
     } catch (error) {
       yield new SplitFailure(error);
     }

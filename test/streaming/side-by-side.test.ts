@@ -24,6 +24,32 @@ test('mappers and reducers run side by side, and give the output of one at a tim
   ]);
 });
 
+test.each([
+  '-r 3',
+  '-r 3 -m 32M --sort-keys 1,1r',
+  '-r 2 --combiner cat',
+  '-r 3 --partitioner random',
+  '-r 3 --partitioner total-order',
+])('with %s, even splits that are read at once give the parts of one mapper', async (flags) => {
+  // Each key has stretches of one value, some of which cross the edge of a split.
+  const cwd = folder({ in: asLines(times(400_000, (row) => `k${row % 101}\t${Math.floor(row / 7000) % 3}`)) });
+  const run = async (name, more) => {
+    await mrstream(['--mapper', 'cat', 'in', '-o', name, ...`${flags} ${more}`.split(' ')], { cwd });
+    return readTree(join(cwd, name));
+  };
+  const [split, whole] = await Promise.all([run('a', '--split-size 600K --workers 3'), run('b', '--workers 0')]);
+  expect(Object.values(whole).join('').split('\n')).toHaveLength(400_001);
+  expect(JSON.stringify(split) === JSON.stringify(whole)).toBe(true);
+});
+
+test('of even splits, the first that fails is reported, and a later one that never ends is stopped', async () => {
+  const cwd = folder({ in: LINES });
+  const mapper = `case $mapred_task_partition in
+    0) until [ -e b ] && [ -e c ]; do sleep 0.02; done; cat; exit 3;; 1) touch b; exit 4;; *) touch c; sleep 600;; esac`;
+  const { code, stderr } = await mrstream(['--mapper', mapper, '--workers', '3', '--split-size', '1M', 'in'], { cwd });
+  expect([code, stderr]).toEqual([1, expect.stringContaining('exited with code 3')]);
+});
+
 test('--split-size cuts a plain input at line breaks, and keeps one part for it', async () => {
   const cwd = folder({ 'in.txt': 'one\r\ntwo\nthree and more\nfour' });
   const mapper = 'sed "s/^/$map_input_file $mapreduce_task_partition $map_input_start+$map_input_length /"';

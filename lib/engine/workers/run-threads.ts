@@ -37,6 +37,11 @@ export function blockSizeFor({ workers }: Plan, size: number | undefined, larges
   return Math.min(2 ** Math.floor(Math.log2(Math.max(size / workers / BLOCKS_PER_WORKER, SMALL_WHEN_ASKED))), largest);
 }
 
+/** The size up to which an input is not worth workers. */
+export function smallInputSize({ workers, settings, budget }: Plan): number {
+  return Math.min(settings.workers === undefined ? SMALL_INPUT : SMALL_WHEN_ASKED, 4 * budget.block * workers);
+}
+
 /** A step is read while the next is written, so they take turns with the two halves. */
 function regionsOf(memory: SharedArrayBuffer, size: number, { steps }: Plan): Region[] {
   const shares = steps.filter(({ partitioning }) => partitioning.reducers > 0).length > 1 ? 2 : 1;
@@ -79,8 +84,8 @@ export class RunThreads {
     given: AsyncIterable<Block> | undefined,
     size: number | undefined,
   ): AsyncGenerator<{ scheduler: Scheduler; blocks: AsyncIterable<Block> }> {
-    const { workers, settings, budget, job } = this.plan;
-    const small = Math.min(settings.workers === undefined ? SMALL_INPUT : SMALL_WHEN_ASKED, 4 * budget.block * workers);
+    const { workers, settings, job } = this.plan;
+    const small = smallInputSize(this.plan);
     const blocks = given ?? (async function* () {})();
     const forSmall = (): Scheduler => (workers > 0 && settings.pool ? this.startWorkers(1) : this.startInline());
     if (workers > 0 && size === undefined && job.steps[0]!.reducers === 0) {

@@ -132,12 +132,12 @@ export class Scheduler {
 
   /** Undefined while none has room. */
   private queueFor({ task, thread }: Assignment): ThreadQueue | undefined {
-    if (thread !== undefined) return this.queues[thread];
     // Where this thread has to read or unpack the blocks, it maps one only when the workers can take no more.
     const isSupplier = task.kind === 'map' && task.block.bytes !== undefined;
     const loadOf = ({ thread, unfinished }: ThreadQueue): number =>
       unfinished.length + (isSupplier && thread.isBesideWorkers ? roomFor(task) - 1 : 0);
-    const best = this.queues.reduce((best, queue) => (loadOf(queue) < loadOf(best) ? queue : best));
+    const able = thread === undefined ? this.queues : [this.queues[thread]!];
+    const best = able.reduce((best, queue) => (loadOf(queue) < loadOf(best) ? queue : best));
     return loadOf(best) < roomFor(task) ? best : undefined;
   }
 }

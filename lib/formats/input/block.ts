@@ -157,6 +157,8 @@ export interface Block {
   wholeFile?: SeekableFile | undefined;
   /** One of the smaller blocks of a row group. It never leaves its thread. */
   stretch?: Stretch | undefined;
+  /** The thread that has to map it, where all the blocks of its source share one number. */
+  lane?: number | undefined;
   /** Why the input cannot be read past this point. */
   fault?: string | undefined;
 }

@@ -2,12 +2,12 @@
 
 import { openRun } from '../../engine/open-run.js';
 import type { Plan } from '../../engine/plan.js';
-import type { RunExtension } from '../../engine/request.js';
+import type { ReplacedSources, RunExtension } from '../../engine/request.js';
 import type { JobRun } from '../../engine/run.js';
 import type { RunState } from '../../engine/run-state.js';
 import type { Settings } from '../../engine/settings.js';
 import { checkSettings, LEAST_MEMORY } from '../../engine/settings.js';
-import { type ByteSource, fromChunks } from '../../formats/input/byte-source.js';
+import { fromChunks } from '../../formats/input/byte-source.js';
 import { readOptions } from '../../formats/input/options.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import { increment } from '../../job/context.js';
@@ -22,7 +22,7 @@ import { Scope } from '../../support/scope.js';
 import { Backlog, sideBySide, type Task } from './backlog.js';
 import { Child, type ChildListener, type ChildTask, countLines } from './child.js';
 import { environmentOf } from './hadoop-names.js';
-import { type InputSplit, splitsOf } from './input-splits.js';
+import { evenSize, type InputSplit, splitsOf } from './input-splits.js';
 import { PartitionReader } from './partition-reader.js';
 
 export interface Commands extends Omit<ChildListener, 'onCounter'> {
@@ -36,12 +36,18 @@ export interface Commands extends Omit<ChildListener, 'onCounter'> {
 
 /** What a mapper, and any combiner after it, is told of its input. */
 interface MapperInput extends InputSplit {
-  file: string;
+  /** The input that it is a split of. */
+  whole: Source;
   /** Among all the splits. */
   number: number;
 }
 
 const JOB_ID = 'local_0001';
+const MOST_OVER_SHARE = 1.2;
+
+function outputOf({ file }: Source, written: () => AsyncIterable<Buffer>): Source {
+  return { input: 0, file: `the mapper's output for ${file ?? 'stdin'}`, open: async () => fromChunks(written()) };
+}
 
 export class CommandExtension implements RunExtension {
   private readonly running = new Set<Scope>();
@@ -57,25 +63,14 @@ export class CommandExtension implements RunExtension {
     scope.defer(() => Promise.all([...this.running].map((child) => child.close())));
   }
 
-  /** The engine reads what the mappers write, in the order of the input. */
-  sources(sources: Source[], plan: Plan): Source[] {
+  /** The engine reads what the mappers write. */
+  sources(sources: Source[], plan: Plan, mayUseLanes: boolean): ReplacedSources {
     this.plan = plan;
     // Skipped records are reported in the order of the input, so then the mappers take turns.
     const width = plan.settings.badRecords.skips ? 1 : this.width;
-    const outputs = sideBySide(this.mappers(sources), width, this.scratch);
-    this.scope.defer(() => void outputs.return(undefined));
-    async function* ofOneInput(): AsyncGenerator<Buffer> {
-      for (let isLast = false; !isLast; ) {
-        const { label, bytes } = (await outputs.next()).value as { label: boolean; bytes: AsyncIterable<Buffer> };
-        yield* bytes;
-        isLast = label;
-      }
-    }
-    return sources.map((source) => ({
-      input: 0,
-      file: `the mapper's output for ${source.file ?? 'stdin'}`,
-      open: async (): Promise<ByteSource> => fromChunks(ofOneInput()),
-    }));
+    return mayUseLanes && width > 1 && this.canFeed(width, sources)
+      ? { sources: this.outputsBySplit(sources), lanes: width }
+      : { sources: this.outputsByInput(sources, width) };
   }
 
   async *outputs(outputs: AsyncIterable<Output>, { counts }: RunState): AsyncGenerator<Output> {
@@ -96,15 +91,43 @@ export class CommandExtension implements RunExtension {
     return this.ownScratch;
   }
 
+  /** Whether no split is so large that its worker would be left to work alone. */
+  private canFeed(lanes: number, sources: Source[]): boolean {
+    const sizes = sources.map(({ seekable }) => seekable?.end ?? 0);
+    const share = sizes.reduce((total, size) => total + size, 0) / lanes;
+    return sizes.every((size) => evenSize(size, this.commands.splitSize) <= MOST_OVER_SHARE * share);
+  }
+
+  private async *splits(sources: Source[]): AsyncGenerator<MapperInput> {
+    let number = 0;
+    for (const whole of sources)
+      for await (const split of splitsOf(whole, this.commands.splitSize, this.plan.settings.split))
+        yield { ...split, whole, number: number++ };
+  }
+
+  /** Each mapper starts when its output is opened. */
+  private async *outputsBySplit(sources: Source[]): AsyncGenerator<Source> {
+    for await (const input of this.splits(sources)) yield outputOf(input.whole, () => this.mapped(input));
+  }
+
   /** Each is labelled with whether it is the last of its input. */
   private async *mappers(sources: Source[]): AsyncGenerator<Task<boolean>> {
-    let number = 0;
-    for (const source of sources) {
-      for await (const split of splitsOf(source, this.commands.splitSize, this.plan.settings.split)) {
-        const input = { ...split, file: source.file ?? '-', number: number++ };
-        yield { label: split.end === source.seekable?.end, run: () => this.mapped(input) };
+    for await (const input of this.splits(sources))
+      yield { label: input.end === input.whole.seekable?.end, run: () => this.mapped(input) };
+  }
+
+  /** As if one mapper had written each. What mappers write ahead of their turn waits for it. */
+  private outputsByInput(sources: Source[], width: number): Source[] {
+    const outputs = sideBySide(this.mappers(sources), width, this.scratch);
+    this.scope.defer(() => void outputs.return(undefined));
+    async function* ofOneInput(): AsyncGenerator<Buffer> {
+      for (let isLast = false; !isLast; ) {
+        const { label, bytes } = (await outputs.next()).value as { label: boolean; bytes: AsyncIterable<Buffer> };
+        yield* bytes;
+        isLast = label;
       }
     }
+    return sources.map((source) => outputOf(source, ofOneInput));
   }
 
   private child(role: ChildTask['role'], command: string, partition: number, input?: MapperInput): Child {
@@ -119,7 +142,7 @@ export class CommandExtension implements RunExtension {
       'mapreduce.task.attempt.id': `attempt_${task}_0`,
       'mapreduce.task.partition': partition,
       'mapreduce.task.ismap': role !== 'reducer',
-      'mapreduce.map.input.file': input?.file,
+      'mapreduce.map.input.file': input && (input.whole.file ?? '-'),
       'mapreduce.map.input.start': input?.start,
       'mapreduce.map.input.length': input?.end === undefined ? undefined : input.end - input.start,
     });

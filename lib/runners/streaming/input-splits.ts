@@ -2,7 +2,7 @@
 
 import { LF } from '../../bytes/ascii.js';
 import { lines } from '../../formats/format.js';
-import { toChunks } from '../../formats/input/byte-source.js';
+import { type ByteSource, toChunks } from '../../formats/input/byte-source.js';
 import { type SeekableFile, sourceOfFile } from '../../formats/input/file-range.js';
 import { readOptions } from '../../formats/input/options.js';
 import { TextInput } from '../../formats/input/text-input.js';
@@ -40,18 +40,25 @@ async function lineStart(file: SeekableFile, position: number): Promise<number> 
   }
 }
 
+/** A short last split would leave its core idle while the others finish. */
+export function evenSize(fileSize: number, most: number): number {
+  return fileSize <= most ? fileSize : Math.ceil(fileSize / Math.ceil(fileSize / most));
+}
+
 export async function* splitsOf(source: Source, size: number, options: SplitOptions): AsyncGenerator<InputSplit> {
   const { seekable } = source;
   if (!seekable || seekable.end <= size || !(await isPlain(seekable, options)))
     return yield { source, start: 0, end: seekable?.end };
-  // A short last split would leave its core idle while the others finish.
-  const even = Math.ceil(seekable.end / Math.ceil(seekable.end / size));
+  const even = evenSize(seekable.end, size);
   for (let [from, end] = [0, 0]; from < seekable.end; from = end) {
     end = await lineStart(seekable, from + even);
     const [start, part] = [from, { ...seekable, end }];
     // Nobody has counted the lines above it.
     const file = start === 0 ? source.file : `${source.file} (counting from byte ${start})`;
-    yield { source: { input: 0, file, isWhole: true, open: async () => sourceOfFile(part, start) }, start, end };
-    source.onReach?.(end);
+    const open = async (): Promise<ByteSource> => {
+      source.onReach?.(part.end);
+      return sourceOfFile(part, start);
+    };
+    yield { source: { input: 0, file, isWhole: true, open }, start, end };
   }
 }

@@ -31,16 +31,17 @@ class PassingReducer extends Reducer {
       if (bytes[record + ORIGIN]! & STARTS_GROUP) {
         if (this.first !== NO_GROUP) this.endGroup();
         record = this.skipPlainGroups(record);
+        if (buffer.isFull) break;
         this.beginGroup(record);
       }
-      if (bytes[record + ORIGIN]! & REPEATED) this.spellOut(record);
+      if (bytes[record + ORIGIN]! & REPEATED) record = this.spellOut(record);
       else {
         this.groupSize++;
         if (this.mostValues === undefined)
           buffer.write([decoder.key(page, view, record), decoder.value(page, view, record)]);
         else if (this.groupSize <= this.mostValues) buffer.writeYielded(decoder.value(page, view, record));
+        record = recordEnd(view, record);
       }
-      record = recordEnd(view, record);
       if (record < end && !buffer.isFull && !(bytes[record + ORIGIN]! & STARTS_GROUP))
         record = this.skipPlainRecords(record);
     }
@@ -49,7 +50,10 @@ class PassingReducer extends Reducer {
     return record === end;
   }
 
-  private spellOut(record: number): void {
+  /** It may stand for thousands of lines, so the kernel is asked first. Gives the first record left. */
+  private spellOut(record: number): number {
+    const next = this.skipPlainRecords(record);
+    if (next > record) return next;
     const { decoder, page } = this;
     const { view } = this.heap;
     const valueEnd = recordEnd(view, record) - REPEAT_COUNT;
@@ -58,6 +62,7 @@ class PassingReducer extends Reducer {
     const repeats = view.getUint16(valueEnd, true);
     for (let written = 0; written < repeats; written++) this.buffer.write(pair);
     this.groupSize += repeats;
+    return valueEnd + REPEAT_COUNT;
   }
 }
 

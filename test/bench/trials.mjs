@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sparkEnvironment } from '../spark/setup.mjs';
-import { DIRECTORY, input, MRSTREAM, measure, printTable, race, shell } from './measure.mjs';
+import { DIRECTORY, input, MRSTREAM, made, measure, printTable, race, shell } from './measure.mjs';
 import { mrstream, WORKLOADS } from './workloads.mjs';
 
 const time = ({ seconds }) => `${seconds.toFixed(2)} s`;
@@ -10,6 +10,8 @@ const memory = ({ megabytes }) => `${Math.round(megabytes)} MB`;
 const ratio = (a, b) => `${(a.seconds / b.seconds).toFixed(2)} ×`;
 const inputOf = (name) => ({ IN: input(...WORKLOADS[name].input) });
 const JOBS = { salary: 'salary', wordcount: 'wordcount', sort: 'sort', secondary: 'secondary-sort' };
+const FIRST_RELEASE = 'dfe1b22';
+const BUILD_RELEASE = `mkdir "$OUT" && git -C "$ROOT" archive ${FIRST_RELEASE} | tar x -C "$OUT" && (cd "$OUT" && npm ci >&2)`;
 
 async function workers(rounds) {
   const rows = [];
@@ -185,11 +187,15 @@ async function streaming(rounds) {
   const scripts = ['mapper', 'reducer']
     .map((role) => `--${role} "python3 $ROOT/samples/streaming/${role}.py"`)
     .join(' ');
-  const contenders = ['--workers 1', '--split-size 16M'].map((flags) => mrstream(`${scripts} -r 2 ${flags}`));
-  const [inTurn, split] = await race(contenders, rounds, { IN: input('words', 5e5) });
+  const release = made(`release-${FIRST_RELEASE}`, BUILD_RELEASE);
+  const contenders = [
+    ...['--split-size 16M', '--workers 1'].map((flags) => mrstream(`${scripts} -r 2 ${flags}`)),
+    { name: 'The first release', script: `"$NODE" "${release}/bin/mrstream.js" ${scripts} -r 2 "$IN" > "$OUT"` },
+  ];
+  const [split, inTurn, first] = await race(contenders, rounds, { IN: input('words', 5e5) });
   printTable(
-    ['Python word count, two reducers', 'One child at a time', '`--split-size 16M`', 'Ratio'],
-    [['500,000 lines', time(inTurn), time(split), ratio(split, inTurn)]],
+    ['Python word count, two reducers', 'The first release', 'One child at a time', '`--split-size 16M`', 'Ratio'],
+    [['500,000 lines', time(first), time(inTurn), time(split), ratio(split, first)]],
   );
 }
 

@@ -6,7 +6,7 @@ import { delimiter } from 'node:path';
 import { pipeline, type Readable, Transform, type TransformCallback } from 'node:stream';
 import split2 from 'split2';
 import { CR, LF } from '../../bytes/ascii.js';
-import { discard, recycle, takeRecordBuffer, viewOf } from '../../bytes/pool.js';
+import { recycle, takeRecordBuffer, viewOf } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
 import { tooLong } from '../../formats/input/indexed-text.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
@@ -87,6 +87,7 @@ export class Child {
   private readonly process: ChildProcessWithoutNullStreams;
   private readonly scope = new Scope();
   private readonly exited: Promise<string | undefined>;
+  private readonly exit = new AbortController();
   private isRunning = true;
 
   constructor(
@@ -103,6 +104,7 @@ export class Child {
     this.scope.defer(() => owner.delete(this.scope));
     cleanUpOnExit(this.scope, () => this.kill())();
     this.process.stdin.on('error', () => {});
+    this.process.on('exit', () => this.exit.abort());
     const logged = this.listen(this.process.stderr, listener);
     this.exited = new Promise<string | undefined>((resolve) => {
       this.process.on('error', (error) => resolve(`could not be started: ${error.message}`));
@@ -116,7 +118,8 @@ export class Child {
   /** Gives the child's lines, some at a time, while it is fed. A piece of either is valid until the next is asked for. */
   async *run(input: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Buffer> {
     // Nothing may be awaited before this: Node drops the output of a child that exits while nobody listens.
-    const lines = pipeline(this.process.stdout, gathered, this.wholeLines(), () => {});
+    const pieces = (output: AsyncIterable<Buffer>): AsyncIterable<Buffer> => gathered(output, this.exit.signal);
+    const lines = pipeline(this.process.stdout, pieces, this.wholeLines(), () => {});
     const feeding = this.feed(input).catch((error) => {
       lines.destroy(error);
       throw error;
@@ -154,7 +157,7 @@ export class Child {
         const end = Math.max(chunk.lastIndexOf(LF), chunk.subarray(0, -1).lastIndexOf(CR)) + 1;
         const whole = end > 0 ? rest.endWith(chunk.subarray(0, end)) : undefined;
         rest.add(chunk.subarray(end));
-        if (chunk.length === chunk.buffer.byteLength) discard(chunk.buffer);
+        recycle(chunk.buffer);
         if (rest.size > maxRecordSize)
           done(this.failure(`wrote a line that is too long: ${tooLong(maxRecordSize, false)}`));
         else if (whole) give(whole, done);

@@ -2,7 +2,7 @@
 
 import { getDefaultHighWaterMark, setDefaultHighWaterMark } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import { discard } from '../../bytes/pool.js';
+import { discard, takeJoined } from '../../bytes/pool.js';
 import { KB } from '../../bytes/size.js';
 import { clock } from '../../support/clock.js';
 import { orLate } from '../../support/gate.js';
@@ -33,13 +33,16 @@ function nextNap(last: number, size: number): number {
 }
 
 function joined(chunks: Buffer[]): Buffer {
-  const all = Buffer.concat(chunks);
+  const all = takeJoined(chunks);
   for (const chunk of chunks) if (chunk.length === chunk.buffer.byteLength) discard(chunk.buffer);
   return all;
 }
 
-/** Joins the chunks that come in quick succession. */
-export async function* gathered(output: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+/**
+ * Joins the chunks that come in quick succession. It takes no nap once the script has `exited`. The caller must return
+ * each piece to the pool.
+ */
+export async function* gathered(output: AsyncIterable<Buffer>, exited?: AbortSignal): AsyncGenerator<Buffer> {
   const chunks = output[Symbol.asyncIterator]();
   const held: Buffer[] = [];
   let [size, deadline, nap, sinceNap] = [0, 0, 0, 0];
@@ -54,7 +57,7 @@ export async function* gathered(output: AsyncIterable<Buffer>): AsyncGenerator<B
     const isDrained = next && next.value.length < WHOLE_READ;
     if (!next || size >= WORTH_PASSING || clock() >= deadline) yield joined(held.splice(0));
     if (isDrained) [nap, sinceNap] = [nextNap(nap, sinceNap), 0];
-    if (isDrained && nap >= 1) await setTimeout(nap);
+    if (isDrained && nap >= 1) await setTimeout(nap, undefined, { signal: exited }).catch(() => {});
     if (next) coming = chunks.next();
   }
   if (held.length > 0) yield joined(held);

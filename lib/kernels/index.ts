@@ -1,13 +1,13 @@
 // AssemblyScript, compiled to WebAssembly by scripts/build.mjs. The build also declares these for TypeScript.
 // An address is a position in the instance's own memory.
 
+export { addChunk, addedBound, addUsualChunks, measureChunk, openAdding } from './adding';
 export { heldSize, holdRecords, listContenders, openBest, sweepHeld, takeHeld } from './best';
 export { copy, copyText, cutAtNth, find, findAll, findWords } from './bytes';
 export { checksum } from './checksum';
 export { readColumn, readJsonColumn } from './columns';
 export { numberTexts } from './dictionary';
 export { jsonFailure, scanJson } from './json';
-export { noteSlots, recallSlots } from './known-cells';
 export { loadCursor, markGroups, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
 export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';
 export { decodePairs, encodeKeys, encodePairs, keepPairs } from './pairs';
@@ -32,8 +32,7 @@ export {
   openTable,
   slotKeyLength,
   slotKeyStart,
-  spareLeftOut,
   tableSize,
 } from './table';
-export { addTotals, measureField, writeMissed, writeTotals } from './totals';
+export { writeMissed, writeTotals } from './totals';
 export { checkTableRows, nextFlaggedRow, openRows, openWindow } from './window';

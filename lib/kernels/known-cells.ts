@@ -1,12 +1,25 @@
 // Remembers the slot that a key's cell led to. Equal cells are equal keys, so those need not be stored and looked up again.
 // An entry is a cell, its tag plus one, and its slot. The entries follow a random word, which is the hash's factor.
 
-import { CELL, FIELD_CELLS, FIELD_TAGS, KNOWN_ENTRIES, KNOWN_ENTRY, NULL_CELL } from './layouts';
-import { spareSlots } from './table';
+import { CELL, CHUNK, FIELD_CELLS, FIELD_TAGS, KNOWN_ENTRIES, KNOWN_ENTRY, NULL_CELL } from './layouts';
 
 const TAG = 8;
 const SLOT = 12;
 const OFFSETS: u32 = (KNOWN_ENTRIES - 1) * KNOWN_ENTRY;
+/** With the entries this sparse, a search seldom takes a second step. */
+const MOST_CELLS: u32 = KNOWN_ENTRIES / 8;
+/** Fewer pairs than this do not repay the emptying of the entries. */
+const FEWEST_PAIRS: u32 = 4 * CHUNK;
+
+/**
+ * To be called for each new set of pairs, because a text's cell is only its place, and whenever slots have moved.
+ * Returns how many cells may be noted.
+ */
+export function forgetCells(known: usize, pairs: u32): u32 {
+  if (pairs < FEWEST_PAIRS) return 0;
+  memory.fill(known + KNOWN_ENTRY, 0, KNOWN_ENTRIES * KNOWN_ENTRY);
+  return MOST_CELLS;
+}
 
 /** Where the search for a cell starts. A small number has all its bits in the upper half, so those are brought down. */
 function homeOf(factor: u64, cell: u64): u32 {
@@ -76,7 +89,7 @@ export function noteSlots(known: usize, field: usize, first: u32, count: u32, fo
     const tag = u32(load<u8>(tags + pair)) + 1;
     const slot: usize = load<u32>(found + (pair << 2));
     const entry = entryOf(known + KNOWN_ENTRY, factor, cell, tag);
-    if (slot === spareSlots || load<u32>(entry, SLOT) !== 0) continue;
+    if (load<u32>(entry, SLOT) !== 0) continue;
     store<u64>(entry, cell);
     store<u32>(entry, tag, TAG);
     store<u32>(entry, slot, SLOT);

@@ -164,6 +164,8 @@ export const MEASURE_NON_INTEGERS = 7;
 export const MEASURE_LEAST = 8;
 export const MEASURE_GREATEST = 9;
 export const FLOAT_PART_BITS = 40;
+/** 2^60. One chunk adds no more than this to a total, whose 63 bits hold several times as much. */
+export const LARGEST_BOUND = 1.152921504606847e18;
 
 // A line of output is a list of items. Each part of an item is 32 bits.
 export const ITEM_SOURCE = 0;

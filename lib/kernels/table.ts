@@ -263,7 +263,7 @@ export function findSlots(spans: usize, count: u32, leftOut: usize, mostKeys: u3
 }
 
 /** Gives the first spare slot to each key that is marked in `leftOut`. Returns how many are. */
-export function spareLeftOut(count: u32, leftOut: usize, found: usize): u32 {
+function spareLeftOut(count: u32, leftOut: usize, found: usize): u32 {
   if (areAll(leftOut, count, 0)) return 0;
   let marked: u32 = 0;
   for (let key: u32 = 0; key < count; key++) {

@@ -159,13 +159,17 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
   return 0;
 }
 
-function isExtreme(plan: usize, index: u32): bool {
+export function isExtreme(plan: usize, index: u32): bool {
   return load<i32>(plan + (index << 2)) >= MEASURE_LEAST;
 }
 
-/** Adds a chunk to the slots that were found for it. Each total's amounts are a whole chunk after those of the one before. */
-export function addTotals(plan: usize, width: u32, found: usize, count: u32, allAmounts: usize): void {
+/**
+ * Adds a chunk to the slots that were found for it, but for the totals marked in `idle`. Each total's amounts are a whole
+ * chunk after those of the one before.
+ */
+export function addTotals(plan: usize, width: u32, idle: usize, found: usize, count: u32, allAmounts: usize): void {
   for (let index: u32 = 0; index < width; index++) {
+    if (load<u8>(idle + index)) continue;
     const amounts = allAmounts + index * CHUNK * CELL;
     const offset = SLOT_KEY + index * CELL;
     const end = found + (count << 2);

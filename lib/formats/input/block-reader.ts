@@ -14,7 +14,7 @@ import { readRange } from './file-range.js';
 import { folderValue } from './folder-columns.js';
 import type { TextPlaces } from './indexed-text.js';
 import { claimText, IndexedText, separatorsOf } from './indexed-text.js';
-import { cutsOfFile, stretchesOf } from './inner-blocks.js';
+import { cutsOfFile, SMALL_TEXTS, stretchesOf } from './inner-blocks.js';
 import type { JsonPlaces } from './json/json-fields.js';
 import { JsonFields } from './json/json-fields.js';
 import { adviceOnAbsent, valueAt } from './json/json-paths.js';
@@ -28,6 +28,9 @@ import { readOptions, styleOf } from './options.js';
 import { type ParquetPlaces, ParquetRows } from './parquet/parquet-rows.js';
 import { FieldRows } from './table/field-rows.js';
 import { TableRows } from './table/table-rows.js';
+
+/** With no text or index to share the cache, a window of Parquet is so many times as long. */
+const PARQUET_WINDOWS = 8;
 
 export interface OpenBlock {
   rows: Rows;
@@ -134,7 +137,8 @@ export class BlockReader {
     if (this.parquet?.signature !== signature) {
       const declared = this.declaredIn(layout)!;
       const plan = new HeapPlan(room?.start);
-      const [windowSize, textSize] = [windowSizeFor(declared.length), 2 * (room?.blockSize ?? MB) + 2 * MB];
+      const windowSize = PARQUET_WINDOWS * windowSizeFor(declared.length);
+      const textSize = 2 * (room?.blockSize ?? MB) + SMALL_TEXTS;
       const shape = { windowSize, isScalar: false, isJson: true, isLenient: !!this.format.lenient };
       const columns = new ColumnVectors(plan, declared, shape);
       const places = { windowSize, textSize, rowFlags: plan.claim(windowSize), text: plan.claim(textSize) };

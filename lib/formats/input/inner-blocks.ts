@@ -1,14 +1,24 @@
 // A row group, or a whole file that cannot be cut, is one task. The thread that maps it reads it as smaller blocks.
 
+import { MB } from '../../bytes/size.js';
 import { DataError } from '../../support/errors.js';
 import type { Format, FormatOptions, InputFormatName } from '../format.js';
-import type { Block, RowGroup } from './block.js';
+import type { Block, RowGroup, ValueRun } from './block.js';
 import { InputFault } from './byte-source.js';
 import { sourceOfFile } from './file-range.js';
 import { readOptions } from './options.js';
 import { TextInput } from './text-input.js';
 
-const LONGEST_STRETCH = 32_768;
+/** The texts of a stretch have to fit a reader's room. Pages with no more text than this always do. */
+export const SMALL_TEXTS = 2 * MB;
+const ROWS_OF_LARGER_TEXTS = 32_768;
+
+/** A stretch lies within one page of each column. */
+function stretchEnd(runs: readonly ValueRun[], start: number, rows: number): number {
+  const textSize = runs.reduce((size, { vector }) => size + (vector?.texts?.bytes.length ?? 0), 0);
+  const end = textSize > SMALL_TEXTS ? Math.min(start + ROWS_OF_LARGER_TEXTS, rows) : rows;
+  return runs.reduce((least, run) => Math.min(least, run.end), end);
+}
 
 /** `paths` are the columns in use. */
 export async function* stretchesOf(block: Block, group: RowGroup, paths: readonly string[]): AsyncGenerator<Block> {
@@ -18,9 +28,9 @@ export async function* stretchesOf(block: Block, group: RowGroup, paths: readonl
     let start = 0;
     do {
       const inner = { ...block, rowGroup: undefined, offset: block.offset + start, preamble };
-      let end = Math.min(start + LONGEST_STRETCH, group.rows);
+      let end: number;
       try {
-        for (const path of start < end ? paths : []) end = Math.min(end, source.runAt(path, start).end);
+        end = stretchEnd(start < group.rows ? paths.map((path) => source.runAt(path, start)) : [], start, group.rows);
       } catch (error) {
         throw error instanceof InputFault ? new DataError(error.message, { file: block.file }) : error;
       }

@@ -50,8 +50,7 @@ export function claimTable(plan: HeapPlan, shape: TableShape): TablePlaces {
 
 /** Finds a slot for each distinct key. It starts small enough for the cache, and doubles while its memory lasts. */
 export class KeyTable {
-  /** Keys move to other slots when this grows. */
-  slotCount: number;
+  private slotCount: number;
   private allowed: number;
 
   /** `borrow` is asked for more memory, and says whether it was granted. */
@@ -76,10 +75,22 @@ export class KeyTable {
 
   /** Looks up the chunk of keys at `places.spans`. Gives how many got no slot, counting those that are left out. */
   findSlots(count: number): number {
-    const { spans, leftOut, found, longestKey } = this.places;
-    while (this.size + count > GROWING_LOAD * this.slotCount && this.grow());
-    const keyRoom = Math.max(this.allowed - this.bytesOf(this.slotCount), this.allowed * KEYS_SHARE, longestKey + 4);
-    return this.heap.kernels.findSlots(spans, count, leftOut, Math.floor(FINAL_LOAD * this.slotCount), keyRoom, found);
+    const { spans, leftOut, found } = this.places;
+    this.makeRoom(count);
+    const mostKeys = Math.floor(FINAL_LOAD * this.slotCount);
+    return this.heap.kernels.findSlots(spans, count, leftOut, mostKeys, this.keyRoom, found);
+  }
+
+  /** Grows for `count` more keys, if it can. Gives the size that it should not pass without being asked again. */
+  makeRoom(count: number): number {
+    while (this.size + count > GROWING_LOAD * this.slotCount)
+      if (!this.grow()) return Math.floor(FINAL_LOAD * this.slotCount);
+    return Math.floor(GROWING_LOAD * this.slotCount);
+  }
+
+  /** The bytes that long keys may take. */
+  get keyRoom(): number {
+    return Math.max(this.allowed - this.bytesOf(this.slotCount), this.allowed * KEYS_SHARE, this.places.longestKey + 4);
   }
 
   clear(): void {

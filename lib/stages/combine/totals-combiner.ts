@@ -5,8 +5,9 @@ import type { Heap } from '../../bytes/heap.js';
 import { takeCopy, viewOf } from '../../bytes/pool.js';
 import { Reader } from '../../bytes/reader.js';
 import { readTotals } from '../../job/folds/totals-plan.js';
-import { CELL, CHUNK, FIELD, HEADER, TOTALS } from '../../kernels/layouts.js';
+import { CELL, CHUNK, FIELD, HEADER, LARGEST_BOUND, TOTALS } from '../../kernels/layouts.js';
 import { keyEnd, originOf, recordEnd } from '../../sort/record.js';
+import { randomWord } from '../../support/chance.js';
 import { describeFields } from '../../types/fields.js';
 import { Batch } from '../batch.js';
 import { PairVectors } from '../pair-vectors.js';
@@ -17,11 +18,8 @@ import { Backoff, WORTHWHILE_RATIO } from './backoff.js';
 import type { Combiner } from './combiner.js';
 import { combineFailure } from './combiner.js';
 import { KeyTable } from './key-table.js';
-import { KnownCells } from './known-cells.js';
 import type { TotalsPlaces } from './totals-places.js';
 
-/** Totals have 63 bits, and one chunk adds less than this to any. */
-const LARGEST_TOTAL = 2 ** 61;
 /** A full table is judged on how it does with this many pairs for each of its keys. */
 const TRIAL_LENGTH = 0.25;
 
@@ -29,7 +27,6 @@ export class TotalsCombiner implements Combiner {
   private readonly heap: Heap;
   private readonly places: TotalsPlaces;
   private readonly table: KeyTable;
-  private readonly known: KnownCells;
   private readonly backoff = new Backoff();
   private readonly width: number;
   private readonly unmeasured: PairWriter;
@@ -53,19 +50,14 @@ export class TotalsCombiner implements Combiner {
     const { step, budget, tools } = stepContext;
     this.heap = workspace.heap;
     this.places = workspace.combiner.totals!;
-    const { plan, measures, descriptors, fields, vectors, table, knownCells, outgoing } = this.places;
+    const { plan, table, outgoing } = this.places;
     const borrow = (bytes: number): boolean =>
       this.heldPairs >= WORTHWHILE_RATIO * this.table.size && tools.store.reserve(bytes) !== undefined;
     this.table = new KeyTable(this.heap, table, borrow);
-    this.known = new KnownCells(this.heap, knownCells, table.found);
     this.width = plan.measures.length;
     this.outgoingEnd = outgoing;
     this.unmeasured = new PairWriter(step.key, step.value, budget.batch);
-    this.heap.words.set(
-      plan.measures.map(({ measure }) => measure),
-      measures >> 2,
-    );
-    describeFields(this.heap, descriptors, fields, vectors);
+    this.layOut();
   }
 
   *add(pairs: PairVectors | Batch): Generator<Batch> {
@@ -85,26 +77,54 @@ export class TotalsCombiner implements Combiner {
     yield* this.general?.end() ?? [];
   }
 
+  private layOut(): void {
+    const { words, kernels } = this.heap;
+    const { plan, measures, sources, idle, amounts, descriptors, fields, vectors, table, knownCells } = this.places;
+    for (const [index, { field, measure }] of plan.measures.entries()) {
+      words[(measures >> 2) + index] = measure;
+      words[(sources >> 2) + index] = Math.max(field, 0);
+    }
+    words.set([randomWord(), randomWord()], knownCells >> 2);
+    describeFields(this.heap, descriptors, fields, vectors);
+    kernels.openAdding(measures, this.width, sources, idle, amounts, table.spans, table.leftOut, table.found);
+  }
+
   /** Takes chunks from `start` on until something needs attention, and gives the first pair left. */
   private addVectors(pairs: PairVectors, start: number): number {
-    const { bytes } = this.heap;
     const { spans, leftOut } = this.places.table;
-    const { known, table } = this;
-    let first = start;
-    known.forget(pairs);
+    let [first, isSomeLeftOut] = [start, false];
     do {
-      const [{ slotCount }, isResting] = [table, this.backoff.resting > 0];
-      let end = Math.min(first + CHUNK, pairs.count);
-      const hasSlots = !isResting && known.recall(pairs, first, end - first);
-      if (!hasSlots) end = pairs.storeFields(pairs.keyFields, pairs.valueFields, first, spans, this.places.keys);
-      bytes.fill(0, leftOut, leftOut + CHUNK);
-      const isSomeLeftOut = this.addChunk(pairs.valueFields, first, end - first, hasSlots);
-      if (table.slotCount !== slotCount) known.forget(pairs);
-      if (!hasSlots && !isResting) known.note(pairs, first, end - first);
+      if (!isSomeLeftOut && !this.trial && this.backoff.resting <= 0) first = this.addUsualChunks(pairs, first);
+      if (first === pairs.count) break;
+      // The kernel may have given slots to this chunk's keys, so it has to be added before any flush.
+      const end = pairs.storeFields(pairs.keyFields, pairs.valueFields, first, spans, this.places.keys);
+      this.heap.words.fill(0, leftOut >> 2, (leftOut + CHUNK) >> 2);
+      isSomeLeftOut = this.addChunk(pairs.valueFields, first, end - first);
       if (isSomeLeftOut) this.setAside(pairs, first, end);
       first = end;
     } while (first < pairs.count && !this.needsAttention());
     return first;
+  }
+
+  /** Gives the first pair left. */
+  private addUsualChunks({ keyFields, valueFields, count }: PairVectors, first: number): number {
+    const { kernels } = this.heap;
+    const { keys, knownCells } = this.places;
+    const mostKeys = this.table.makeRoom(CHUNK);
+    const next = kernels.addUsualChunks(
+      keyFields,
+      valueFields,
+      first,
+      count,
+      keys.start,
+      keys.end,
+      knownCells,
+      mostKeys,
+      this.table.keyRoom,
+    );
+    this.heldPairs += next - first;
+    this.bound += kernels.addedBound();
+    return next;
   }
 
   private setAside(pairs: PairVectors, first: number, end: number): void {
@@ -130,7 +150,7 @@ export class TotalsCombiner implements Combiner {
         table.leftOut,
       );
       start = kernels.writtenEnd();
-      const isSomeLeftOut = this.addChunk(descriptors, 0, count, false);
+      const isSomeLeftOut = this.addChunk(descriptors, 0, count);
       for (let pair = 0; isSomeLeftOut && pair < count; pair++) {
         const record = words[(table.spans + pair * CELL) >> 2]! - HEADER;
         if (bytes[table.leftOut + pair]) this.unmeasured.append(bytes.subarray(record, recordEnd(view, record)), 1);
@@ -139,32 +159,18 @@ export class TotalsCombiner implements Combiner {
     }
   }
 
-  /** Takes the pairs whose keys' spans are in place, or else their slots. Says whether it left any out. */
-  private addChunk(valueFields: number, first: number, count: number, hasSlots: boolean): boolean {
-    const { width, backoff } = this;
+  /** Takes the pairs whose keys' spans are in place. Says whether it left any out. */
+  private addChunk(valueFields: number, first: number, count: number): boolean {
+    const { backoff } = this;
     const { kernels } = this.heap;
-    const { plan, measures, amounts, table } = this.places;
-    let bound = 0;
-    for (let index = 0; index < width; index++) {
-      const { field, measure } = plan.measures[index]!;
-      bound = Math.max(
-        bound,
-        kernels.measureField(
-          measure,
-          valueFields + Math.max(field, 0) * FIELD,
-          first,
-          count,
-          amounts + index * CHUNK * CELL,
-          table.leftOut,
-        ),
-      );
-    }
+    const { table } = this.places;
+    const bound = kernels.measureChunk(valueFields, first, count);
     if (backoff.resting > 0) {
       backoff.resting -= count;
       return this.passOn(0, count) < count;
     }
-    const unplaced = hasSlots ? kernels.spareLeftOut(count, table.leftOut, table.found) : this.table.findSlots(count);
-    kernels.addTotals(measures, width, table.found, count, amounts);
+    const unplaced = this.table.findSlots(count);
+    kernels.addChunk(count);
     this.bound += bound;
     this.heldPairs += count - unplaced;
     const misses = unplaced > 0 ? this.passOn(table.found, count) : 0;
@@ -203,7 +209,7 @@ export class TotalsCombiner implements Combiner {
   private needsAttention(): boolean {
     return (
       this.ready.length > 0 ||
-      this.bound > LARGEST_TOTAL ||
+      this.bound > LARGEST_BOUND ||
       (this.trial !== undefined && this.trial.pairs >= TRIAL_LENGTH * this.table.size)
     );
   }
@@ -212,7 +218,7 @@ export class TotalsCombiner implements Combiner {
   private *attend(): Generator<Batch> {
     const { trial } = this;
     yield* this.ready.splice(0);
-    if (this.bound > LARGEST_TOTAL) return yield* this.flush();
+    if (this.bound > LARGEST_BOUND) return yield* this.flush();
     if (!trial || trial.pairs < TRIAL_LENGTH * this.table.size) return;
     if (trial.misses / trial.pairs > Math.min(trial.fillingRate, 1 / WORTHWHILE_RATIO)) return yield* this.flush();
     [trial.pairs, trial.misses] = [0, 0];

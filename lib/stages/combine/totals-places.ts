@@ -1,13 +1,12 @@
 import type { HeapPlan } from '../../bytes/heap.js';
 import type { TotalsPlan } from '../../job/folds/totals-plan.js';
-import { CELL, CHUNK, FIELD, HEADER, LONGEST_SPAN } from '../../kernels/layouts.js';
+import { CELL, CHUNK, FIELD, HEADER, KNOWN_ENTRIES, KNOWN_ENTRY, LONGEST_SPAN } from '../../kernels/layouts.js';
 import type { Budget } from '../../sort/budget.js';
 import type { Field, Vector } from '../../types/fields.js';
 import { claimVector } from '../../types/fields.js';
 import { claimFieldsRoom, type FieldsRoom, type PairPlaces } from '../pair-vectors.js';
 import type { TablePlaces } from './key-table.js';
 import { claimTable } from './key-table.js';
-import { claimKnownCells } from './known-cells.js';
 
 const LONGEST_TOTAL = 9;
 
@@ -15,7 +14,10 @@ const LONGEST_TOTAL = 9;
 export interface TotalsPlaces {
   plan: TotalsPlan;
   table: TablePlaces;
+  /** For each total: its measure, the field that it measures, and whether a chunk leaves it as it is. */
   measures: number;
+  sources: number;
+  idle: number;
   /** A chunk's amounts for each total. */
   amounts: number;
   /** For pairs that come as records: a batch of those, and the leading fields of their values. */
@@ -41,8 +43,10 @@ export function claimTotals(
   return {
     plan,
     keys: claimFieldsRoom(heapPlan, batch, pairs.longestPair),
-    knownCells: claimKnownCells(heapPlan),
+    knownCells: heapPlan.claim((1 + KNOWN_ENTRIES) * KNOWN_ENTRY),
     measures: heapPlan.claim(4 * width),
+    sources: heapPlan.claim(4 * width),
+    idle: heapPlan.claim(width),
     amounts: heapPlan.claim(width * CHUNK * CELL),
     incoming: heapPlan.claim(2 * batch),
     fields,

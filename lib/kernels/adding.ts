@@ -1,0 +1,102 @@
+// Adds pairs to the totals of their keys, a chunk at a time. The usual chunks follow each other with no JavaScript between.
+
+import { areAll } from './bytes';
+import { forgetCells, noteSlots, recallSlots } from './known-cells';
+import { CELL, CHUNK, FIELD, LARGEST_BOUND } from './layouts';
+import { encodeKeys } from './pairs';
+import { findSlots, tableSize } from './table';
+import { addTotals, isExtreme, measureField } from './totals';
+
+let plan: usize = 0;
+let width: u32 = 0;
+/** For each total, the 32-bit index of the value's field that it measures. */
+let sources: usize = 0;
+/** For each total, a byte that says whether the chunk in hand leaves it as it is. */
+let idle: usize = 0;
+let amounts: usize = 0;
+let spans: usize = 0;
+let leftOut: usize = 0;
+let found: usize = 0;
+let bound: f64 = 0;
+
+/** The last three are the table's places for a chunk. */
+export function openAdding(
+  measures: usize,
+  totalCount: u32,
+  measuredFields: usize,
+  idleTotals: usize,
+  chunkAmounts: usize,
+  keySpans: usize,
+  keysLeftOut: usize,
+  keySlots: usize,
+): void {
+  plan = measures;
+  width = totalCount;
+  sources = measuredFields;
+  idle = idleTotals;
+  amounts = chunkAmounts;
+  spans = keySpans;
+  leftOut = keysLeftOut;
+  found = keySlots;
+}
+
+/** Writes a chunk's amounts, and marks the pairs that cannot be measured. Returns a bound on how much they can change a total. */
+export function measureChunk(valueFields: usize, first: u32, count: u32): f64 {
+  let greatest: f64 = 0;
+  for (let index: u32 = 0; index < width; index++) {
+    const field = valueFields + load<u32>(sources + (index << 2)) * FIELD;
+    const measure = load<i32>(plan + (index << 2));
+    const size = measureField(measure, field, first, count, amounts + index * CHUNK * CELL, leftOut);
+    store<u8>(idle + index, i32(size === 0 && !isExtreme(plan, index)));
+    greatest = max(greatest, size);
+  }
+  return greatest;
+}
+
+/** Adds a chunk that has been measured, and whose slots have been found. */
+export function addChunk(count: u32): void {
+  addTotals(plan, width, idle, found, count, amounts);
+}
+
+/**
+ * Adds the pairs from `first` on, and returns the first that it left. It stops before a chunk that has a pair with no
+ * measure or no slot, or that could take the table past `mostKeys`. Keys are stored in `[keys, keysEnd)`.
+ */
+export function addUsualChunks(
+  keyFields: usize,
+  valueFields: usize,
+  first: u32,
+  end: u32,
+  keys: usize,
+  keysEnd: usize,
+  known: usize,
+  mostKeys: u32,
+  keyRoom: u32,
+): u32 {
+  let knownRoom = valueFields - keyFields === FIELD ? forgetCells(known, end - first) : 0;
+  let pair = first;
+  memory.fill(leftOut, 0, CHUNK);
+  for (bound = 0; pair < end && bound <= LARGEST_BOUND; ) {
+    let count = min<u32>(end - pair, CHUNK);
+    const isKnown = knownRoom > 0 && recallSlots(known, keyFields, pair, count, found);
+    if (!isKnown) {
+      if (tableSize() + count > mostKeys) break;
+      count = encodeKeys(keyFields, valueFields, pair, pair + count, spans, keys, keysEnd) - pair;
+    }
+    const size = measureChunk(valueFields, pair, count);
+    if (!areAll(leftOut, count, 0)) break;
+    if (!isKnown) {
+      if (findSlots(spans, count, leftOut, mostKeys, keyRoom, found) > 0) break;
+      knownRoom = noteSlots(known, keyFields, pair, count, found, knownRoom);
+    }
+    addChunk(count);
+    bound += size;
+    pair += count;
+  }
+  return pair;
+}
+
+/** A bound on how much the last `addUsualChunks` changed any total. */
+export function addedBound(): f64 {
+  return bound;
+}

@@ -101,7 +101,7 @@ export function compareBytes(a: usize, aLength: u32, b: usize, bLength: u32): i3
 
 /** 0xff in each of the first `length` lanes. */
 export function firstLanes(length: u32): v128 {
-  return i8x16.lt_u(i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15), i8x16.splat(i8(min<u32>(length, 16))));
+  return i8x16.gt_s(i8x16.splat(i8(min<u32>(length, 16))), i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
 }
 
 export function areAll(start: usize, count: u32, byte: i32): bool {
@@ -137,6 +137,6 @@ export const MORE_BYTES: u64 = 8;
 
 /** A number that sorts as the bytes do: the first PREFIX_BYTES of them, and then how many there are, up to MORE_BYTES. */
 export function prefixOf(start: usize, length: u32): u64 {
-  const bytes = v128.and(v128.load(start), inline.always(firstLanes(min(length, PREFIX_BYTES))));
-  return u64(i64x2.extract_lane(inline.always(bigEndianHalves(bytes)), 0)) | min(u64(length), MORE_BYTES);
+  const bytes = u64(i64x2.extract_lane(inline.always(bigEndianHalves(v128.load(start))), 0));
+  return (bytes & ~(u64.MAX_VALUE >> u64(8 * min(length, PREFIX_BYTES)))) | min(u64(length), MORE_BYTES);
 }

@@ -164,6 +164,36 @@ export function readColumn(
   }
 }
 
+function readJsonCell(row: u32, slot: usize, takesText: bool, points: u32, emptyTag: i32, cells: usize, tags: usize): void {
+  const start = load<u32>(slot);
+  const cell = cells + row * CELL;
+  const first = load<u8>(flags + row) & IRREGULAR_ROW ? 0xff : start === 0 ? 0x6e : u32(load<u8>(start));
+  let tag = OTHER_CELL;
+  if (first === QUOTE) {
+    store<u32>(cell, start + 1);
+    store<u32>(cell, load<u32>(slot, 4) - 1, 4);
+    if (takesText && load<u32>(slot, 8) === 0) tag = TEXT_CELL;
+  } else if (first === 0x6e) {
+    store<u64>(cell, 0);
+    tag = emptyTag;
+  } else if (first <= 0x39 && points !== 0) {
+    store<u64>(cell, load<u64>(slot));
+    inline.always(parseCell(row, points, 0, cells, tags));
+    return;
+  }
+  store<u8>(tags + row, tag);
+  if (tag === OTHER_CELL) flag(row, NEEDS_MAP);
+}
+
+/** As the functions for four numbers, from four rows' slots. It reads none unless each row is regular and has the field. */
+function fourJsonIntegers(row: u32, slot: usize, stride: u32, cells: usize): u32 {
+  const early = v128.load64_lane(slot + stride, v128.load64_zero(slot), 1);
+  const late = v128.load64_lane(slot + 3 * stride, v128.load64_zero(slot + 2 * stride), 1);
+  const cellStarts = v128.shuffle<u32>(early, late, 0, 2, 4, 6);
+  if (load<u32>(flags + row) & (IRREGULAR_ROW * 0x01010101) || !i32x4.all_true(cellStarts)) return 15;
+  return inline.always(fourIntegers(cellStarts, v128.shuffle<u32>(early, late, 1, 3, 5, 7), cells + row * CELL));
+}
+
 /** Fills a vector from one of the scanJson kernel's slots, which is `stride` further on for each row. No `points` takes no numbers. */
 export function readJsonColumn(
   firstSlot: usize,
@@ -174,25 +204,17 @@ export function readJsonColumn(
   cells: usize,
   tags: usize,
 ): void {
-  for (let row: u32 = 0; row < rowCount; row++) {
-    const slot = firstSlot + row * stride;
-    const start = load<u32>(slot);
-    const cell = cells + row * CELL;
-    const first = load<u8>(flags + row) & IRREGULAR_ROW ? 0xff : start === 0 ? 0x6e : u32(load<u8>(start));
-    let tag = OTHER_CELL;
-    if (first === QUOTE) {
-      store<u32>(cell, start + 1);
-      store<u32>(cell, load<u32>(slot, 4) - 1, 4);
-      if (takesText && load<u32>(slot, 8) === 0) tag = TEXT_CELL;
-    } else if (first === 0x6e) {
-      store<u64>(cell, 0);
-      tag = emptyTag;
-    } else if (first <= 0x39 && points !== 0) {
-      store<u64>(cell, load<u64>(slot));
-      inline.always(parseCell(row, points, 0, cells, tags));
-      continue;
+  const count = rowCount;
+  let row: u32 = 0;
+  // A column is read as integers until four rows in a row have none.
+  for (let lanes: u32 = 0; points !== 0 && lanes !== 15 && row + 4 <= count; row += 4) {
+    lanes = inline.always(fourJsonIntegers(row, firstSlot + row * stride, stride, cells));
+    store<u32>(tags + row, NUMBER_CELL * 0x01010101);
+    for (let left = lanes; left !== 0; left &= left - 1) {
+      const other = row + ctz(left);
+      readJsonCell(other, firstSlot + other * stride, takesText, points, emptyTag, cells, tags);
     }
-    store<u8>(tags + row, tag);
-    if (tag === OTHER_CELL) flag(row, NEEDS_MAP);
   }
+  for (; row < count; row++)
+    inline.always(readJsonCell(row, firstSlot + row * stride, takesText, points, emptyTag, cells, tags));
 }

@@ -21,7 +21,7 @@ export { openPrinter, printedGroups, printedLines, printedRecords, printGroups, 
 export { gather, openSort, sortFurther } from './radix';
 export { writtenEnd } from './record';
 export { countRepeats, takeRepeatsWritten, writeRepeats } from './repeats';
-export { scannedLines, scannedOnlyAscii, scanTable } from './scan';
+export { scannedCr, scannedLines, scannedOnlyAscii, scanTable } from './scan';
 export {
   emptyTable,
   findSlots,

@@ -18,6 +18,7 @@ import {
 
 // Lines mostly have the same names in the same order. A label is what led up to the nth member's value last time:
 // up to 32 bytes, a bit for each, how many, the nodes that the name was sought among, and the one that was found.
+// The address of those nodes is inverted, so that zero marks a label that fits nothing.
 const LABEL: u32 = 48;
 const LABEL_BITS = 32;
 const LABEL_LENGTH = 36;
@@ -33,6 +34,7 @@ const CR: u32 = 13;
 const QUOTE: u32 = 0x22;
 const COMMA: u32 = 0x2c;
 const BACKSLASH: u32 = 0x5c;
+const CLOSE_BRACE: u32 = 0x7d;
 
 let failure = INVALID_JSON;
 let escapes = 0;
@@ -67,7 +69,7 @@ function skipEscape(at: usize): usize {
 /** A bit for each byte that ends a string's plain text. */
 function stopsIn(chunk: v128): i32 {
   const marks = v128.or(i8x16.eq(chunk, i8x16.splat(0x22)), i8x16.eq(chunk, i8x16.splat(0x5c)));
-  return i8x16.bitmask(v128.or(marks, i8x16.lt_u(chunk, i8x16.splat(0x20))));
+  return i8x16.bitmask(v128.or(marks, i8x16.le_u(chunk, i8x16.splat(0x1f))));
 }
 
 function skipString(quote: usize): usize {
@@ -85,11 +87,16 @@ function skipString(quote: usize): usize {
   return 0;
 }
 
+/** How many of the 16 bytes are digits before any other. Shifted so, digits are the ten least of signed bytes. */
+function leadingDigits(chunk: v128): i32 {
+  return ctz(i8x16.bitmask(i8x16.gt_s(i8x16.add(chunk, i8x16.splat(0x50)), i8x16.splat(-119))) | 0x10000);
+}
+
 function skipDigits(from: usize): usize {
   let at = from;
   let digits = 16;
   while (digits === 16) {
-    digits = ctz(~i8x16.bitmask(i8x16.lt_u(i8x16.sub(v128.load(at), i8x16.splat(0x30)), i8x16.splat(10))));
+    digits = inline.always(leadingDigits(v128.load(at)));
     at += digits;
   }
   return at === from ? 0 : at;
@@ -135,12 +142,12 @@ function childAt(first: usize, index: i32): usize {
   return node;
 }
 
-function isLabelled(at: usize, label: usize, siblings: usize): bool {
+/** Zero if the label is that of the member at `at`. */
+function differences(at: usize, label: usize, siblings: usize): u32 {
   const same =
     i8x16.bitmask(i8x16.eq(v128.load(at), v128.load(label))) |
     (i8x16.bitmask(i8x16.eq(v128.load(at, 16), v128.load(label, 16))) << 16);
-  const bits = load<i32>(label, LABEL_BITS);
-  return bits !== 0 && (same & bits) === bits && load<u32>(label, LABEL_SIBLINGS) === u32(siblings);
+  return (~same & load<u32>(label, LABEL_BITS)) | (load<u32>(label, LABEL_SIBLINGS) ^ ~u32(siblings));
 }
 
 /** Reads a name and its colon, and leaves its node in the label. */
@@ -156,20 +163,20 @@ function scanName(start: usize, label: usize, siblings: usize): usize {
   const length = u32(skipSpace(colon + 1) - start);
   v128.store(label, v128.load(start));
   v128.store(label, v128.load(start, 16), 16);
-  store<i32>(label, isEscaped || length > LONGEST_LABEL ? 0 : (1 << length) - 1, LABEL_BITS);
+  store<i32>(label, (1 << length) - 1, LABEL_BITS);
   store<u32>(label, length, LABEL_LENGTH);
-  store<u32>(label, siblings, LABEL_SIBLINGS);
+  store<u32>(label, isEscaped || length > LONGEST_LABEL ? 0 : ~u32(siblings), LABEL_SIBLINGS);
   store<u32>(label, childNamed(siblings, quote + 1, u32(nameEnd - quote - 2)), LABEL_NODE);
   return start + length;
 }
 
 function scanObject(open: usize, children: usize, depth: i32): usize {
   let at = inline.always(skipSpace(open + 1));
-  if (load<u8>(at) === 0x7d) return at + 1;
+  if (load<u8>(at) === CLOSE_BRACE) return at + 1;
   while (true) {
     const label = nextLabel;
     nextLabel = min(label + LABEL, lastLabel);
-    at = inline.always(isLabelled(at, label, children))
+    at = inline.always(differences(at, label, children)) === 0
       ? at + load<u32>(label, LABEL_LENGTH)
       : scanName(at, label, children);
     if (at === 0) return 0;
@@ -177,7 +184,7 @@ function scanObject(open: usize, children: usize, depth: i32): usize {
     if (at === 0) return 0;
     if (load<u8>(at) !== COMMA) {
       at = inline.always(skipSpace(at));
-      if (load<u8>(at) !== COMMA) return load<u8>(at) === 0x7d ? at + 1 : 0;
+      if (load<u8>(at) !== COMMA) return load<u8>(at) === CLOSE_BRACE ? at + 1 : 0;
     }
     at++;
   }
@@ -225,33 +232,38 @@ function scanValue(at: usize, node: usize, depth: i32): usize {
 function scanUsualObject(open: usize, children: usize, labels: usize, lineSlots: usize): usize {
   let at = open;
   for (let label = labels; label < labels + LABELS_ROOM; label += LABEL) {
-    if (!inline.always(isLabelled(at + 1, label, children))) return 0;
+    if (inline.always(differences(at + 1, label, children)) !== 0) return 0;
     const start = at + 1 + load<u32>(label, LABEL_LENGTH);
     const first = u32(load<u8>(start));
     if (first === QUOTE) {
-      let stops = 0;
-      for (at = start - 15; stops === 0; ) {
-        at += 16;
-        stops = inline.always(stopsIn(v128.load(at)));
-      }
+      let stops = inline.always(stopsIn(v128.load(start, 1)));
+      for (at = start + 1; stops === 0; stops = inline.always(stopsIn(v128.load(at)))) at += 16;
       at += ctz(stops);
       if (load<u8>(at++) !== QUOTE) return 0;
-    } else at = first <= 0x39 ? inline.always(skipNumber(start)) : inline.always(skipLiteral(start));
-    if (at === 0) return 0;
+    } else {
+      at = start + inline.always(leadingDigits(v128.load(start)));
+      const after = u32(load<u8>(at));
+      // Anything but a short whole number above zero.
+      if (i32(first - 0x31 > 8) | (i32(after !== COMMA) & i32(after !== CLOSE_BRACE))) {
+        at = first <= 0x39 ? inline.always(skipNumber(start)) : inline.always(skipLiteral(start));
+        if (at === 0) return 0;
+      }
+    }
     const node = load<u32>(label, LABEL_NODE);
     if (node !== 0) inline.always(storeValue(lineSlots + load<u32>(node, NODE_SLOT), start, at, 0));
-    if (load<u8>(at) !== COMMA) return load<u8>(at) === 0x7d ? at + 1 : 0;
+    if (load<u8>(at) !== COMMA) return load<u8>(at) === CLOSE_BRACE ? at + 1 : 0;
   }
   return 0;
 }
 
 /**
- * Scans the lines from `start`, and gives each the next `stride` bytes of `[firstSlots, slotsEnd)`. A field's slot there
- * gets the value's start, its end and the number of escapes in it; a missing field's is zero. It stops before a line that
- * is not plain JSON or, with `onlyObjects`, does not start with a brace, and returns where that line's slots are. The 6 KB at `labels` must start as zeros.
+ * Scans the lines whose starts are listed at `lineStarts`, and gives each the next `stride` bytes of `[firstSlots, slotsEnd)`.
+ * A field's slot there gets the value's start, its end and the number of escapes in it; a missing field's is zero. It stops
+ * before a line that is not plain JSON or, with `onlyObjects`, does not start with a brace, and returns where that line's
+ * slots are. The 6 KB at `labels` must start as zeros.
  */
 export function scanJson(
-  start: usize,
+  lineStarts: usize,
   root: usize,
   labels: usize,
   firstSlots: usize,
@@ -264,8 +276,10 @@ export function scanJson(
   lastLabel = labels + LABELS_ROOM - LABEL;
   const children = load<u32>(root, NODE_CHILD);
   let unusualLines = 0;
-  let at = start;
-  for (slots = firstSlots; slots < slotsEnd; slots += stride) {
+  let line = lineStarts;
+  for (slots = firstSlots; slots < slotsEnd; slots += stride, line += 4) {
+    // With its start known, a line does not wait for the one before, so the processor works on both at once.
+    let at = load<usize>(line);
     for (let zeroed: u32 = 0; zeroed < stride; zeroed += 16) v128.store(slots + zeroed, i8x16.splat(0));
     nextLabel = labels;
     if (onlyObjects && load<u8>(at) !== 0x7b) break;
@@ -274,13 +288,12 @@ export function scanJson(
     at = usualEnd === 0 ? scanValue(inline.always(skipSpace(at)), root, 0) : usualEnd;
     if (at === 0) break;
     at = inline.always(skipSpace(at));
-    const ending = load<u8>(at++);
+    const ending = load<u8>(at);
     if (ending !== LF && ending !== CR) break;
     if (escapedName) {
       failure = ESCAPED_NAME;
       break;
     }
-    if (ending === CR && load<u8>(at) === LF) at++;
   }
   return slots;
 }

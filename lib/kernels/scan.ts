@@ -10,6 +10,7 @@ const QUOTE: i8 = 34;
 
 let lineBreaks = 0;
 let isAscii = true;
+let hasCr = false;
 
 function bitsOf(a: v128, b: v128, c: v128, d: v128): u64 {
   const low = i8x16.bitmask(a) | (i8x16.bitmask(b) << 16);
@@ -100,6 +101,7 @@ export function scanTable(
   faults: usize,
 ): i32 {
   store<i32>(faults, i32.MAX_VALUE);
+  hasCr = false;
   const lineCount = delimiter === LF && !quoting ? scanLines(start, end, fields, rows) : -1;
   if (lineCount >= 0) return lineCount;
   const delimiters = i8x16.splat(i8(delimiter));
@@ -133,6 +135,7 @@ export function scanTable(
     );
     if (i32(v128.any_true(v128.or(early, late))) | i32((afterCr | afterClose | inQuotes) !== 0)) {
       const crs = inline.always(matches(a, b, c, d, crBytes));
+      if (crs !== 0) hasCr = true;
       const separators = ends | crs;
       const secondHalves = breaks & ((crs << 1) | afterCr);
       afterCr = crs >> 63;
@@ -200,4 +203,8 @@ export function scannedLines(): i32 {
 
 export function scannedOnlyAscii(): bool {
   return isAscii;
+}
+
+export function scannedCr(): bool {
+  return hasCr;
 }

@@ -99,6 +99,8 @@ export class IndexedText {
   /** Where the row after the window starts. */
   private nextStart: number;
   private isAllUtf8 = true;
+  /** Whether the slice is all ASCII, with no CR. */
+  private isBare = false;
   private nextFault = 0;
   private countedTo: number;
   private counted = 0;
@@ -262,6 +264,7 @@ export class IndexedText {
       length,
       this.nextStart,
       this.maxRecordSize,
+      Number(this.isBare),
       places.rowStarts,
       places.rowFlags,
     );
@@ -299,8 +302,10 @@ export class IndexedText {
     words[this.firstRow - 1] = -1;
     this.nextFault = places.faults >> 2;
     const lastEnd = this.endOf(count - 1);
-    this.page.isAscii = (this.page.isAscii || start === places.text) && kernels.scannedOnlyAscii() !== 0;
-    this.isAllUtf8 = kernels.scannedOnlyAscii() !== 0 || isUtf8(bytes.subarray(start, lastEnd));
+    const isAscii = kernels.scannedOnlyAscii() !== 0;
+    this.page.isAscii = (this.page.isAscii || start === places.text) && isAscii;
+    this.isBare = isAscii && !kernels.scannedCr();
+    this.isAllUtf8 = isAscii || isUtf8(bytes.subarray(start, lastEnd));
     let lines = kernels.scannedLines();
     // Line breaks inside the quotes of a row that the slice cuts short belong to the next slice.
     for (let at = lastEnd + 1; lines > count && at < end; at++)

@@ -18,6 +18,8 @@ export interface JsonPlaces {
   /** Those of each row of a window, and then those of one row for the general reader. */
   slots: number;
   generalSlots: number;
+  /** A word for where that row starts. */
+  generalStart: number;
   root: number;
 }
 
@@ -61,7 +63,8 @@ export class JsonFields {
     const slots = start + LABELS_ROOM;
     const generalSlots = slots + this.windowSize * this.stride;
     bytes.fill(0, start, slots);
-    let free = generalSlots + this.stride;
+    const generalStart = generalSlots + this.stride;
+    let free = aligned(generalStart + 4);
     const write = (name: string, field: PathNode, sibling: number): number => {
       let child = 0;
       for (const [childName, childField] of field.children) child = write(childName, childField, child);
@@ -81,6 +84,6 @@ export class JsonFields {
       heap.setParts(node, parts);
       return node;
     };
-    return { labels: start, slots, generalSlots, root: write('', this.root, 0) };
+    return { labels: start, slots, generalSlots, generalStart, root: write('', this.root, 0) };
   }
 }

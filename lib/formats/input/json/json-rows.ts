@@ -125,7 +125,7 @@ export class JsonRows extends TextRows {
     const { stride } = this.options.fields;
     for (let row = 0; row < text.windowLength; row++) {
       const stopped = kernels.scanJson(
-        text.startOf(row),
+        text.places.rowStarts + 4 * row,
         root,
         labels,
         slots + row * stride,
@@ -206,10 +206,10 @@ export class JsonRows extends TextRows {
 
   /** Says whether the line is plain JSON. */
   private scanOne(start: number): boolean {
-    const { root, labels, generalSlots: slots } = this.options.places;
-    return (
-      this.text.heap.kernels.scanJson(start, root, labels, slots, slots + 1, this.options.fields.stride, 0) > slots
-    );
+    const { root, labels, generalStart, generalSlots: slots } = this.options.places;
+    const { words, kernels } = this.text.heap;
+    words[generalStart >> 2] = start;
+    return kernels.scanJson(generalStart, root, labels, slots, slots + 1, this.options.fields.stride, 0) > slots;
   }
 
   private checkIsObject(): void {

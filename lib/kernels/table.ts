@@ -161,10 +161,10 @@ function findLong(home: usize, hash: u64, span: usize, mostKeys: u32, keyRoom: u
 
 /** WebAssembly cannot prefetch. Loads that nothing waits for let the cache misses overlap just as well. */
 function touch(homes: usize, count: u32): u32 {
-  const further = slotSize + KIND;
+  const last = slotSize - 1;
   let bits: u32 = 0;
   for (let at = homes; at < homes + (count << 2); at += 4)
-    bits |= load<u8>(load<u32>(at)) | load<u8>(load<u32>(at) + further);
+    bits |= load<u8>(load<u32>(at)) | load<u8>(load<u32>(at) + last);
   return bits;
 }
 

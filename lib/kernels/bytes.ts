@@ -9,6 +9,17 @@ export function copy(to: usize, from: usize, length: usize): void {
   } while (done < length);
 }
 
+/** As `copy`, in longer steps. Records of about one size then take as many, which the processor foresees. */
+export function copyRecord(to: usize, from: usize, length: usize): void {
+  let done: usize = 0;
+  do {
+    v128.store(to + done, v128.load(from + done));
+    v128.store(to + done, v128.load(from + done, 16), 16);
+    v128.store(to + done, v128.load(from + done, 32), 32);
+    done += 48;
+  } while (done < length);
+}
+
 /** Copies text, and says whether it holds a byte up to CR, which callers may have to escape. */
 export function copyText(to: usize, from: usize, length: usize): bool {
   const limit = i8x16.splat(14);

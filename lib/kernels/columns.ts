@@ -164,7 +164,15 @@ export function readColumn(
   }
 }
 
-function readJsonCell(row: u32, slot: usize, takesText: bool, points: u32, emptyTag: i32, cells: usize, tags: usize): void {
+function readJsonCell(
+  row: u32,
+  slot: usize,
+  takesText: bool,
+  points: u32,
+  emptyTag: i32,
+  cells: usize,
+  tags: usize,
+): void {
   const start = load<u32>(slot);
   const cell = cells + row * CELL;
   const first = load<u8>(flags + row) & IRREGULAR_ROW ? 0xff : start === 0 ? 0x6e : u32(load<u8>(start));

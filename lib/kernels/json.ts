@@ -176,9 +176,10 @@ function scanObject(open: usize, children: usize, depth: i32): usize {
   while (true) {
     const label = nextLabel;
     nextLabel = min(label + LABEL, lastLabel);
-    at = inline.always(differences(at, label, children)) === 0
-      ? at + load<u32>(label, LABEL_LENGTH)
-      : scanName(at, label, children);
+    at =
+      inline.always(differences(at, label, children)) === 0
+        ? at + load<u32>(label, LABEL_LENGTH)
+        : scanName(at, label, children);
     if (at === 0) return 0;
     at = inline.always(scanValue(inline.always(skipSpace(at)), load<u32>(label, LABEL_NODE), depth));
     if (at === 0) return 0;

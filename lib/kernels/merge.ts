@@ -1,7 +1,7 @@
 // A loser tree over cursors, each of which stands in a frame of sorted records.
 // A cursor caches 15 bytes of its key and the key's length as two numbers, which settle most matches.
 
-import { bigEndianHalves, compareBytes, copy, firstLanes } from './bytes';
+import { bigEndianHalves, compareBytes, copyRecord, firstLanes } from './bytes';
 import { FINISHED, ORIGIN, OUTPUT_FULL, PARTITION, STARTS_GROUP } from './layouts';
 import { blockOf, keyLength, recordSize, setWrittenEnd, sortKeyLength } from './record';
 
@@ -146,7 +146,7 @@ export function merge(to: usize, limit: usize): i32 {
       break;
     }
     const size = recordSize(record);
-    inline.always(copy(at, record, size));
+    inline.always(copyRecord(at, record, size));
     at += size;
     if (record + size === load<u32>(winner, FRAME_END)) {
       status = i32((winner - cursors) / CURSOR);

@@ -1,4 +1,4 @@
-import { copy } from './bytes';
+import { copyRecord } from './bytes';
 import {
   appendField,
   EXACT_LIMIT,
@@ -110,7 +110,7 @@ export function encodePairs(
       const start = load<u32>(scratch + offset);
       const size = load<u32>(scratch + offset, 4) - start;
       inline.always(writeHeader(at, at + HEADER + load<u32>(keyEnds + offset, 4) - start, at + HEADER + size, origin));
-      inline.always(copy(at + HEADER, start, size));
+      inline.always(copyRecord(at + HEADER, start, size));
       at += HEADER + size;
     }
   }

@@ -2,7 +2,7 @@
 // It moves 16-byte entries: a prefix (seven key bytes from some depth, then how many remain, 8 for "more")
 // and the record's address.
 
-import { compareBytes, copy, MORE_BYTES, PREFIX_BYTES, prefixOf } from './bytes';
+import { compareBytes, copyRecord, MORE_BYTES, PREFIX_BYTES, prefixOf } from './bytes';
 import { HEADER, PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from './layouts';
 import { recordSize, setWrittenEnd, sortKeyLength } from './record';
 
@@ -181,7 +181,7 @@ export function gather(firstEntry: usize, end: usize, to: usize, limit: usize): 
   for (let entry = firstEntry; entry < stop; entry += ENTRY) {
     const record = load<u32>(entry, ADDRESS);
     const size = recordSize(record);
-    inline.always(copy(at, record, size));
+    inline.always(copyRecord(at, record, size));
     at += size;
   }
   setWrittenEnd(at);

@@ -160,6 +160,42 @@ test.each([t.int, t.float, t.numeral, t.decimal(3), t.decimal(8)].map((type, see
   },
 );
 
+test('in plain ASCII, a row that is blank, short, long or the header again is found in every lane of four', () => {
+  const table = { delimiter: ',', quote: true, names: ['a', 'b'], fields: 2, spareNames: [], positions: [0, 1] };
+  const layout = {
+    format: 'csv',
+    style: {},
+    maxRecordSize: 20_000,
+    table: { ...table, header: 'a,b', isHeaderDistinct: true, missing: [] },
+  };
+  const format = csv({ a: t.text, b: t.int });
+  for (const odd of ['', ',', ' ,', 'x', 'x,1,2', 'a,b', `${'x'.repeat(17_000)},1`]) {
+    for (let above = 0; above < 9; above++) {
+      const text = `${'some text,1\n'.repeat(above)}${odd}\n${'more text,2\n'.repeat(9)}`;
+      const { found, fast } = read(format, layout, text, true);
+      // With CRLF, each row's start is found by itself.
+      expect(found).toEqual(read(format, layout, text.replaceAll('\n', '\r\n'), false).found);
+      expect(fast).toBeGreaterThanOrEqual(above + 8);
+    }
+  }
+});
+
+test.each([t.int, t.numeral.optional(), t.any].map((type, index) => [index, type]))(
+  'among flat JSON lines with integers, any other value is found in every lane of four (type %i)',
+  (_index, type) => {
+    const others = ['0', '01', '-1', '1.5', '1e2', '1 ', '12x', '9'.repeat(9), '9'.repeat(17), '"7"', 'null', ''];
+    for (const odd of [...others.flatMap((b) => [`{"a":1,"b":${b}}`, `{"a":${b},"b":1}`]), '{"a":1}', '']) {
+      for (let above = 0; above < 9; above++) {
+        const text = `${'{"a":1,"b":23}\n'.repeat(above)}${odd}\n${'{"a":1,"b":12345678}\n'.repeat(9)}`;
+        const inputs = [jsonl({ b: type }), { format: 'jsonl', style: {} }, text];
+        const { found, fast } = read(...inputs, true);
+        expect(found).toEqual(read(...inputs, false).found);
+        expect(fast).toBeGreaterThanOrEqual(above + 8);
+      }
+    }
+  },
+);
+
 test('whole lines', () => {
   holds(
     fc.tuple(

@@ -228,7 +228,7 @@ test('a join keeps to its limit', async () => {
   });
 });
 
-test("the site's settings hold: its mount table, its files and its default of cluster mode", async () => {
+test("the site's settings hold: its mount table, its files, its local file system and its default of cluster mode", async () => {
   const cwd = folder({
     'in/a.txt': WORDS,
     'in/.a.txt.tmp': 'hidden',
@@ -247,12 +247,19 @@ test("the site's settings hold: its mount table, its files and its default of cl
       export default { map: (line, emit) => emit(line + mark, [isWhole, isModest()]) };`,
   });
   const mount = `<property><name>fs.viewfs.mounttable.test.link./data</name><value>file:${cwd}/in</value></property>`;
+  const events = folder();
+  const logging = ['enabled true', `dir ${events}`, 'compress false', 'rolling.enabled false']
+    .map((setting) => `spark.eventLog.${setting}\n`)
+    .join('');
   const site = folder({
     'core-site.xml': `<configuration>${mount}</configuration>`,
-    'spark-defaults.conf': `spark.files ${cwd}/extra.txt\nspark.submit.deployMode cluster\n`,
+    'spark-defaults.conf': `spark.files ${cwd}/extra.txt\nspark.submit.deployMode cluster\n${logging}`,
   });
   const env = { HADOOP_CONF_DIR: site, SPARK_CONF_DIR: site };
   await expectSame(cwd, ['--job', 'job.js'], 'local[2]', { local: ['in'], spark: ['viewfs://test/data/*'], env });
+  // The log lists every setting. With another class for local files, Hadoop's `FileSystem.getLocal` would throw.
+  const settings = Object.values(readTree(events)).join('');
+  expect([settings.includes('fs.viewfs.mounttable.test'), settings.includes('fs.file.impl')]).toEqual([true, false]);
 });
 
 test.runIf(process.platform === 'linux')('a sort of 400 MB keeps each task within its documented memory', async () => {

@@ -189,14 +189,15 @@ async function streaming(rounds) {
     .join(' ');
   const release = made(`release-${FIRST_RELEASE}`, BUILD_RELEASE);
   const contenders = [
-    ...['--split-size 16M', '--workers 1'].map((flags) => mrstream(`${scripts} -r 2 ${flags}`)),
+    mrstream(`${scripts} -r 2 --split-size 16M`),
     { name: 'The first release', script: `"$NODE" "${release}/bin/mrstream.js" ${scripts} -r 2 "$IN" > "$OUT"` },
   ];
-  const [split, inTurn, first] = await race(contenders, rounds, { IN: input('words', 5e5) });
-  printTable(
-    ['Python word count, two reducers', 'The first release', 'One child at a time', '`--split-size 16M`', 'Ratio'],
-    [['500,000 lines', time(first), time(inTurn), time(split), ratio(split, first)]],
-  );
+  const rows = [];
+  for (const lines of [3e6, 5e5]) {
+    const [split, first] = await race(contenders, rounds, { IN: input('words', lines) });
+    rows.push([`${lines.toLocaleString('en')} lines`, time(first), time(split), ratio(split, first)]);
+  }
+  printTable(['Python word count, two reducers', 'The first release', '`--split-size 16M`', 'Ratio'], rows);
 }
 
 function sizeOf(directory) {

@@ -50,6 +50,16 @@ test('of even splits, the first that fails is reported, and a later one that nev
   expect([code, stderr]).toEqual([1, expect.stringContaining('exited with code 3')]);
 });
 
+test('an input that cannot be split is reported in its turn', async () => {
+  const cwd = folder({ 'in/a': LINES, 'in/b': Buffer.from(`\uFEFF${LINES}`, 'utf16le') });
+  const run = async (mapper) =>
+    (await mrstream(['--mapper', mapper, '--workers', '2', '--split-size', '1M', 'in'], { cwd })).stderr;
+  expect([await run('sleep 0.2; exit 3'), await run('cat')]).toEqual([
+    expect.stringContaining('exited with code 3'),
+    expect.stringContaining('in/b:1: the bytes are not UTF-8'),
+  ]);
+});
+
 test('--split-size cuts a plain input at line breaks, and keeps one part for it', async () => {
   const cwd = folder({ 'in.txt': 'one\r\ntwo\nthree and more\nfour' });
   const mapper = 'sed "s/^/$map_input_file $mapreduce_task_partition $map_input_start+$map_input_length /"';

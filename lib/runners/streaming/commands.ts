@@ -107,7 +107,12 @@ export class CommandExtension implements RunExtension {
 
   /** Each mapper starts when its output is opened. */
   private async *outputsBySplit(sources: Source[]): AsyncGenerator<Source> {
-    for await (const input of this.splits(sources)) yield outputOf(input.whole, () => this.mapped(input));
+    try {
+      for await (const input of this.splits(sources)) yield outputOf(input.whole, () => this.mapped(input));
+    } catch (error) {
+      // An input that cannot be split fails in its turn, after any earlier mapper.
+      yield { input: 0, file: undefined, open: () => Promise.reject(error) };
+    }
   }
 
   /** Each is labelled with whether it is the last of its input. */

@@ -42,6 +42,8 @@ export interface CoordinatorParts {
   checkInputs(): void;
   /** Called when the job has given as many records as its limit allows, and needs no more input. */
   onLimit?: (() => void) | undefined;
+  /** Awaited before a thread is given its turn to hold a large record. */
+  beforeLarge?: (() => Promise<void>) | undefined;
 }
 
 /** Thrown to leave the work that a job's limit has made needless. */
@@ -119,6 +121,7 @@ export class Coordinator {
     const { meter } = this.parts;
     for await (const message of this.scheduler.run(assignments)) {
       if (message.kind === 'output') yield* this.withinLimit(message.output);
+      else if (message.kind === 'turn') await this.parts.beforeLarge?.();
       else if (message.kind === 'advance') {
         this.state.bytesReduced += message.bytes;
         meter.advance(message.bytes);

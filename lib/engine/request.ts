@@ -55,4 +55,6 @@ export interface RunRequest {
   /** Whether the calling thread works in place of one of the workers. */
   takesTasks?: boolean;
   extension?: RunExtension | undefined;
+  /** Awaited before a large record is read, where other runs share the memory. */
+  beforeLarge?: (() => Promise<void>) | undefined;
 }

@@ -209,7 +209,7 @@ export class JobRun {
       threads,
       meter,
       specFor,
-      request: { extension, streamName },
+      request: { extension, streamName, beforeLarge },
     } = this;
     const coordinator = new Coordinator({
       plan,
@@ -220,6 +220,7 @@ export class JobRun {
       streamName,
       checkpoint: this.checkpointer(),
       onLimit,
+      beforeLarge,
       checkInputs: () => checkUnchanged(this.request.inputs.files),
     });
     const stages: Stage[] = [
@@ -262,7 +263,7 @@ export class JobRun {
     const isShared = workers > 1 && steps[0]!.partitioning.reducers > 0;
     const largestWhole = isShared ? LARGEST_WHOLE_SHARE * (this.size ?? 0) : 0;
     const ranges = needsOffsets ? undefined : { blockSize, largestWhole };
-    return { ...source, open, ranges, onReach: reach };
+    return { ...source, open, ranges, onReach: reach, beforeLarge: this.request.beforeLarge };
   }
 
   /** Bad records reach the file before the user's callback hears of them. */

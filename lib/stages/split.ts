@@ -27,8 +27,8 @@ export interface Source {
 
   /** Whether all its bytes are there already, so that no row has to wait for another. */
   isWhole?: boolean;
-  /** Set for a regular file that has a path. */
-  seekable?: SeekableFile | undefined;
+  /** Set for a regular file that has a path. With a `start`, the source is only its lines from there on. */
+  seekable?: (SeekableFile & { start?: number }) | undefined;
   /** Set where the threads may read a file themselves. */
   ranges?:
     | {
@@ -40,6 +40,8 @@ export interface Source {
     | undefined;
   /** Hears how far a file has been dealt out, where its bytes are not read through `open`. */
   onReach?: ((offset: number) => void) | undefined;
+  /** Awaited before more than a megabyte of one record is read through `open`. */
+  beforeLarge?: (() => Promise<void>) | undefined;
 }
 
 /** A file of fewer blocks than this is read by the thread that splits it. */
@@ -69,7 +71,7 @@ export async function* textPieces(
   format: Format,
   run: SplitOptions,
   size: number,
-  { seekable, ranges, onReach }: Pick<Source, 'seekable' | 'ranges' | 'onReach'> = {},
+  { seekable, ranges, onReach, beforeLarge }: Partial<Source> = {},
 ): AsyncGenerator<Piece> {
   try {
     const options = readOptions(format.options, run);
@@ -79,8 +81,13 @@ export async function* textPieces(
       yield { offset: 0, layout: head.layout, wholeFile: seekable };
       return onReach?.(seekable.end);
     }
-    if (!seekable || !ranges || !text.isPlain || seekable.end < text.offset + FEWEST_RANGES * size)
-      return yield* text.cuts(head, size);
+    if (
+      !seekable ||
+      !ranges ||
+      !text.isPlain ||
+      seekable.end - (seekable.start ?? 0) < text.offset + FEWEST_RANGES * size
+    )
+      return yield* text.cuts(head, size, beforeLarge);
     for (const piece of text.ranges(head, { ...seekable, blockSize: ranges.blockSize })) {
       yield piece;
       onReach?.(Math.min(piece.offset + ranges.blockSize, seekable.end));

@@ -35,6 +35,7 @@ const SHAPES = {
   'large records': [`${largeRows(6, '')} > in`, '--job sort in', fourRecords],
   'large cells': [LARGE_CELLS, 'group --by v in.csv', fourRecords],
   'large lines in Streaming': [LARGE_CELLS, `${COPYING} in.csv`, fourRecords],
+  'large lines in splits': [LARGE_CELLS, `${COPYING} -r 2 --split-size $((6 * SCALE))M in.csv`, fourRecords],
   'many reducers': [`${generated('tera', 500_000)} > in`, '--job sort -r 500 in'],
   'many folders': ['{ echo k; seq $((10000 * SCALE)); } > in.csv', 'cat --output-by k in.csv'],
   'many files': ['mkdir in; seq $((2000 * SCALE)) | (cd in; split -a 5 -l 1)', '--job wordcount in'],

@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { mrstream } from '../support/cli.js';
 import { folder, readTree } from '../support/files.js';
@@ -49,6 +49,18 @@ test('of even splits, the first that fails is reported, and a later one that nev
   const { code, stderr } = await mrstream(['--mapper', mapper, '--workers', '3', '--split-size', '1M', 'in'], { cwd });
   expect([code, stderr]).toEqual([1, expect.stringContaining('exited with code 3')]);
 });
+
+test.each(['-r 0', '-r 3 --reducer cat', '-r 3 --combiner cat'])(
+  'with %s, commands that take turns with large lines give the output of one at a time',
+  async (flags) => {
+    const text = asLines(times(12, (row) => `k${row % 5}\t${'x'.repeat(row % 2 ? 2_500_000 : row)}`));
+    const cwd = folder({ 'in/a': text, 'in/b.gz': gzipSync(text) });
+    const run = async (more) =>
+      (await mrstream(['--mapper', 'cat', 'in', '-m', '32M', ...`${flags} ${more}`.split(' ')], { cwd })).stdout;
+    const [split, whole] = await Promise.all([run('--split-size 4M --workers 3'), run('--workers 0')]);
+    expect([split.length, split === whole]).toEqual([2 * text.length, true]);
+  },
+);
 
 test('an input that cannot be split is reported in its turn', async () => {
   const cwd = folder({ 'in/a': LINES, 'in/b': Buffer.from(`\uFEFF${LINES}`, 'utf16le') });

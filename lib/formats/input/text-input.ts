@@ -14,7 +14,7 @@ import { type ByteSource, fromChunks, InputFault } from './byte-source.js';
 import { unpacked } from './compression/codecs.js';
 import { decoded } from './decode.js';
 import { rewritten } from './dialect.js';
-import type { FileRange, SeekableFile } from './file-range.js';
+import type { SeekableFile } from './file-range.js';
 import { grownSize, rangesOfFile } from './file-range.js';
 import { LINES_ONLY, notUtf8, separatorsOf, tooLong } from './indexed-text.js';
 import { jsonLines } from './json/json-lines.js';
@@ -98,16 +98,16 @@ export class TextInput {
   }
 
   /** In place of `cuts`, for a plain file that the threads are to read themselves. */
-  *ranges({ layout, lines, titles }: Head, file: SeekableFile & Pick<FileRange, 'blockSize'>): Generator<Cut> {
+  *ranges({ layout, lines, titles }: Head, file: SeekableFile & { start?: number; blockSize: number }): Generator<Cut> {
     this.source.dropPeeked();
-    for (const range of rangesOfFile({ ...file, start: this.offset })) {
+    for (const range of rangesOfFile({ ...file, start: (file.start ?? 0) + this.offset })) {
       const offset = range.start + range.index * range.blockSize;
       yield { offset, layout, range, preamble: range.index === 0 ? { lines, titles } : undefined };
     }
   }
 
   /** Where the cuts fall depends only on the bytes and `size`. The first cut comes even if it is empty. */
-  async *cuts({ layout, lines, titles }: Head, size: number): AsyncGenerator<Cut> {
+  async *cuts({ layout, lines, titles }: Head, size: number, beforeLarge?: () => Promise<void>): AsyncGenerator<Cut> {
     const separators = separatorsOf(layout.table);
     let preamble: Cut['preamble'] = { lines, titles };
     let buffer = takeBuffer(size).subarray(0, size);
@@ -131,6 +131,7 @@ export class TextInput {
       const end = ended ? filled : lastRecordEnd(buffer.subarray(0, filled), separators);
       if (end === 0 && filled > layout.maxRecordSize + 1) fault ??= tooLong(layout.maxRecordSize, separators.quote);
       if (fault) ended = true;
+      if (end === 0 && filled >= MB) await beforeLarge?.();
 
       const rest = filled - end;
       const capacity = ended

@@ -7,7 +7,7 @@ import { pipeline, type Readable, Transform, type TransformCallback } from 'node
 import split2 from 'split2';
 import { CR, LF } from '../../bytes/ascii.js';
 import { recycle, takeRecordBuffer, viewOf } from '../../bytes/pool.js';
-import { KB } from '../../bytes/size.js';
+import { KB, MB } from '../../bytes/size.js';
 import { tooLong } from '../../formats/input/indexed-text.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
 import { cleanUpOnExit } from '../../support/exit-guard.js';
@@ -35,6 +35,8 @@ export interface ChildTask {
   command: string;
   environment: Record<string, string>;
   maxRecordSize: number;
+  /** Awaited before more than a megabyte of one line is read. */
+  beforeLarge(): Promise<void>;
 }
 
 /** Ends every line with LF. */
@@ -142,7 +144,7 @@ export class Child {
 
   /** Chunks in, checked lines out. */
   private wholeLines(): Transform {
-    const { maxRecordSize } = this.task;
+    const { maxRecordSize, beforeLarge } = this.task;
     const rest = new LineStart(maxRecordSize);
     const give = (lines: Buffer, done: TransformCallback): void => {
       if (isUtf8(lines)) done(null, lines);
@@ -161,6 +163,7 @@ export class Child {
         if (rest.size > maxRecordSize)
           done(this.failure(`wrote a line that is too long: ${tooLong(maxRecordSize, false)}`));
         else if (whole) give(whole, done);
+        else if (rest.size >= MB) beforeLarge().then(() => done());
         else done();
       },
       flush: (done) => (rest.size > 0 ? give(rest.endWith(Buffer.of(LF)), done) : done()),

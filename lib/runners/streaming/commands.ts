@@ -24,6 +24,7 @@ import { Child, type ChildListener, type ChildTask, countLines } from './child.j
 import { environmentOf } from './hadoop-names.js';
 import { evenSize, type InputSplit, splitsOf } from './input-splits.js';
 import { PartitionReader } from './partition-reader.js';
+import { Turns } from './turns.js';
 
 export interface Commands extends Omit<ChildListener, 'onCounter'> {
   mapper: string;
@@ -53,6 +54,7 @@ export class CommandExtension implements RunExtension {
   private readonly running = new Set<Scope>();
   private readonly inputState = emptyBadRecordState();
   private readonly counted = new Map<string, number>([['mapInputRecords', 0]]);
+  private readonly mapperTurns = new Turns();
   private plan!: Plan;
   private ownScratch: Scratch | undefined;
 
@@ -75,7 +77,7 @@ export class CommandExtension implements RunExtension {
 
   async *outputs(outputs: AsyncIterable<Output>, { counts }: RunState): AsyncGenerator<Output> {
     const { reducer } = this.commands;
-    yield* reducer === undefined ? outputs : this.reduced(reducer, outputs, counts.partitions.length);
+    yield* reducer === undefined ? outputs : this.reduced(outputs, counts.partitions.length);
     const { taskCounters, badRecordState } = counts.steps[0]!;
     for (const [name, count] of this.counted) taskCounters.counters.set(name, count);
     badRecordState.badRecords += this.inputState.badRecords;
@@ -135,7 +137,12 @@ export class CommandExtension implements RunExtension {
     return sources.map((source) => outputOf(source, ofOneInput));
   }
 
-  private child(role: ChildTask['role'], command: string, partition: number, input?: MapperInput): Child {
+  private child(
+    role: ChildTask['role'],
+    partition: number,
+    beforeLarge: ChildTask['beforeLarge'],
+    input?: MapperInput,
+  ): Child {
     const { settings, steps } = this.plan;
     this.scope.check();
     const task = `${JOB_ID}_${input ? 'm' : 'r'}_${String(partition).padStart(6, '0')}`;
@@ -155,8 +162,9 @@ export class CommandExtension implements RunExtension {
       ...this.commands,
       onCounter: (name: string, amount: number) => increment(this.counted, name, amount),
     };
+    const { maxRecordSize } = readOptions({}, settings.split);
     return new Child(
-      { role, command, environment, maxRecordSize: readOptions({}, settings.split).maxRecordSize },
+      { role, command: this.commands[role]!, environment, maxRecordSize, beforeLarge },
       listener,
       this.running,
     );
@@ -168,6 +176,7 @@ export class CommandExtension implements RunExtension {
     source: Source,
     adjust: (run: JobRun) => void,
     changes: Partial<Settings> = {},
+    beforeLarge?: ChildTask['beforeLarge'],
   ): AsyncGenerator<Output> {
     const { memory, tmpDir, split } = this.plan.settings;
     const own = checkSettings(
@@ -178,10 +187,8 @@ export class CommandExtension implements RunExtension {
     const scope = new Scope();
     this.running.add(scope);
     try {
-      const run = await openRun(
-        { loaded: await loadJob(job), settings: { ...own, ...changes }, inputs, output: 'bytes', streamName: 'stdin' },
-        scope,
-      );
+      const [loaded, settings] = [await loadJob(job), { ...own, ...changes }];
+      const run = await openRun({ loaded, settings, inputs, output: 'bytes', streamName: 'stdin', beforeLarge }, scope);
       adjust(run);
       yield* run.outputs();
     } finally {
@@ -191,13 +198,14 @@ export class CommandExtension implements RunExtension {
   }
 
   /** Unzipped, decoded and checked, with every line ended by LF. */
-  private async *inputLines(source: Source): AsyncGenerator<Uint8Array> {
+  private async *inputLines(source: Source, beforeLarge: ChildTask['beforeLarge']): AsyncGenerator<Uint8Array> {
     const { split, badRecords } = this.plan.settings;
     // The limit on bad records is for all the inputs together.
     const shareCount = ({ state }: JobRun): void => {
       if (badRecords.skips) state.counts.steps[0]!.badRecordState = this.inputState;
     };
-    for await (const { bytes, spans } of this.runInline(copyLines, source, shareCount, { split, badRecords })) {
+    const outputs = this.runInline(copyLines, source, shareCount, { split, badRecords }, beforeLarge);
+    for await (const { bytes, spans } of outputs) {
       increment(this.counted, 'mapInputRecords', spans[0]!.records);
       yield bytes!;
     }
@@ -211,14 +219,12 @@ export class CommandExtension implements RunExtension {
   }
 
   private mapped(input: MapperInput): AsyncIterable<Buffer> {
-    const { mapper, combiner } = this.commands;
-    const run = (
-      role: 'mapper' | 'combiner',
-      command: string,
-      lines: AsyncIterable<Uint8Array>,
-    ): AsyncIterable<Buffer> => this.child(role, command, input.number, input).run(lines);
-    const written = run('mapper', mapper, this.inputLines(input.source));
-    return combiner === undefined ? written : this.combined(written, (lines) => run('combiner', combiner, lines));
+    return this.mapperTurns.of(input.number, (beforeLarge) => {
+      const run = (role: 'mapper' | 'combiner', lines: AsyncIterable<Uint8Array>): AsyncIterable<Buffer> =>
+        this.child(role, input.number, beforeLarge, input).run(lines);
+      const written = run('mapper', this.inputLines(input.source, beforeLarge));
+      return this.commands.combiner === undefined ? written : this.combined(written, (lines) => run('combiner', lines));
+    });
   }
 
   /** Each time its share of the budget is full, a combiner gets those lines in the order of their keys. */
@@ -241,25 +247,23 @@ export class CommandExtension implements RunExtension {
   }
 
   /** One for each partition, empty ones too. A partition that its reducer is slow to read waits on disk, so that the next can start. */
-  private async *reducers(
-    reducer: string,
-    outputs: AsyncIterable<Output>,
-    partitions: number,
-  ): AsyncGenerator<Task<number>> {
-    const reader = new PartitionReader(outputs);
+  private async *reducers(outputs: AsyncIterable<Output>, partitions: number): AsyncGenerator<Task<number>> {
+    const [reader, turns] = [new PartitionReader(outputs), new Turns()];
     for (let partition = 0; partition < partitions; partition++) {
       await reader.reach(partition);
       const input = new Backlog(this.scratch);
-      yield { label: partition, run: () => this.child('reducer', reducer, partition).run(input.read()) };
+      const run = (): AsyncIterable<Buffer> =>
+        turns.of(partition, (beforeLarge) => this.child('reducer', partition, beforeLarge).run(input.read()));
+      yield { label: partition, run };
       await input.fill(reader.bytesOf(partition), this.width === 1 || partition === partitions - 1);
       input.check();
     }
     await reader.reach(partitions);
   }
 
-  private async *reduced(reducer: string, outputs: AsyncIterable<Output>, partitions: number): AsyncGenerator<Output> {
+  private async *reduced(outputs: AsyncIterable<Output>, partitions: number): AsyncGenerator<Output> {
     increment(this.counted, 'reduceOutputRecords', 0);
-    const tasks = this.reducers(reducer, outputs, partitions);
+    const tasks = this.reducers(outputs, partitions);
     for await (const { label: partition, bytes: pieces } of sideBySide(tasks, this.width, this.scratch)) {
       for await (const bytes of pieces) {
         const records = countLines(bytes);

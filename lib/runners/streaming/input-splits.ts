@@ -1,8 +1,9 @@
 // Cuts a plain file among mappers, at line breaks.
 
 import { LF } from '../../bytes/ascii.js';
+import { KB } from '../../bytes/size.js';
 import { lines } from '../../formats/format.js';
-import { type ByteSource, toChunks } from '../../formats/input/byte-source.js';
+import type { ByteSource } from '../../formats/input/byte-source.js';
 import { type SeekableFile, sourceOfFile } from '../../formats/input/file-range.js';
 import { readOptions } from '../../formats/input/options.js';
 import { TextInput } from '../../formats/input/text-input.js';
@@ -28,13 +29,14 @@ async function isPlain(file: SeekableFile, options: SplitOptions): Promise<boole
 /** Where the first line starts that does so at `position` or later. */
 async function lineStart(file: SeekableFile, position: number): Promise<number> {
   let at = Math.min(position - 1, file.end);
-  const source = sourceOfFile(file, at);
+  const [source, buffer] = [sourceOfFile(file, at), Buffer.allocUnsafeSlow(64 * KB)];
   try {
-    for await (const chunk of toChunks(source)) {
+    while (true) {
+      const chunk = buffer.subarray(0, await source.read(buffer));
+      if (chunk.length === 0) return file.end;
       if (chunk.includes(LF)) return at + chunk.indexOf(LF) + 1;
       at += chunk.length;
     }
-    return file.end;
   } finally {
     await source.close();
   }
@@ -52,13 +54,13 @@ export async function* splitsOf(source: Source, size: number, options: SplitOpti
   const even = evenSize(seekable.end, size);
   for (let [from, end] = [0, 0]; from < seekable.end; from = end) {
     end = await lineStart(seekable, from + even);
-    const [start, part] = [from, { ...seekable, end }];
+    const [start, part] = [from, { ...seekable, start: from, end }];
     // Nobody has counted the lines above it.
     const file = start === 0 ? source.file : `${source.file} (counting from byte ${start})`;
     const open = async (): Promise<ByteSource> => {
       source.onReach?.(part.end);
       return sourceOfFile(part, start);
     };
-    yield { source: { input: 0, file, isWhole: true, open }, start, end };
+    yield { source: { input: 0, file, isWhole: true, seekable: part, open }, start, end };
   }
 }

@@ -1,9 +1,9 @@
 // Directories carry their owner in their names, so that what a killed process left can be told from what is in use.
 
-import { createHash, randomBytes } from 'node:crypto';
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { randomWord } from '../support/chance.js';
 import { codeOf } from '../support/errors.js';
 
 /** The machine, the process id, when that process started, and a random part. */
@@ -21,10 +21,18 @@ function orNothing<T>(read: () => T): T | undefined {
   }
 }
 
-/** Process ids mean nothing across machines or containers that share a disk. */
+function hex(word: number): string {
+  return (word >>> 0).toString(16).padStart(8, '0');
+}
+
+/**
+ * Process ids mean nothing across machines or containers that share a disk. The hash is FNV-1a, because every run
+ * needs it, and `node:crypto` is slow to load.
+ */
 function machineTag(): string {
   const namespace = orNothing(() => readlinkSync('/proc/self/ns/pid'));
-  return createHash('sha1').update(`${hostname()} ${namespace}`).digest('hex').slice(0, 8);
+  const name = Buffer.from(`${hostname()} ${namespace}`);
+  return hex(name.reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5));
 }
 
 /** Only Linux says. */
@@ -41,13 +49,13 @@ export function newOwner(): string {
     machineTag(),
     process.pid,
     processFields(process.pid)?.[START_FIELD] ?? 0,
-    randomBytes(4).toString('hex'),
+    hex(randomWord()),
   ].join('-');
 }
 
 /** A name for what this process gives up while it lives on. */
 export function noOwner(): string {
-  return [machineTag(), 0, 0, randomBytes(4).toString('hex')].join('-');
+  return [machineTag(), 0, 0, hex(randomWord())].join('-');
 }
 
 function stateOf(machine: string, pid: number, started: string): OwnerState {

@@ -86,11 +86,22 @@ function describe(root: SchemaTree, name: string, options: ReadOptions): ColumnD
   };
 }
 
+/** A table command reads a footer to make its job, and again to run it. Parsing takes far longer than comparing. */
+let lastParsed: WeakRef<{ footer: Buffer; metadata: FileMetaData }> | undefined;
+
+function parsed(footer: Buffer): FileMetaData {
+  const last = lastParsed?.deref();
+  if (last?.footer.equals(footer)) return last.metadata;
+  const metadata = parquetMetadata(footer.buffer as ArrayBuffer, { geoparquet: false });
+  lastParsed = new WeakRef({ footer, metadata });
+  return metadata;
+}
+
 function readMetadata(file: SeekableFile): { metadata: FileMetaData; root: SchemaTree; chunks: ColumnChunk[][] } {
   return withDescriptor(reopen(file), (descriptor) => {
     try {
       const footer = footerOf(descriptor, file.end);
-      const metadata = parquetMetadata(footer.buffer as ArrayBuffer, { geoparquet: false });
+      const metadata = parsed(footer);
       const chunks = metadata.row_groups.map(chunksOf);
       checkExtent(descriptor, chunks.flat(), file.end - footer.length);
       if (!metadata.row_groups.every(({ num_rows }) => num_rows >= 0)) throw damaged('a row group has no size');

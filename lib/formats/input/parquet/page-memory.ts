@@ -3,7 +3,8 @@
 import { aligned, Heap, SLACK } from '../../../bytes/heap.js';
 import { MB } from '../../../bytes/size.js';
 
-const LEAST_HEAP = 16 * MB;
+/** V8 counts a heap whole, touched or not, and a larger one would bring on a full collection. */
+const LEAST_HEAP = 4 * MB;
 
 export interface Region {
   heap: Heap;

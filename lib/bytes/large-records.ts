@@ -1,3 +1,8 @@
+import { MB } from './size.js';
+
+/** Whatever the budget, a record of up to this size is not large. */
+export const NEVER_LARGE = MB;
+
 /**
  * A record is copied a few times on its way through a task. For a large one that is more than a thread's share of
  * memory, so the threads of a run take turns with those.

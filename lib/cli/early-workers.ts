@@ -17,7 +17,9 @@ const MOST_EARLY = 4;
 /** With these, a run may use fewer workers or none. */
 const OTHER_PLANS = /^(?:--workers|--memory|-m|--spark|--help|-h$|check$)/;
 
+/** These run no job file, whose code might never return. */
 const TABLE_COMMAND = /^(?:cat|group|sort|join)$/;
+const STREAMING = /^--mapper(?:=|$)/;
 
 const waiting: Worker[] = [];
 let earlyThreads = 0;
@@ -50,7 +52,8 @@ export function startEarlyWorkers(args: readonly string[]): void {
   const count = Math.min(usableCores(), MOST_EARLY);
   if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument))) return;
   // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
-  takesTasks = usableCores() <= MOST_EARLY && TABLE_COMMAND.test(args[0]!);
+  takesTasks =
+    usableCores() <= MOST_EARLY && (TABLE_COMMAND.test(args[0]!) || args.some((each) => STREAMING.test(each)));
   if ([...args, STANDARD_INPUT].some(isLarge)) earlyThreads = count;
   startMissingWorkers();
 }

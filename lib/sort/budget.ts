@@ -1,6 +1,7 @@
 // How one memory budget is shared out. Each figure is in bytes, and is for one thread unless it says otherwise.
 
 import { totalmem } from 'node:os';
+import { NEVER_LARGE } from '../bytes/large-records.js';
 import { KB, MB } from '../bytes/size.js';
 
 /** What Node itself is allowed, on top of the budget. */
@@ -56,7 +57,7 @@ export function divideMemory(memory: number, workers: number): Budget {
     frame: powerOfTwo(within(share / 4096, 512, 16 * KB)),
     range: within(share / 12, 16 * KB, 16 * MB),
     group: within(share / 32, 4 * KB, 64 * MB),
-    largeRecord: within(share / 32, MB, 64 * MB),
+    largeRecord: within(share / 32, NEVER_LARGE, 64 * MB),
     runs,
     promised: memory + PROCESS_ALLOWANCE + workers * WORKER_ALLOWANCE,
   };

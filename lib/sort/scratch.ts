@@ -1,8 +1,8 @@
 // A private directory for one run's files, which any of its threads may use. It is made when it is first needed.
 
-import { randomBytes } from 'node:crypto';
 import { mkdirSync, openSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { randomWord } from '../support/chance.js';
 import { codeOf, DamageError, fileFailure, RunError } from '../support/errors.js';
 import { readFully, sweep, withDescriptor, writeFully } from '../support/files.js';
 import { option } from '../support/option-names.js';
@@ -40,7 +40,7 @@ export class Scratch {
   ) {}
 
   newPath(): string {
-    return join(this.place.path, randomBytes(8).toString('hex'));
+    return join(this.place.path, `${randomWord()}-${randomWord()}`);
   }
 
   append(path: string, bytes: Uint8Array): void {

@@ -45,12 +45,7 @@ function processFields(pid: number): string[] | undefined {
 }
 
 export function newOwner(): string {
-  return [
-    machineTag(),
-    process.pid,
-    processFields(process.pid)?.[START_FIELD] ?? 0,
-    hex(randomWord()),
-  ].join('-');
+  return [machineTag(), process.pid, processFields(process.pid)?.[START_FIELD] ?? 0, hex(randomWord())].join('-');
 }
 
 /** A name for what this process gives up while it lives on. */

@@ -2,6 +2,7 @@
 
 import { BYTE_ORDER_MARK, CR, LF } from '../../bytes/ascii.js';
 import { collectGarbage, isWorthCollecting } from '../../bytes/garbage.js';
+import { NEVER_LARGE } from '../../bytes/large-records.js';
 import { LARGEST_POOLED, recycle, takeBuffer, takeRecordBuffer } from '../../bytes/pool.js';
 import { KB, MB } from '../../bytes/size.js';
 import { clock } from '../../support/clock.js';
@@ -131,7 +132,7 @@ export class TextInput {
       const end = ended ? filled : lastRecordEnd(buffer.subarray(0, filled), separators);
       if (end === 0 && filled > layout.maxRecordSize + 1) fault ??= tooLong(layout.maxRecordSize, separators.quote);
       if (fault) ended = true;
-      if (end === 0 && filled >= MB) await beforeLarge?.();
+      if (end === 0 && filled >= NEVER_LARGE) await beforeLarge?.();
 
       const rest = filled - end;
       const capacity = ended

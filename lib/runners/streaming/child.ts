@@ -6,8 +6,9 @@ import { delimiter } from 'node:path';
 import { pipeline, type Readable, Transform, type TransformCallback } from 'node:stream';
 import split2 from 'split2';
 import { CR, LF } from '../../bytes/ascii.js';
+import { NEVER_LARGE } from '../../bytes/large-records.js';
 import { recycle, takeRecordBuffer, viewOf } from '../../bytes/pool.js';
-import { KB, MB } from '../../bytes/size.js';
+import { KB } from '../../bytes/size.js';
 import { tooLong } from '../../formats/input/indexed-text.js';
 import { codeOf, JobError, messageOf, RunError, show } from '../../support/errors.js';
 import { cleanUpOnExit } from '../../support/exit-guard.js';
@@ -156,14 +157,16 @@ export class Child {
       readableHighWaterMark: 2,
       transform: (chunk: Buffer, _encoding, done) => {
         // A CR at the end of a chunk may be half of a CRLF.
-        const end = Math.max(chunk.lastIndexOf(LF), chunk.subarray(0, -1).lastIndexOf(CR)) + 1;
-        const whole = end > 0 ? rest.endWith(chunk.subarray(0, end)) : undefined;
-        rest.add(chunk.subarray(end));
-        recycle(chunk.buffer);
+        const afterLf = chunk.lastIndexOf(LF) + 1;
+        const end = afterLf + chunk.subarray(afterLf, -1).lastIndexOf(CR) + 1;
+        const ended = end > 0 ? chunk.subarray(0, end) : undefined;
+        const whole = ended && rest.size > 0 ? rest.endWith(ended) : ended;
+        if (end < chunk.length) rest.add(chunk.subarray(end));
+        if (whole?.buffer !== chunk.buffer) recycle(chunk.buffer);
         if (rest.size > maxRecordSize)
           done(this.failure(`wrote a line that is too long: ${tooLong(maxRecordSize, false)}`));
         else if (whole) give(whole, done);
-        else if (rest.size >= MB) beforeLarge().then(() => done());
+        else if (rest.size >= NEVER_LARGE) beforeLarge().then(() => done());
         else done();
       },
       flush: (done) => (rest.size > 0 ? give(rest.endWith(Buffer.of(LF)), done) : done()),

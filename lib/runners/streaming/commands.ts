@@ -3,7 +3,6 @@
 import { openRun } from '../../engine/open-run.js';
 import type { Plan } from '../../engine/plan.js';
 import type { ReplacedSources, RunExtension } from '../../engine/request.js';
-import type { JobRun } from '../../engine/run.js';
 import type { RunState } from '../../engine/run-state.js';
 import type { Settings } from '../../engine/settings.js';
 import { checkSettings, LEAST_MEMORY } from '../../engine/settings.js';
@@ -15,14 +14,14 @@ import type { Job } from '../../job/job.js';
 import { copyLines, sortByKeyFields } from '../../jobs/key-fields.js';
 import { loadJob } from '../../loader/load-job.js';
 import type { Scratch } from '../../sort/scratch.js';
-import { emptyBadRecordState } from '../../stages/map/bad-record-tracker.js';
+import { type BadRecordState, emptyBadRecordState } from '../../stages/map/bad-record-tracker.js';
 import type { Source } from '../../stages/split.js';
 import { openScratch } from '../../storage/scratch-space.js';
 import { Scope } from '../../support/scope.js';
 import { Backlog, sideBySide, type Task } from './backlog.js';
 import { Child, type ChildListener, type ChildTask, countLines } from './child.js';
 import { environmentOf } from './hadoop-names.js';
-import { evenSize, type InputSplit, splitsOf } from './input-splits.js';
+import { type MapperInput, MapperOutputs } from './mapper-outputs.js';
 import { PartitionReader } from './partition-reader.js';
 import { Turns } from './turns.js';
 
@@ -35,20 +34,15 @@ export interface Commands extends Omit<ChildListener, 'onCounter'> {
   splitSize: number;
 }
 
-/** What a mapper, and any combiner after it, is told of its input. */
-interface MapperInput extends InputSplit {
-  /** The input that it is a split of. */
-  whole: Source;
-  /** Among all the splits. */
-  number: number;
+/** How a small run differs from a plain one. */
+interface InlineOptions {
+  settings?: Partial<Settings>;
+  beforeLarge?: ChildTask['beforeLarge'];
+  /** Where its bad records are counted, if not in a state of its own. */
+  badRecordState?: BadRecordState | undefined;
 }
 
 const JOB_ID = 'local_0001';
-const MOST_OVER_SHARE = 1.2;
-
-function outputOf({ file }: Source, written: () => AsyncIterable<Buffer>): Source {
-  return { input: 0, file: `the mapper's output for ${file ?? 'stdin'}`, open: async () => fromChunks(written()) };
-}
 
 export class CommandExtension implements RunExtension {
   private readonly running = new Set<Scope>();
@@ -70,9 +64,11 @@ export class CommandExtension implements RunExtension {
     this.plan = plan;
     // Skipped records are reported in the order of the input, so then the mappers take turns.
     const width = plan.settings.badRecords.skips ? 1 : this.width;
-    return mayUseLanes && width > 1 && this.canFeed(width, sources)
-      ? { sources: this.outputsBySplit(sources), lanes: width }
-      : { sources: this.outputsByInput(sources, width) };
+    const { splitSize } = this.commands;
+    const outputs = new MapperOutputs(sources, splitSize, plan.settings.split, (input) => this.mapped(input));
+    return mayUseLanes && width > 1 && outputs.canFeed(width)
+      ? { sources: outputs.bySplit(), lanes: width }
+      : { sources: outputs.byInput(width, this.scratch, this.scope) };
   }
 
   async *outputs(outputs: AsyncIterable<Output>, { counts }: RunState): AsyncGenerator<Output> {
@@ -91,50 +87,6 @@ export class CommandExtension implements RunExtension {
   private get scratch(): Scratch {
     this.ownScratch ??= openScratch(this.plan.settings.tmpDir, this.scope).scratch;
     return this.ownScratch;
-  }
-
-  /** Whether no split is so large that its worker would be left to work alone. */
-  private canFeed(lanes: number, sources: Source[]): boolean {
-    const sizes = sources.map(({ seekable }) => seekable?.end ?? 0);
-    const share = sizes.reduce((total, size) => total + size, 0) / lanes;
-    return sizes.every((size) => evenSize(size, this.commands.splitSize) <= MOST_OVER_SHARE * share);
-  }
-
-  private async *splits(sources: Source[]): AsyncGenerator<MapperInput> {
-    let number = 0;
-    for (const whole of sources)
-      for await (const split of splitsOf(whole, this.commands.splitSize, this.plan.settings.split))
-        yield { ...split, whole, number: number++ };
-  }
-
-  /** Each mapper starts when its output is opened. */
-  private async *outputsBySplit(sources: Source[]): AsyncGenerator<Source> {
-    try {
-      for await (const input of this.splits(sources)) yield outputOf(input.whole, () => this.mapped(input));
-    } catch (error) {
-      // An input that cannot be split fails in its turn, after any earlier mapper.
-      yield { input: 0, file: undefined, open: () => Promise.reject(error) };
-    }
-  }
-
-  /** Each is labelled with whether it is the last of its input. */
-  private async *mappers(sources: Source[]): AsyncGenerator<Task<boolean>> {
-    for await (const input of this.splits(sources))
-      yield { label: input.end === input.whole.seekable?.end, run: () => this.mapped(input) };
-  }
-
-  /** As if one mapper had written each. What mappers write ahead of their turn waits for it. */
-  private outputsByInput(sources: Source[], width: number): Source[] {
-    const outputs = sideBySide(this.mappers(sources), width, this.scratch);
-    this.scope.defer(() => void outputs.return(undefined));
-    async function* ofOneInput(): AsyncGenerator<Buffer> {
-      for (let isLast = false; !isLast; ) {
-        const { label, bytes } = (await outputs.next()).value as { label: boolean; bytes: AsyncIterable<Buffer> };
-        yield* bytes;
-        isLast = label;
-      }
-    }
-    return sources.map((source) => outputOf(source, ofOneInput));
   }
 
   private child(
@@ -174,9 +126,7 @@ export class CommandExtension implements RunExtension {
   private async *runInline(
     job: Job,
     source: Source,
-    adjust: (run: JobRun) => void,
-    changes: Partial<Settings> = {},
-    beforeLarge?: ChildTask['beforeLarge'],
+    { settings: changes, beforeLarge, badRecordState }: InlineOptions = {},
   ): AsyncGenerator<Output> {
     const { memory, tmpDir, split } = this.plan.settings;
     const own = checkSettings(
@@ -189,7 +139,7 @@ export class CommandExtension implements RunExtension {
     try {
       const [loaded, settings] = [await loadJob(job), { ...own, ...changes }];
       const run = await openRun({ loaded, settings, inputs, output: 'bytes', streamName: 'stdin', beforeLarge }, scope);
-      adjust(run);
+      if (badRecordState) run.state.counts.steps[0]!.badRecordState = badRecordState;
       yield* run.outputs();
     } finally {
       this.running.delete(scope);
@@ -201,10 +151,8 @@ export class CommandExtension implements RunExtension {
   private async *inputLines(source: Source, beforeLarge: ChildTask['beforeLarge']): AsyncGenerator<Uint8Array> {
     const { split, badRecords } = this.plan.settings;
     // The limit on bad records is for all the inputs together.
-    const shareCount = ({ state }: JobRun): void => {
-      if (badRecords.skips) state.counts.steps[0]!.badRecordState = this.inputState;
-    };
-    const outputs = this.runInline(copyLines, source, shareCount, { split, badRecords }, beforeLarge);
+    const badRecordState = badRecords.skips ? this.inputState : undefined;
+    const outputs = this.runInline(copyLines, source, { settings: { split, badRecords }, beforeLarge, badRecordState });
     for await (const { bytes, spans } of outputs) {
       increment(this.counted, 'mapInputRecords', spans[0]!.records);
       yield bytes!;
@@ -214,8 +162,7 @@ export class CommandExtension implements RunExtension {
   /** In the order of their keys. */
   private async *sortedLines(chunks: Buffer[]): AsyncGenerator<Uint8Array> {
     const source = { input: 0, file: undefined, open: async () => fromChunks(chunks) };
-    for await (const { bytes } of this.runInline(sortByKeyFields(this.commands.keyFields), source, () => {}))
-      yield bytes!;
+    for await (const { bytes } of this.runInline(sortByKeyFields(this.commands.keyFields), source)) yield bytes!;
   }
 
   private mapped(input: MapperInput): AsyncIterable<Buffer> {

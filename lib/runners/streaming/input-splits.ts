@@ -42,9 +42,9 @@ async function lineStart(file: SeekableFile, position: number): Promise<number> 
   }
 }
 
-/** A short last split would leave its core idle while the others finish. */
+/** A short last split, or an odd one, would leave a core idle while the others finish. */
 export function evenSize(fileSize: number, most: number): number {
-  return fileSize <= most ? fileSize : Math.ceil(fileSize / Math.ceil(fileSize / most));
+  return fileSize <= most ? fileSize : Math.ceil(fileSize / (2 * Math.ceil(fileSize / most / 2)));
 }
 
 export async function* splitsOf(source: Source, size: number, options: SplitOptions): AsyncGenerator<InputSplit> {

@@ -48,7 +48,7 @@ export function divideMemory(memory: number, workers: number): Budget {
   const share = memory / threads;
   const runs = Math.floor(Math.min(memory * 0.4, totalmem() / 2));
   return {
-    block: powerOfTwo(within(share / 64, 2 * KB, MB)),
+    block: powerOfTwo(within(share / 64, 2 * KB, 2 * MB)),
     rangeBlock: powerOfTwo(within(share / 32, 2 * KB, 4 * MB)),
     batch: powerOfTwo(within(share / 128, 2 * KB, MB)),
     table: within(share / 8, 8 * KB, 64 * MB),

@@ -6,26 +6,30 @@ import { type ByteSource, fromChunks } from '../formats/input/byte-source.js';
 import { descriptorSource } from '../formats/input/descriptor-source.js';
 import { fileFailure } from '../support/errors.js';
 import { closingOnFailure, nativePath } from '../support/files.js';
-import { Gate } from '../support/gate.js';
+import { Gate, orLate } from '../support/gate.js';
 
 export const STDIN = '-';
 const PIPE_BUFFER = 256 * KB;
+/** A pipe gives 64 KB at a time. Passing each piece on costs more than reading it, so a read waits this long for more. */
+const GATHERING_MS = 4;
 
 /** Unlike a stream, this makes no garbage. Unlike a read in the thread pool, it can be given up. */
 function pipeSource(descriptor: number, name: string): ByteSource {
   const gate = new Gate();
   const buffer = Buffer.allocUnsafeSlow(PIPE_BUFFER);
-  let unread: Buffer = buffer.subarray(0, 0);
-  let room = unread;
+  /** The part of `buffer` that is still to be given. */
+  let [start, end] = [0, 0];
+  let [room, filled]: [Buffer | undefined, number] = [undefined, 0];
   let failure: unknown;
   const pour = (): boolean => {
-    const count = unread.copy(room);
-    [unread, room] = [unread.subarray(count), room.subarray(count)];
-    if (count > 0) gate.open();
-    return unread.length === 0;
+    const count = room ? buffer.copy(room, filled, start, end) : 0;
+    start += count;
+    filled += count;
+    if (count > 0 && (filled === count || filled === room!.length)) gate.open();
+    return start === end;
   };
   const callback = (count: number): boolean => {
-    unread = buffer.subarray(0, count);
+    [start, end] = [0, count];
     return pour();
   };
   const options = { fd: descriptor, readable: true, writable: false, onread: { buffer, callback } };
@@ -37,13 +41,13 @@ function pipeSource(descriptor: number, name: string): ByteSource {
   socket.on('close', () => gate.open());
   return {
     async read(into) {
-      room = into;
+      [room, filled] = [into, 0];
       if (pour()) socket.resume();
-      await gate.until(() => room.length < into.length || socket.closed);
-      if (failure) throw fileFailure(`read ${name}`, failure);
-      const count = into.length - room.length;
-      room = buffer.subarray(0, 0);
-      return count;
+      await gate.until(() => filled > 0 || socket.closed);
+      if (filled < into.length && !socket.closed) await orLate(gate.next(), GATHERING_MS, true);
+      room = undefined;
+      if (failure && filled === 0) throw fileFailure(`read ${name}`, failure);
+      return filled;
     },
     async close() {
       socket.destroy();

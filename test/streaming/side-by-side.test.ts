@@ -88,6 +88,24 @@ test('the splits are about equal, so that no short one is left over', async () =
   expect(stdout.trim().split(/\s+/)).toEqual(['6', '6']);
 });
 
+test('a file that three splits would hold is cut into four, so that two cores end together', async () => {
+  const cwd = folder({ 'in.txt': 'line\n'.repeat(12) });
+  const { stdout } = await mrstream(['--mapper', 'wc -l', '--split-size', '20', '-r', '0', 'in.txt'], { cwd });
+  expect(stdout.trim().split(/\s+/)).toEqual(['3', '3', '3', '3']);
+});
+
+test.each(['-r 0', '-r 2 --reducer cat'])(
+  "with %s and no --workers, the command's own thread takes its turn with large lines",
+  async (flags) => {
+    const text = asLines(times(8, (row) => `k${row % 3}\t${'x'.repeat(row % 2 ? 5_000_000 : row)}`));
+    const cwd = folder({ in: text });
+    const run = async (more) =>
+      (await mrstream(['--mapper', 'cat', 'in', ...`${flags} ${more}`.split(' ')], { cwd })).stdout;
+    const [split, whole] = await Promise.all([run('--split-size 6M'), run('--workers 0')]);
+    expect([split.length, split === whole]).toEqual([text.length, true]);
+  },
+);
+
 test('of several mappers that fail, the first in the input is reported', async () => {
   const cwd = folder({ 'in/a': '', 'in/b': '' });
   const mapper =

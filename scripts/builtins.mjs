@@ -15,10 +15,10 @@ function exportsOf(name) {
   const members = process.getBuiltinModule(name);
   const exported = (key) =>
     ON_DEMAND.test(name) && /^[a-z]/.test(key) && typeof members[key] === 'function'
-      ? `(...parts) => ${module}.${key}(...parts)`
+      ? `(...parts) => (loaded ??= ${module}).${key}(...parts)`
       : `/* @__PURE__ */ (() => ${module}.${key})()`;
   const named = Object.keys(members).map((key) => `const $_${key} = ${exported(key)}; export { $_${key} as ${key} };`);
-  return [...named, `export default /* @__PURE__ */ ${module};`].join('\n');
+  return ['let loaded;', ...named, `export default /* @__PURE__ */ ${module};`].join('\n');
 }
 
 export const builtins = {

@@ -5,7 +5,7 @@
 
 import { deflateRawSync } from 'node:zlib';
 import { Heap } from '../bytes/heap.js';
-import { recycle, takeBuffer } from '../bytes/pool.js';
+import { asBuffer, recycle, takeBuffer, viewOf } from '../bytes/pool.js';
 import { KB, MB } from '../bytes/size.js';
 import { Writer } from '../bytes/writer.js';
 import { VALUE_LENGTH } from '../kernels/layouts.js';
@@ -39,6 +39,7 @@ export class RunWriter {
   private readonly indexShare: number;
   private readonly index = new Writer();
   private readonly staging = takeBuffer(STAGING);
+  private readonly stagingView = viewOf(this.staging);
   private staged = 0;
   private indexedSize = 0;
 
@@ -117,13 +118,13 @@ export class RunWriter {
   }
 
   private writeFrame({ heap, start, end }: HeapRange): void {
-    const { run, staging } = this;
-    const plain = heap.bytes.subarray(start, end);
+    const { run, staging, stagingView } = this;
+    const plain = new Uint8Array(heap.bytes.buffer, start, end - start);
     const stored = run.compressed ? deflateRawSync(plain, { level: 1 }) : plain;
     if (this.staged + FRAME_HEADER + stored.length > staging.length) this.flush();
-    staging.writeInt32LE(stored.length, this.staged);
-    staging.writeInt32LE(plain.length, this.staged + 4);
-    staging.writeInt32LE(heap.kernels.checksum(start, plain.length), this.staged + 8);
+    stagingView.setInt32(this.staged, stored.length, true);
+    stagingView.setInt32(this.staged + 4, plain.length, true);
+    stagingView.setInt32(this.staged + 8, heap.kernels.checksum(start, plain.length), true);
     this.staged += FRAME_HEADER;
     run.end += FRAME_HEADER;
     if (this.staged + stored.length <= staging.length) {
@@ -131,7 +132,7 @@ export class RunWriter {
       this.staged += stored.length;
     } else {
       this.flush();
-      this.store.write(run.place, run.end, stored);
+      this.store.write(run.place, run.end, asBuffer(stored));
     }
     run.end += stored.length;
     run.largestFrame = Math.max(run.largestFrame, stored.length, plain.length);

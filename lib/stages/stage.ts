@@ -64,6 +64,7 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
 
   /** Node would throw from inside the source's own event, where no pipeline can catch it. */
   override write(chunk: unknown, encoding?: BufferEncoding | Written, done?: Written): boolean {
+    if (encoding === undefined && done === undefined && this.gathersAtOnce(chunk)) return true;
     if (this.writableObjectMode || typeof chunk === 'string' || ArrayBuffer.isView(chunk))
       return super.write(chunk, encoding as BufferEncoding, done);
     this.destroy(new UsageError(`expected bytes, got ${show(chunk)}; ${this.shape.adviceForObjects}`));
@@ -119,6 +120,17 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
       () => done(error),
       (failure) => done(error ?? failure),
     );
+  }
+
+  /** Adds an object to an array that has begun and has room. Node's own way for a write costs more than sorting it. */
+  private gathersAtOnce(object: unknown): boolean {
+    if (this.shape.takes !== 'objects' || this.inbox.length === 0 || object === null || this.hasEnded) return false;
+    if (this.writableLength > 0 || this.writableCorked > 0 || !this.writable) return false;
+    const weight = this.inboxWeight + weigh(object);
+    if (weight >= (this.shape.gather ?? 0)) return false;
+    this.inbox.push(object);
+    this.inboxWeight = weight;
+    return true;
   }
 
   /** Without a promise for each record. A push may lead straight to another `_read`, which then only sets the flag. */

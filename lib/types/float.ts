@@ -23,9 +23,15 @@ export function writeFloat(out: Writer, value: number): void {
   out.at += 8;
 }
 
+/** As `readInt32BE`, without its checks. */
+function wordAt(bytes: Buffer, at: number): number {
+  return (bytes[at]! << 24) | (bytes[at + 1]! << 16) | (bytes[at + 2]! << 8) | bytes[at + 3]!;
+}
+
 export function readFloat(from: Reader): number {
   const { bytes, at } = from;
-  const [high, low] = [bytes.readInt32BE(at), bytes.readInt32BE(at + 4)];
+  const high = wordAt(bytes, at);
+  const low = wordAt(bytes, at + 4);
   const flip = ~high >> 31;
   scratch.setInt32(0, high ^ (flip | (SIGN << 24)));
   scratch.setInt32(4, low ^ flip);

@@ -74,3 +74,22 @@ test.each([
 ])('it refuses wrong options (%#)', (options, message) => {
   expect(() => externalSort(options)).toThrow(message);
 });
+
+test('items keep their order however they are written, and bad writes fail as in any stream', async () => {
+  const sorter = externalSort({ key: () => 0 });
+  const written = [];
+  for (let id = 0; id < 30_000; id++) {
+    if (id % 1000 === 500) sorter.cork();
+    if (id % 7 === 0) sorter.write({ id }, () => written.push(id));
+    else sorter.write({ id });
+    if (id % 1000 === 600) sorter.uncork();
+  }
+  const ids = (await sorter.end().toArray()).map(({ id }) => id);
+  expect([ids.length, ids.every((id, index) => id === index), written.length]).toEqual([30_000, true, 4286]);
+
+  const ended = externalSort();
+  ended.write(1);
+  expect(() => ended.write(null)).toThrow('May not write null values');
+  ended.end().write(2);
+  await expect(ended.toArray()).rejects.toThrow('write after end');
+});

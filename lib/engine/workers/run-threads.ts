@@ -163,11 +163,11 @@ export class RunThreads {
 
     const lent = this.plan.settings.pool?.lend(count);
     const setup = { ...this.setup, source: this.plan.source!, optionNames: optionNames(), isShared: !!lent };
-    const started = this.options.takesTasks && count > 1 ? count - 1 : count;
+    // This thread comes first, so that a phase of one task needs no trip to a worker.
     return this.newScheduler(count, (listener, index) =>
-      index < started
-        ? (lent?.shift() ?? new WorkerHost(newWorker())).open(setup, listener)
-        : besideWorkers((each) => this.inlineThread(each), listener),
+      index === 0 && count > 1 && this.options.takesTasks
+        ? besideWorkers((each) => this.inlineThread(each), listener)
+        : (lent?.shift() ?? new WorkerHost(newWorker())).open(setup, listener),
     );
   }
 }

@@ -279,7 +279,6 @@ export function scanJson(
   let unusualLines = 0;
   let line = lineStarts;
   for (slots = firstSlots; slots < slotsEnd; slots += stride, line += 4) {
-    // With its start known, a line does not wait for the one before, so the processor works on both at once.
     let at = load<usize>(line);
     for (let zeroed: u32 = 0; zeroed < stride; zeroed += 16) v128.store(slots + zeroed, i8x16.splat(0));
     nextLabel = labels;

@@ -340,7 +340,7 @@ export function printRecords(start: usize, end: usize, lines: u32, to: usize, si
   let record = start;
   let printed = to;
   let records: u32 = 0;
-  while (record < end && printed < to + size && (record === start || !(load<u8>(record, ORIGIN) & STARTS_GROUP))) {
+  while (record < end && printed < to + size) {
     const repeats = inline.always(repeatsOf(record));
     if (records < lines) {
       const at = inline.always(printRecord(printed, record, repeats, limit));
@@ -349,6 +349,7 @@ export function printRecords(start: usize, end: usize, lines: u32, to: usize, si
     }
     records += repeats;
     record += recordSize(record);
+    if (load<u8>(record, ORIGIN) & STARTS_GROUP) break;
   }
   groupCount = 0;
   recordCount = records;

@@ -28,7 +28,7 @@ export interface Source {
   /** Whether all its bytes are there already, so that no row has to wait for another. */
   isWhole?: boolean;
   /** Set for a regular file that has a path. With a `start`, the source is only its lines from there on. */
-  seekable?: (SeekableFile & { start?: number }) | undefined;
+  seekable?: SeekableFile | undefined;
   /** Set where the threads may read a file themselves. */
   ranges?:
     | {

@@ -26,6 +26,8 @@ export interface SeekableFile {
   path: string;
   /** To tell whether the path still leads to the same file. */
   inode: number;
+  /** Set where only a part of the file is meant. */
+  start?: number;
   end: number;
 }
 
@@ -203,6 +205,6 @@ export function readRange(
 }
 
 /** Its bytes from `start` to its `end`. */
-export function sourceOfFile(file: SeekableFile, start = 0): ByteSource {
-  return descriptorSource(reopen(file), file.path, { start, end: file.end });
+export function sourceOfFile(file: SeekableFile): ByteSource {
+  return descriptorSource(reopen(file), file.path, { start: file.start ?? 0, end: file.end });
 }

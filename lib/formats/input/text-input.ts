@@ -99,7 +99,7 @@ export class TextInput {
   }
 
   /** In place of `cuts`, for a plain file that the threads are to read themselves. */
-  *ranges({ layout, lines, titles }: Head, file: SeekableFile & { start?: number; blockSize: number }): Generator<Cut> {
+  *ranges({ layout, lines, titles }: Head, file: SeekableFile & { blockSize: number }): Generator<Cut> {
     this.source.dropPeeked();
     for (const range of rangesOfFile({ ...file, start: (file.start ?? 0) + this.offset })) {
       const offset = range.start + range.index * range.blockSize;

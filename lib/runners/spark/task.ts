@@ -44,7 +44,7 @@ async function perform(job: Job, setup: SparkSetup, source: ByteSource, send: Se
       file: file!,
       start,
       end,
-      source: !own ? source : isParquet ? sourceOfFile(own) : sourceOfFile({ ...own, end }, start),
+      source: !own ? source : isParquet ? sourceOfFile(own) : sourceOfFile({ ...own, start, end }),
       seekable: isParquet ? own : undefined,
       format: job.steps[0]!.inputs[file!.input]!.format,
       options: setup.settings.split,

@@ -29,7 +29,7 @@ async function isPlain(file: SeekableFile, options: SplitOptions): Promise<boole
 /** Where the first line starts that does so at `position` or later. */
 async function lineStart(file: SeekableFile, position: number): Promise<number> {
   let at = Math.min(position - 1, file.end);
-  const [source, buffer] = [sourceOfFile(file, at), Buffer.allocUnsafeSlow(64 * KB)];
+  const [source, buffer] = [sourceOfFile({ ...file, start: at }), Buffer.allocUnsafeSlow(64 * KB)];
   try {
     while (true) {
       const chunk = buffer.subarray(0, await source.read(buffer));
@@ -59,7 +59,7 @@ export async function* splitsOf(source: Source, size: number, options: SplitOpti
     const file = start === 0 ? source.file : `${source.file} (counting from byte ${start})`;
     const open = async (): Promise<ByteSource> => {
       source.onReach?.(part.end);
-      return sourceOfFile(part, start);
+      return sourceOfFile(part);
     };
     yield { source: { input: 0, file, isWhole: true, seekable: part, open }, start, end };
   }

@@ -185,7 +185,7 @@ test.each(
 );
 
 test('a bad record early in a pipe that then falls silent ends the run', async () => {
-  const input = `1,A,B,1,1981-01-01,oops,0,10\n${'1,A,B,1,1981-01-01,5,0,10\n'.repeat(50_000)}`;
+  const input = `1,A,B,1,1981-01-01,oops,0,10\n${'1,A,B,1,1981-01-01,5,0,10\n'.repeat(100_000)}`;
   const { code, stderr } = await begin(['--job', 'salary', '--no-header'], { input, keepsStdinOpen: true }).done;
   expect([code, stderr]).toEqual([1, expect.stringMatching(/^mrstream: stdin:1: column "sal"/)]);
 }, 20_000);

@@ -46,6 +46,8 @@ export type Task =
 
 /** A task's messages come in order, and end with `done` or `failed`. */
 export type Message =
+  /** The thread maps this block of a file, which may not be the one that it was dealt. */
+  | { kind: 'claim'; block: number }
   | { kind: 'output'; output: Output }
   | { kind: 'report'; step: number; report: BlockReport }
   /** So many more bytes of runs have been read. */

@@ -4,6 +4,7 @@ import { isMainThread } from 'node:worker_threads';
 import { Heap } from '../../bytes/heap.js';
 import { MB } from '../../bytes/size.js';
 import { readColumns } from '../../formats/format.js';
+import { claimNext } from '../../formats/input/file-range.js';
 import type { PacedBlock } from '../../formats/input/large-blocks.js';
 import type { Output } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
@@ -68,10 +69,11 @@ export class TaskRunner {
     this.largeRecords = new LargeRecordTurns(budget, () => this.deliver({ kind: 'turn' }));
   }
 
-  submit(task: Task): void {
+  submit(dealt: Task): void {
     this.queue = this.queue.then(async () => {
       try {
         this.stopper.signal.throwIfAborted();
+        const task = this.claim(dealt);
         this.settingUp ??= this.setUp();
         await this.settingUp;
         const runs = await this.run(task);
@@ -105,6 +107,13 @@ export class TaskRunner {
     this.preparedHeaps.length = 0;
     for (const task of this.mapTasks.values()) task.abort();
     this.gate.open();
+  }
+
+  private claim(task: Task): Task {
+    if (task.kind !== 'map' || !task.block.range) return task;
+    const block = claimNext(task.block);
+    this.post({ kind: 'claim', block: block.number });
+    return { ...task, block };
   }
 
   private async setUp(): Promise<void> {

@@ -47,8 +47,10 @@ export class Scheduler {
       const thread = start(
         {
           onMessage: (message) => {
+            if (message.kind === 'claim') return this.trade(unfinished, message.block);
             unfinished[0]!.messages.push(message);
-            if (message.kind === 'done' || message.kind === 'failed') unfinished.shift();
+            // A task that has failed stays, so that its thread's later failures are not put down to other tasks.
+            if (message.kind === 'done') unfinished.shift();
             this.gate.open();
           },
           onCrash: (error) => this.stop(error),
@@ -104,6 +106,17 @@ export class Scheduler {
   private hold(isHolding: boolean): void {
     if (isHolding !== this.isHolding) for (const { thread } of this.queues) thread.hold(isHolding);
     this.isHolding = isHolding;
+  }
+
+  /** A thread gets the task of the block that it has claimed. Its own goes to the thread that was dealt that one. */
+  private trade(own: PendingTask[], block: number): void {
+    const isClaimed = ({ assignment: { task } }: PendingTask): boolean =>
+      task.kind === 'map' && task.block.number === block;
+    const other = this.queues.find(({ unfinished }) => unfinished.some(isClaimed))!.unfinished;
+    const at = other.findIndex(isClaimed);
+    const [given, taken] = [own[0]!, other[at]!];
+    [own[0], other[at]] = [taken, given];
+    [given.thread, taken.thread] = [taken.thread, given.thread];
   }
 
   private stop(reason: Error): void {

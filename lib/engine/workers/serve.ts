@@ -57,7 +57,9 @@ class ServedRun {
   /** Nothing is left in this thread that could settle a promise. */
   onIdle(): void {
     if (this.isClosing) this.sayClosed(stuckJob());
-    else if (this.borrowed.length > 0 && !this.runner?.awaitsCredit) this.post({ kind: 'failed', error: stuckJob() });
+    else if (this.borrowed.length === 0) return;
+    else if (!this.runner) this.crash(stuckJob());
+    else if (!this.runner.awaitsCredit) this.post({ kind: 'failed', error: stuckJob() });
   }
 
   private close(): void {

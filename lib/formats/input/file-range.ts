@@ -6,7 +6,7 @@ import { takeRecordBuffer } from '../../bytes/pool.js';
 import { KB, MB } from '../../bytes/size.js';
 import { fileFailure, RunError } from '../../support/errors.js';
 import { closingOnFailure, nativePath, readFully, withDescriptor } from '../../support/files.js';
-import type { Layout, Separators } from './block.js';
+import type { Block, Layout, Separators } from './block.js';
 import { lastRecordEnd } from './boundary.js';
 import type { ByteSource } from './byte-source.js';
 import { descriptorSource } from './descriptor-source.js';
@@ -39,6 +39,8 @@ export interface FileRange extends SeekableFile {
   index: number;
   /** A ring with each recent block's start plus one, or zero or COMING while that is unknown. */
   cuts: BigInt64Array;
+  /** How many of the blocks after the first have been claimed. */
+  claims: Int32Array;
 }
 
 export interface RangeContents {
@@ -48,14 +50,28 @@ export interface RangeContents {
 }
 
 /** The ranges of a file from `start` on. Each must be handed to a thread before the next is asked for. */
-export function* rangesOfFile(file: Omit<FileRange, 'index' | 'cuts'>): Generator<FileRange> {
+export function* rangesOfFile(file: Omit<FileRange, 'index' | 'cuts' | 'claims'>): Generator<FileRange> {
   const count = Math.ceil((file.end - file.start) / file.blockSize);
   const cuts = new BigInt64Array(new SharedArrayBuffer(8 * Math.min(count + 1, CUTS)));
+  const claims = new Int32Array(new SharedArrayBuffer(4));
   Atomics.store(cuts, 0, BigInt(file.start + 1));
   for (let index = 0; index < count; index++) {
     Atomics.store(cuts, (index + 1) % cuts.length, 0n);
-    yield { ...file, index, cuts };
+    yield { ...file, index, cuts, claims };
   }
+}
+
+/**
+ * The block to map in place of one that a thread was dealt: the first of its file that no thread has claimed.
+ * A block that was begun out of turn would have to read those before it, to find its own start.
+ */
+export function claimNext(dealt: Block): Block {
+  const { range, number, offset } = dealt;
+  // The first block alone has a preamble.
+  if (!range || range.index === 0) return dealt;
+  const index = Atomics.add(range.claims, 0, 1) + 1;
+  const shift = index - range.index;
+  return { ...dealt, number: number + shift, offset: offset + shift * range.blockSize, range: { ...range, index } };
 }
 
 /** How much to read in all, when `size` bytes have held no whole record. Little is read past the end of a large one. */

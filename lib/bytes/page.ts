@@ -9,11 +9,13 @@ export const WORDS_ROOM = 4 * (LONGEST_WORDS + 16);
 
 /** Bytes on loan. Slices point into a page, and the lender expires it before it reuses the memory. */
 export class Page {
-  live = true;
+  live = false;
   /** Whether all that is being read is known to be ASCII. */
   isAscii = false;
   /** WORDS_ROOM of the same heap, where there is some. */
-  wordEdges: { at: number; words: Int32Array } | undefined = undefined;
+  wordEdges: Int32Array | undefined = undefined;
+  /** Where that starts. Its `byteOffset` would cost a call for each row. */
+  wordEdgesAt = 0;
   private window = '';
   private windowStart = 0;
   private windowEnd = 0;
@@ -23,7 +25,10 @@ export class Page {
   constructor(
     readonly bytes: Buffer,
     readonly kernels: Kernels | undefined = undefined,
-  ) {}
+  ) {
+    // V8 takes a field that has never changed for a constant, and would discard the job's code when the first page expires.
+    this.live = true;
+  }
 
   static of(text: string): Page {
     return new Page(Buffer.from(text));

@@ -31,11 +31,10 @@ export class Slice {
   /** The stretches between spaces, tabs, CRs, LFs and FFs. */
   words(): Slice[] {
     const page = this.livePage();
-    const { bytes, kernels, wordEdges } = page;
+    const { bytes, kernels, wordEdges: edges } = page;
     const { end } = this;
-    if (wordEdges !== undefined && end - this.start <= LONGEST_WORDS) {
-      const edges = wordEdges.words;
-      const count = kernels!.findWords(this.start, end, wordEdges.at);
+    if (edges !== undefined && end - this.start <= LONGEST_WORDS) {
+      const count = kernels!.findWords(this.start, end, page.wordEdgesAt);
       const words = new Array<Slice>(count);
       for (let i = 0; i < count; i++) words[i] = new Slice(page, edges[2 * i]!, edges[2 * i + 1]!);
       return words;
@@ -56,10 +55,9 @@ export class Slice {
     const byte = separator.charCodeAt(0);
     if (separator.length !== 1 || byte > 0x7f) return this.splitAtText(separator, limit);
     const { end } = this;
-    const { kernels, wordEdges } = page;
-    if (wordEdges !== undefined && end - this.start <= LONGEST_WORDS && limit >= 1 && (limit | 0) === limit) {
-      const edges = wordEdges.words;
-      const last = kernels!.findAll(this.start, end, byte, limit - 1, wordEdges.at);
+    const { kernels, wordEdges: edges } = page;
+    if (edges !== undefined && end - this.start <= LONGEST_WORDS && limit >= 1 && (limit | 0) === limit) {
+      const last = kernels!.findAll(this.start, end, byte, limit - 1, page.wordEdgesAt);
       const found = new Array<Slice>(last + 1);
       let { start } = this;
       for (let i = 0; i < last; start = edges[i++]! + 1) found[i] = new Slice(page, start, edges[i]!);

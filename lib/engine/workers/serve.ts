@@ -6,11 +6,16 @@ import { importJob } from '../../loader/job-source.js';
 import { Scratch } from '../../sort/scratch.js';
 import { useOptionNames } from '../../support/option-names.js';
 import { toPortable } from '../../support/portable-error.js';
-import type { Message } from '../tasks/messages.js';
+import type { Message, Task } from '../tasks/messages.js';
 import { stuckJob } from '../tasks/messages.js';
 import { TaskRunner } from '../tasks/task-runner.js';
 import type { ToWorker, WorkerSetup } from './wire.js';
-import { packed, send } from './wire.js';
+import { expectMoves, packed, send } from './wire.js';
+
+/** Until one does, V8 need not check at each use of a vector that its buffer is still there. */
+function movesBuffers(task: Task): boolean {
+  return task.kind === 'reduce' || (task.kind === 'map' && !!(task.spec ?? task.block.bytes));
+}
 
 /** One run's work in this thread. */
 class ServedRun {
@@ -21,6 +26,7 @@ class ServedRun {
   /** For each task in hand, the size of the buffer that came with it. */
   private readonly borrowed: number[] = [];
   private isClosing = false;
+  private movesBuffers = false;
 
   constructor(
     private readonly port: MessagePort,
@@ -42,6 +48,10 @@ class ServedRun {
   take(envelope: ToWorker): void {
     if ('task' in envelope) {
       const { task } = envelope;
+      if (!this.movesBuffers && movesBuffers(task)) {
+        this.movesBuffers = true;
+        expectMoves();
+      }
       this.borrowed.push(task.kind === 'map' ? (task.block.bytes?.buffer.byteLength ?? 0) : 0);
       this.ready.then((runner) => this.isClosing || runner?.submit(task));
     } else if ('credit' in envelope) {

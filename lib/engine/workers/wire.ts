@@ -37,6 +37,12 @@ export function send(
   port.postMessage(envelope, moved.filter(Boolean) as ArrayBuffer[]);
 }
 
+/** V8 discards a thread's optimised code when the first buffer moves out of it. That costs least before the work begins. */
+export function expectMoves(): void {
+  const buffer = new ArrayBuffer(0);
+  structuredClone(buffer, { transfer: [buffer] });
+}
+
 /** The message with any error in it changed by `convert`. */
 function withErrors(message: Message, convert: (error: never) => unknown): Message {
   if (message.kind === 'failed') return { ...message, error: convert(message.error as never) };

@@ -117,7 +117,8 @@ export class IndexedText {
     this.bytes = bytes;
     this.words = words;
     this.page = new Page(bytes, kernels);
-    this.page.wordEdges = { at: places.wordEdges, words: words.subarray(places.wordEdges / WORD) };
+    this.page.wordEdges = words.subarray(places.wordEdges / WORD);
+    this.page.wordEdgesAt = places.wordEdges;
     this.delimiter = separators.delimiter.charCodeAt(0);
     let end = places.text + length;
     if (length > 0 && bytes[end - 1] !== LF && bytes[end - 1] !== CR) bytes[end++] = LF;

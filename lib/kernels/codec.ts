@@ -11,6 +11,7 @@ import {
   BOOL_FIELD,
   CELL,
   EXACT_FIELD,
+  EXACT_LIMIT,
   FIELD_CELLS,
   FIELD_FACTOR,
   FIELD_FLAGS,
@@ -33,8 +34,6 @@ import {
 } from './layouts';
 
 const SIGN: u64 = u64(1) << 63;
-/** Every decimal with fewer units than this survives a trip through a float. */
-export const EXACT_LIMIT: f64 = 1e15;
 export const SAFE: f64 = 9007199254740991;
 /** 2^52. Added to a small whole number, it leaves that in the low bits of the float. */
 const WHOLE_IN_LOW_BITS: f64 = 4503599627370496;

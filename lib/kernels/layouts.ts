@@ -79,6 +79,8 @@ export const NULL_CELL = 2;
 export const OTHER_CELL = 3;
 /** No cell of a pair spans more bytes than this. */
 export const LONGEST_SPAN = 16384;
+/** Every decimal with fewer units than this survives a trip through a float. */
+export const EXACT_LIMIT = 1e15;
 /** A numeral in a cell has no more decimals than this. */
 export const FRACTION_DIGITS = 8;
 

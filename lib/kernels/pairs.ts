@@ -1,17 +1,9 @@
 import { copyRecord } from './bytes';
-import {
-  appendField,
-  EXACT_LIMIT,
-  FRACTION_UNITS,
-  readField,
-  readFloat,
-  readFraction,
-  readTag,
-  readWhole,
-} from './codec';
+import { appendField, FRACTION_UNITS, readField, readFloat, readFraction, readTag, readWhole } from './codec';
 import {
   CELL,
   EXACT_FIELD,
+  EXACT_LIMIT,
   FIELD,
   FIELD_CELLS,
   FIELD_FACTOR,

@@ -1,7 +1,7 @@
 // Decodes a page of a flat column into a vector. Nothing in a page is trusted, so each kernel checks its bounds.
 
 import { bigEndianHalves } from './bytes';
-import { CELL, NULL_CELL } from './layouts';
+import { CELL, EXACT_LIMIT, NULL_CELL } from './layouts';
 import {
   LENGTH_SIZE,
   PLAIN_DOUBLE,
@@ -12,8 +12,6 @@ import {
   PLAIN_UINT64,
 } from './parquet-layouts';
 
-/** Every decimal of up to 15 digits survives a trip through a float. */
-const EXACT_LIMIT: i64 = 1000000000000000;
 const SAFE_LIMIT: i64 = i64(1) << 53;
 
 /**
@@ -63,7 +61,7 @@ export function readNumbers(form: i32, size: u32, factor: f64, start: u32, count
   else if (form === PLAIN_FLOAT)
     for (let cell = cells, at = start; cell < last; cell += CELL, at += size) store<f64>(cell, f64(load<f32>(at)));
   else {
-    const limit = factor === 1 ? SAFE_LIMIT : EXACT_LIMIT;
+    const limit = factor === 1 ? SAFE_LIMIT : i64(EXACT_LIMIT);
     for (let cell = cells, at = start; cell < last; cell += CELL, at += size) {
       const units = inline.always(integerAt(form, at, size));
       if (units >= limit || units <= -limit) return false;

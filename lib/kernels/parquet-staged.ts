@@ -2,7 +2,7 @@
 // cell. A kernel moves the cursors over the usual cells, and stops at the first row that needs the general code.
 
 import { bigEndianHalves, copy } from './bytes';
-import { LONGEST_SPAN } from './layouts';
+import { EXACT_LIMIT, LONGEST_SPAN } from './layouts';
 import {
   BIG_ENDIAN_SIZE,
   LENGTH_SIZE,
@@ -15,7 +15,6 @@ import {
   STAGED_TEXT,
 } from './parquet-layouts';
 
-const EXACT_LIMIT: f64 = 1e15;
 const NUMBER_CELL_SIZE = 9;
 
 let reached: usize = 0;

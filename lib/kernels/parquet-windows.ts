@@ -1,8 +1,6 @@
 // Fits a window of a page's vector to the column that a job has declared. These may write up to 15 bytes past it.
 
-import { CELL, NEEDS_MAP, NULL_CELL, NUMBER_CELL, OTHER_CELL } from './layouts';
-
-const EXACT_LIMIT: f64 = 1e15;
+import { CELL, EXACT_LIMIT, NEEDS_MAP, NULL_CELL, NUMBER_CELL, OTHER_CELL } from './layouts';
 
 /** Adds `shift` to where each text starts and ends. */
 export function shiftTexts(cells: usize, count: u32, shift: i32): void {

@@ -4,7 +4,6 @@
 
 import { compareBytes, copy } from './bytes';
 import {
-  EXACT_LIMIT,
   FRACTION_UNITS,
   fractionOf,
   fromOrderedBits,
@@ -23,6 +22,7 @@ import { printFixed, printInteger, printNumber } from './digits';
 import {
   CELL,
   EXACT_FIELD,
+  EXACT_LIMIT,
   FIELD_FACTOR,
   FIELD_FLAGS,
   FIELD_KIND,

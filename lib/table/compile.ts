@@ -2,13 +2,13 @@
 
 import { compileGroup } from './compile-group.js';
 import { compileJoin } from './compile-join.js';
-import { GLOBALS } from './expression.js';
 import type { Compiled } from './job-parts.js';
 import { jobSource, keyType, mapMethod, openRow, passedMembers, recordOf, sourcesOf } from './job-parts.js';
 import type { TablePlan } from './plan.js';
 import { Variables } from './source.js';
 import type { TableJob } from './table-job.js';
 import { IMPORTED_NAMES } from './table-job.js';
+import { GLOBALS } from './vocabulary.js';
 
 // biome-ignore format: a list of words
 const KEYWORDS = 'arguments await break case catch class const continue debugger default delete do else enum eval export extends false finally for function if implements import in instanceof interface let new null package private protected public return static super switch this throw true try typeof var void while with yield NaN Infinity undefined';

@@ -13,9 +13,19 @@ import type { Spelling } from './runtime/helpers.js';
 import type { Variables } from './source.js';
 import { optionsArgument, quoted } from './source.js';
 import { childrenOf, localNames, mistake, staticName, unwrapped } from './syntax.js';
-
-/** A `cell` is a table's text, which becomes a number where it meets one. `json` may be any value, or missing. */
-export type Kind = 'cell' | 'json' | 'text' | 'number' | 'boolean' | 'any';
+import {
+  ARITHMETIC,
+  CONSTANTS,
+  EQUALITIES,
+  GLOBAL_RESULTS,
+  GLOBALS,
+  HELPERS,
+  type Kind,
+  NUMBER_METHODS,
+  ORDERS,
+  REFUSED,
+  TEXT_METHODS,
+} from './vocabulary.js';
 
 export interface Value {
   source: string;
@@ -46,35 +56,8 @@ interface Operand {
   asNumber?(): string;
 }
 
-function words(text: string): Set<string> {
-  return new Set(text.split(' '));
-}
-
-const CONSTANTS = new Map<string, Kind>([
-  ['NaN', 'number'],
-  ['Infinity', 'number'],
-  ['undefined', 'any'],
-]);
-export const GLOBALS = words(
-  'Math Number String Boolean BigInt Array Object JSON Date RegExp Set Map Error URL URLSearchParams Intl Buffer parseInt parseFloat isNaN isFinite encodeURIComponent decodeURIComponent atob btoa',
-);
-const HELPERS = words('num text date time round isEmpty');
-const GLOBAL_RESULTS = new Map<string, Kind>([
-  ['Number', 'number'],
-  ['parseInt', 'number'],
-  ['parseFloat', 'number'],
-  ['String', 'text'],
-]);
-const TEXT_METHODS = words(
-  'slice substring substr trim trimStart trimEnd toLowerCase toUpperCase replace replaceAll padStart padEnd repeat concat charAt normalize toFixed toPrecision toString',
-);
-const NUMBER_METHODS = words('indexOf lastIndexOf search charCodeAt localeCompare');
-const ARITHMETIC = words('- * / % ** & | ^ << >> >>>');
-const ORDERS = words('< <= > >=');
-const EQUALITIES = words('== != === !==');
 /** The year comes first and the rest is padded, so the order of the text is that of the days. */
 const SORTABLE_DATE = /^\d{4}\D?\d\d\D?\d\d/;
-const REFUSED = words('ThisExpression AwaitExpression YieldExpression ImportExpression MetaProperty ClassExpression');
 
 function known(kind: Kind, source: string): Operand {
   return { kind, source: () => source };

@@ -15,6 +15,7 @@ export interface MapperInput extends InputSplit {
   number: number;
 }
 
+/** A split may be this many times a worker's even share of the input. */
 const MOST_OVER_SHARE = 1.2;
 
 function outputOf({ file }: Source, written: () => AsyncIterable<Buffer>): Source {

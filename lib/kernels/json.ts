@@ -12,6 +12,7 @@ import {
   NODE_INDEX,
   NODE_NAME,
   NODE_NAME_LENGTH,
+  NODE_RANK,
   NODE_SIBLING,
   NODE_SLOT,
 } from './layouts';
@@ -222,7 +223,12 @@ function scanValue(at: usize, node: usize, depth: i32): usize {
   if (first === QUOTE) end = inline.always(skipString(at));
   else if (first <= 0x39) end = inline.always(skipNumber(at));
   else end = scanOther(at, node, depth);
-  if (node !== 0) inline.always(storeValue(slots + load<u32>(node, NODE_SLOT), at, end, escapes - escapesBefore));
+  if (node === 0) return end;
+  const slot = slots + load<u32>(node, NODE_SLOT);
+  const rank = load<u32>(node, NODE_RANK);
+  if (rank < load<u32>(slot, 12)) return end;
+  inline.always(storeValue(slot, at, end, escapes - escapesBefore));
+  store<u32>(slot, rank, 12);
   return end;
 }
 

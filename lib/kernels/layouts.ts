@@ -42,7 +42,9 @@ export const NODE_INDEX = 8;
 export const NODE_SLOT = 12;
 export const NODE_CHILD = 16;
 export const NODE_SIBLING = 20;
-export const NODE = 24;
+/** Where a row has several routes to one slot, the value at the highest rank is kept. */
+export const NODE_RANK = 24;
+export const NODE = 28;
 /** The memory in which the JSON scanner remembers the names of the line before. */
 export const LABELS_ROOM = 6144;
 export const MAX_NESTING = 1000;
@@ -104,8 +106,8 @@ export const IS_PADDED = 4;
 /** The slots of the dictionary that numbers a column's repeated texts. Each is 16 bytes. */
 export const DICTIONARY_SLOTS = 4096;
 
-// A JSON field's slot holds its value's start, its end and the number of escapes in it, as 32-bit words.
-export const JSON_SLOT = 12;
+// A JSON field's slot holds its value's start, its end, the number of escapes in it and its rank, as 32-bit words.
+export const JSON_SLOT = 16;
 
 // Each field of a key or a value has a descriptor.
 export const FIELD_KIND = 0;

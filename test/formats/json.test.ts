@@ -108,6 +108,11 @@ test('a field may be a dotted path, an index or a name with dots, and a missing 
   ]);
 });
 
+test('a name with dots wins over the path that it spells, wherever it stands in the row', async () => {
+  const lines = ['{"a.b":1,"a":{"b":2}}', '{"a":{"b":2},"a.b":1}', '{"a":{"b":2,"b":1}}', '{"a.b":2,"a":{},"a.b":1}'];
+  expect(await rowsOf(jsonl({ 'a.b': t.int }), lines.join('\n'))).toEqual(lines.map(() => ({ 'a.b': 1 })));
+});
+
 test.each([
   [jsonl, (item) => item],
   [jsonArray, (item) => `[${item}]`],

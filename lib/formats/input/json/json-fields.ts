@@ -7,6 +7,7 @@ import {
   NODE_INDEX,
   NODE_NAME,
   NODE_NAME_LENGTH,
+  NODE_RANK,
   NODE_SIBLING,
   NODE_SLOT,
 } from '../../../kernels/layouts.js';
@@ -25,6 +26,7 @@ export interface JsonPlaces {
 
 interface PathNode {
   slot: number | undefined;
+  rank?: number;
   children: Map<string, PathNode>;
 }
 
@@ -49,8 +51,8 @@ export class JsonFields {
     this.stride = aligned(JSON_SLOT * (paths.length + 1));
     let size = SLACK + LABELS_ROOM + (windowSize + 1) * this.stride + NODE;
     paths.forEach((path, slot) => {
-      for (const names of routesOf(path)) {
-        names.reduce(descend, this.root).slot = slot;
+      for (const [rank, names] of routesOf(path).reverse().entries()) {
+        Object.assign(names.reduce(descend, this.root), { slot, rank });
         size += names.length * (NODE + 16) + Buffer.byteLength(JSON.stringify(path));
       }
     });
@@ -78,6 +80,7 @@ export class JsonFields {
         [NODE_NAME_LENGTH]: nameLength,
         [NODE_INDEX]: /^\d{1,9}$/.test(name) ? Number(name) : -1,
         [NODE_SLOT]: slot,
+        [NODE_RANK]: field.rank ?? 0,
         [NODE_CHILD]: child,
         [NODE_SIBLING]: sibling,
       };

@@ -82,6 +82,16 @@ test('excel-csv has a BOM, and keeps formulas as text', async () => {
   );
 });
 
+test('excel-csv leaves negative amounts as numbers, and nothing else that starts with a minus', async () => {
+  const [amounts, others] = [
+    ['-1.234,50', '-1,234,567.5', '-1 234', '-5 €', '-$5', '-2.5%', '-1.5E-7'],
+    ['-1+2', '-5 A1', '-$A1', '-1-1', '-5%+1', '-e1'],
+  ];
+  const records = [...amounts, ...others].map((cell) => [cell]);
+  const text = await written(records, { outputFormat: 'excel-csv', outputDelimiter: ';' });
+  expect(text.trim().split('\r\n')).toEqual([...amounts, ...others.map((cell) => `'${cell}`)]);
+});
+
 test("a table takes the input's delimiter and decimal mark, unless told otherwise", async () => {
   const input = 'deptno;sal\n10;1,5\n';
   expect(await outputOf('salary', input, { outputFormat: 'csv' })).toBe('10;1,5\n');

@@ -16,7 +16,9 @@ export interface RecordWriter {
 }
 
 const ESCAPES: Record<string, string> = { '\t': '\\t', '\r': '\\r', '\n': '\\n' };
-const LIKE_A_FORMULA = /^(?!-\d+(?:[.,]\d+)?$)(?:\s*[=+\-@＝＋－＠]|[\t\r])/;
+const LIKE_A_FORMULA = /^(?:\s*[=+\-@＝＋－＠]|[\t\r])/;
+/** A spreadsheet would leave it out of its sums, if it were marked as text. */
+const NEGATIVE_AMOUNT = /^-\p{Sc}?\d+(?:[.,\p{Zs}]\d{3})*(?:[.,]\d+)?(?:[eE][+-]?\d+|\p{Zs}?[\p{Sc}%])?$/u;
 
 /** The text of an item that is neither text nor a number. */
 export function itemText(item: unknown): string {
@@ -109,7 +111,7 @@ class TableWriter extends ItemWriter {
     const { out } = this;
     if (this.isExcel && isText) {
       const text = out.retract(start);
-      out.string(LIKE_A_FORMULA.test(text) ? `'${text}` : text);
+      out.string(LIKE_A_FORMULA.test(text) && !NEGATIVE_AMOUNT.test(text) ? `'${text}` : text);
     }
     if (hasControl || this.needsQuotes(start)) out.string(`"${out.retract(start).replaceAll('"', '""')}"`);
   }

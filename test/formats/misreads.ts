@@ -141,6 +141,24 @@ export function testMisreads(n, engineFlags) {
       `Filter,region\nregion,n\n${'west,1\n'.repeat(n)}`,
       `region,count\nwest,${n}\n`,
     ],
+    'a title above a table of text could be its header': [
+      'group',
+      `name,\n${'Ann,x\nBob,y\n'.repeat(n)}`.replace('Ann', 'Cy'),
+      `count\n${2 * n - 1}\n`,
+      /line 2 was taken as the header, but line 1 could be; say --skip-lines 0/,
+    ],
+    '--skip-lines 0 makes it the header': ['group --skip-lines 0', `name,\n${'Ann,x\n'.repeat(n)}`, `count\n${n}\n`],
+    'a title of two cells could lie above the header': [
+      'group',
+      `Sales,March,\nregion,q1,q2\n${'N,1,2\n'.repeat(n)}`,
+      `count\n${n + 1}\n`,
+      /line 1 was taken as the header, but line 2 could be; say --skip-lines 1/,
+    ],
+    'a title above names of numbers leaves no doubt': [
+      'group',
+      `Sales,\nregion,q1\n${'N,1\n'.repeat(n)}`,
+      `count\n${n}\n`,
+    ],
     'blank names do not hide the header': [
       'group --header',
       `name,,\n${'ann,1,2\nbob,3,4\n'.repeat(n)}`,

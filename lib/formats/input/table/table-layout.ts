@@ -19,6 +19,7 @@ import {
   headerIndex,
   isLikeData,
   namesFigures,
+  rivalHeader,
   splitOfWidth,
   steadiestSplit,
 } from './table-shape.js';
@@ -188,7 +189,10 @@ class HeadReader {
     const rival = rows
       .slice(at + 1, at + 1 + RIVAL_ROWS)
       .find((row) => isHeader(row) && !hasNumber(row) && !row.raw.endsWith(header.raw));
-    if (!rival || this.options.skipLines !== undefined) return;
+    if (rival && this.options.skipLines === undefined) this.warnOfChoice(header, rival);
+  }
+
+  private warnOfChoice(header: HeadRow, rival: HeadRow): void {
     const choices = `${option('skipLines', String(rival.line))} if it is that one, or ${option('skipLines', String(header.line))}`;
     this.warnings.push(
       `line ${header.line + 1} was taken as the header, but line ${rival.line + 1} could be; say ${choices}`,
@@ -231,7 +235,17 @@ class HeadReader {
       ? splitOfWidth(candidates, Object.keys(this.columns!).length)
       : steadiestSplit(candidates, this.usualDelimiter === '\t');
     const hasHeader = this.options.header ?? (!this.columns || this.options.requireNames === true);
-    return { ...candidate, at: hasHeader && candidate.rows.length > 0 ? headerIndex(candidate.rows) : -1 };
+    return { ...candidate, at: hasHeader && candidate.rows.length > 0 ? this.headerByShape(candidate.rows) : -1 };
+  }
+
+  /** Between two lines that could be the header, a user who has said how many lines to skip means the first. */
+  private headerByShape(rows: HeadRow[]): number {
+    const at = headerIndex(rows);
+    const rival = rivalHeader(rows, at);
+    if (rival === undefined) return at;
+    if (this.options.skipLines !== undefined) return rival === 0 ? 0 : at;
+    this.warnOfChoice(rows[at]!, rows[rival]!);
+    return at;
   }
 
   /** Whether the declared columns are all of the table's, in order. Names that are numbers pick columns instead. */

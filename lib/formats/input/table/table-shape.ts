@@ -69,6 +69,15 @@ export function headerIndex(rows: HeadRow[]): number {
   return isData && rows[index - 1]!.cells.length >= width ? index - 1 : index;
 }
 
+/** The index of a neighbour that could just as well be the header at `at`, going by shape alone. */
+export function rivalHeader(rows: HeadRow[], at: number): number | undefined {
+  const [above, header, below] = [rows[at - 1], rows[at]!, rows[at + 1]];
+  const namesRowsBelow = (index: number): boolean => namesFigures(rows[index]!, rows.slice(index + 1));
+  if (namesRowsBelow(at)) return undefined;
+  if (below && below.filled > header.filled && !hasNumber(below) && namesRowsBelow(at + 1)) return at + 1;
+  return above && !header.followsBlank && !COMMENT.test(above.raw) ? at - 1 : undefined;
+}
+
 export function hasNumber(row: HeadRow | undefined): boolean {
   return !!row?.cells.some((cell) => NUMBER.test(cell));
 }

@@ -48,11 +48,19 @@ export interface Cell {
   /** What its first cells showed. */
   kind: DescribedColumn['kind'];
   nonIsoDate: string | undefined;
+  shapes: string[];
+  /** Whether only the names of folders give it. */
+  isOfFolder: boolean;
   read(reading: Reading): Stored;
   /** The same for an expression, to which an absent row's cells are empty. */
   value(reading: Reading): string;
   /** In JSON, a field within it. */
   child(path: string, isOptional: boolean): Cell | undefined;
+}
+
+/** The shape of a column's values in each file that showed one. */
+export function shapesOf(described: readonly DescribedColumn[], name: string): string[] {
+  return described.flatMap((column) => (folded(column.name) === folded(name) && column.shape) || []);
 }
 
 interface Read {
@@ -94,7 +102,7 @@ export class InputReads {
   }
 
   cell(name: string, isOptional = false): Cell {
-    const { holds, described, spelling } = this.input;
+    const { holds, described, folderNames, spelling } = this.input;
     const describedNames = described.map((column) => column.name);
     const { kind = 'empty', nonIsoDate } = described[indexOfName(describedNames, name)] ?? {};
     const read = (reading: Reading): Stored => {
@@ -112,6 +120,8 @@ export class InputReads {
       isJson: holds === 'json',
       kind,
       nonIsoDate,
+      shapes: shapesOf(described, name),
+      isOfFolder: indexOfName(folderNames, name) >= 0,
       read,
       value: (reading) =>
         this.mayBeAbsent

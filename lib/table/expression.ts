@@ -3,7 +3,7 @@
 
 import type { AnyNode, BinaryExpression, CallExpression, MemberExpression } from 'acorn';
 import { indexOfName } from '../formats/input/column-names.js';
-import { ISO_DATE_START } from '../formats/input/describe-column.js';
+import { ISO_DATE_START, ISO_TIME_START, shapeOf } from '../formats/input/describe-column.js';
 import type { UsageError } from '../support/errors.js';
 import { show } from '../support/errors.js';
 import type { Cell } from './columns.js';
@@ -90,6 +90,11 @@ class Compiler {
       case 'Identifier':
         return this.identifier(node, node.name, false);
       case 'Literal':
+        if (/^[\d_]+$/.test(node.raw!) && !Number.isSafeInteger(node.value))
+          throw this.mistake(
+            node,
+            `a JavaScript number cannot hold every integer of this size; for an id write text(id) === '${node.raw}', and for a float ${Number(node.value).toExponential()}`,
+          );
         return known(
           typeof node.value === 'number' ? 'number' : typeof node.value === 'string' ? 'text' : 'any',
           typeof node.value === 'string' && /[\r\n]/.test(node.raw!) ? quoted(node.value) : node.raw!,
@@ -320,8 +325,12 @@ class Compiler {
     if (operator !== '+') {
       this.checkDateAsText(node.left, operands[0], node.right, ORDERS.has(operator));
       this.checkDateAsText(node.right, operands[1], node.left, ORDERS.has(operator));
+      this.checkTimeAsText(node.left, operands[0], node.right, operator === '<' || operator === '>=');
+      this.checkTimeAsText(node.right, operands[1], node.left, operator === '>' || operator === '<=');
     }
     const met = (operand: Operand, other: Operand): string => {
+      // A folder's `2024` is a number in JSON, but it is text to whoever reads the path.
+      if (operand.cell?.isOfFolder && other.kind === 'text' && EQUALITIES.has(operator)) return this.asText(operand);
       const isOpen =
         operand.kind === 'json'
           ? ORDERS.has(operator)
@@ -345,6 +354,22 @@ class Compiler {
     throw this.mistake(
       node,
       `dates such as ${show(date)} would be compared as text; compare date(${column}) with 'YYYY-MM-DD', or write text(${column})`,
+    );
+  }
+
+  /**
+   * As text, `2024-03-01T09:00:00` comes after `2024-03-01 10:00`, and after `2024-03-01T09:00`.
+   * The second does no harm where the test `isFromThenOn`, or is its opposite.
+   */
+  private checkTimeAsText(node: AnyNode, { cell }: Operand, other: AnyNode, isFromThenOn: boolean): void {
+    const literal = unwrapped(other);
+    if (!cell || literal.type !== 'Literal' || !ISO_TIME_START.test(String(literal.value))) return;
+    const typed = shapeOf(String(literal.value));
+    if (cell.shapes.every((shape) => shape === typed || (isFromThenOn && shape.startsWith(typed)))) return;
+    const column = this.textOf(node);
+    throw this.mistake(
+      node,
+      `the column's times are written in another form, and would be compared as text; compare time(${column}) with time(${literal.raw}), or write text(${column})`,
     );
   }
 

@@ -22,6 +22,7 @@ test.each([
   ['is not output unless it is selected', TABLES, "cat --where 'year == 2023'", 'n\n1\n2\n'],
   ['can be the only column in use', TABLES, 'cat --select year --limit 1', 'year\n2023\n'],
   ['is a number among JSON', JSON_LINES, "cat --select year,n --where 'year > 2023'", '{"year":2024,"n":2}\n'],
+  ['is equal to its text among JSON too', JSON_LINES, 'cat --where \'year === "2024"\'', '{"n":2}\n'],
   ['gives way to a column of the file', { 'lake/n=9/a.csv': 'N\n1\n' }, "cat --where 'n == 1'", 'N\n1\n'],
   ['rules out whole files', { ...TABLES, ...BROKEN }, "group --where 'year > 2023' --where 'n > 3'", 'count\n1\n'],
   ['may rule out every file', TABLES, "group --where 'year > 3000' --by n", 'n,count\n'],

@@ -37,6 +37,29 @@ test('texts at the same place in different dictionaries are different keys', asy
   expect(stdout).toBe(asLines(['name,count', 'aa,6000', 'bb,3000', 'cc,3000', ',6000']));
 });
 
+test('a NaN can be named as empty, and the message says so', async () => {
+  const columnData = [{ name: 'v', type: 'DOUBLE', data: [1.5, Number.NaN] }];
+  const cwd = folder({ data: Buffer.from(parquetWriteBuffer({ columnData })) });
+  const group = (...flags) => mrstream(['group', '--agg', 'max:v', ...flags, 'data'], { cwd });
+  expect((await group()).stderr).toContain('say so with --null NaN');
+  expect((await group('--null', 'NaN')).stdout).toBe('max_v\n1.5\n');
+});
+
+test.each([
+  ['numbers', 7, t.int, t.decimal(2), ':n', ['join', '--on']],
+  ['times', 1e12, t.timestamp, t.instant, ':d', ['join', '--on']],
+  ['times', 1e12, t.timestamp, t.instant, ':d', ['group', '--by']],
+])('equal %s of two types get a warning as keys (%#)', async (_, k, first, second, suffix, command) => {
+  const files = [
+    await written([{ k }], { k: first }),
+    await written([{ k: second === t.instant ? BigInt(k) * 1000000n : k }], { k: second }),
+  ];
+  const run = (key, inputs = files) => mrstream([...command, key, ...inputs]);
+  expect((await run('k')).stderr).toContain(`which differ as text; to match by value, add ${suffix}`);
+  expect((await run('k', [files[1], files[1]])).stderr).toBe('');
+  expect(await run(`k${suffix}`)).toMatchObject({ stderr: '', stdout: expect.stringMatching(/^k.*\n.+\n$/) });
+});
+
 test('the stored format is read whole, and written as it was', async () => {
   const cwd = folder();
   const { stdout } = await shell(

@@ -196,6 +196,15 @@ test.each([[[]], [['--per', 'k']]])('a sort with a limit and %j sorts only what 
   });
 });
 
+test('an integer that a number would round is refused, and the advice finds its row', async () => {
+  const input = `{"id":9007199254740992}\n${JSONL}`;
+  const keep = (where) => mrstream(['cat', '--select', 'id', '--where', where], { input });
+  const advice = "text(id) === '9007199254740993'";
+  expect(await keep('id == 9007199254740993')).toMatchObject({ code: 2, stderr: expect.stringContaining(advice) });
+  for (const where of [advice, 'id === 9007199254740993n'])
+    expect((await keep(where)).stdout).toBe('{"id":9007199254740993}\n');
+});
+
 describe('a column of dates that meets text', () => {
   const keep = (where, ...days) => mrstream(['cat', '--where', where], { input: asLines(['day', ...days]) });
 
@@ -213,6 +222,23 @@ describe('a column of dates that meets text', () => {
   });
 
   test.each([
+    ["day >= '2024-03-18 11:00:00'", '2024-03-18T10:00:00'],
+    ["day === '2024-03-18T10:00:00'", '2024-03-18T10:00:00.000'],
+    ["day <= '2024-03-18 10:00'", '2024-03-18 10:00:00'],
+    ["'2024-03-18 10:00' < day", '2024-03-18 10:00:00'],
+    ["day >= '2024-03-18 00:00'", '2024-03-18'],
+  ])('refuses the time in %s on %s', async (where, day) => {
+    expect(await keep(where, day)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('would be compared as text; compare time(day) with time('),
+    });
+  });
+
+  test.each([
+    ["day <= '2024-03-18 10:00:00'", '2024-03-18 10:00:00', '2024-03-18 10:00:01'],
+    ["day >= '2024-03-18T10:00'", '2024-03-18T10:00:00Z', '2024-03-18T09:59:59Z'],
+    ["'2024-03-18T10:00' > day", '2024-03-18T09:59:59Z', '2024-03-18T10:00:00Z'],
+    ["time(day) >= time('2024-03-18 11:00')", '2024-03-18T11:00:00Z', '2024-03-18T10:00:00Z'],
     ["date(day) > '2024-03-01'", '03/18/2024', '01/18/2024'],
     ["text(day) > '02'", '03/18/2024', '01/18/2024'],
     ["day === '03/18/2024'", '03/18/2024', '01/18/2024'],

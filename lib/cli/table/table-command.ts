@@ -13,6 +13,7 @@ import { UsageError } from '../../support/errors.js';
 import type { Scope } from '../../support/scope.js';
 import { compilePlan } from '../../table/compile.js';
 import { folderFilter } from '../../table/folder-filter.js';
+import { keyWarnings } from '../../table/key-warnings.js';
 import type { TableInput, TableOutput, TableQuery } from '../../table/plan.js';
 import { surelyEnds } from '../../table/syntax.js';
 import { printJob } from '../../table/table-job.js';
@@ -137,7 +138,8 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   for (const files of sides) files.checkHeads();
   const output = planOutput(query, sides[0]!.layouts, settings);
   // A mistake is refused before any pass over the input.
-  compilePlan({ ...query, output, inputs: sides.map((files) => files.describe()) });
+  const heads = sides.map((files) => files.describe());
+  compilePlan({ ...query, output, inputs: heads });
   const job = compilePlan({ ...query, output, inputs: await planInputs(query, sides, output) });
   if (flags['print-job']) {
     await stdoutWriter(scope)(Buffer.from(await printJob(job, usageOf(query, settings))));
@@ -148,7 +150,7 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   const inputs = {
     files: readings.flatMap(({ files }) => files),
     sidePaths: {},
-    warnings: readings.flatMap(({ warnings = [] }) => warnings),
+    warnings: [...readings.flatMap(({ warnings = [] }) => warnings), ...keyWarnings(query, heads)],
   };
   const loaded = await loadOwnJob({ table: job });
   const options: RunOptions = output.rows === 'as typed' ? { outputFormat: 'text' } : {};

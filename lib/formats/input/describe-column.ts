@@ -10,9 +10,18 @@ import type { ColumnDescription } from './block.js';
 export interface DescribedColumn extends ColumnDescription {
   /** In a column of dates, the first that is not written as ISO has it. */
   nonIsoDate?: string | undefined;
+  /** Of its ISO dates, or of the numbers of a Parquet column. Equal values of two shapes differ as text. */
+  shape?: string | undefined;
 }
 
 export const ISO_DATE_START = /^\d{4}-\d\d(?:-\d\d|$)/;
+
+export const ISO_TIME_START = /^\d{4}-\d\d-\d\d[ T]\d/;
+
+/** The text with 0 for each digit. */
+export function shapeOf(text: string): string {
+  return text.replace(/\d/g, '0');
+}
 
 function isDate(cell: string): boolean {
   try {
@@ -54,11 +63,13 @@ export function describeColumn(
   const filled = cells.filter((cell) => !isEmptyText(cell) && !style.nulls?.includes(cell));
   const amounts = filled.map(withoutMoney).filter(({ number }) => possibleMarks(number).length > 0);
   const kind = filled.length === 0 ? 'empty' : amounts.length > 0 ? 'number' : filled.some(isDate) ? 'date' : 'text';
+  const iso = filled.find((cell) => ISO_TIME_START.test(cell)) ?? filled.find((cell) => ISO_DATE_START.test(cell));
   return {
     name,
     position,
     kind,
     nonIsoDate: kind === 'date' ? filled.find((cell) => !ISO_DATE_START.test(cell) && isDate(cell)) : undefined,
+    shape: kind === 'date' && iso ? shapeOf(iso) : undefined,
     decimal: settledMark(
       amounts.map(({ number }) => number),
       delimiter,

@@ -1,25 +1,14 @@
 import { Slice } from '../../bytes/slice.js';
 import { IRREGULAR_ROW, NEEDS_MAP, OTHER_CELL } from '../../kernels/layouts.js';
-import { BadValue, MisreadValue, show } from '../../support/errors.js';
-import { option } from '../../support/option-names.js';
+import { BadValue } from '../../support/errors.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import type { AnyType } from '../../types/type.js';
-import { Filled, Optional } from '../../types/type.js';
 import type { Rows } from './block.js';
 import type { ColumnVectors, KernelColumn } from './column-vectors.js';
 import { folderCell } from './folder-columns.js';
 import type { IndexedText } from './indexed-text.js';
+import { withNullAdvice } from './null-advice.js';
 import { VectorRows } from './vector-rows.js';
-
-const LIKE_A_NULL = /^(?:#?n[/.]?a\.?|nan|nat|none|nil|\(?null\)?|missing|unknown|undefined|[-–—?.]+)$/i;
-
-/** Naming a null helps only where the column may be empty. */
-function withNullAdvice(error: BadValue, type: AnyType, cell: string): BadValue {
-  if (!LIKE_A_NULL.test(cell) || !(type instanceof Optional || type instanceof Filled)) return error;
-  return new MisreadValue(
-    `expected ${type.expected.replace(/ \(.*/, '')}, got ${show(cell)}; if that means an empty cell, say so with ${option('null', cell)}`,
-  );
-}
 
 /** What every format of text has in common: an index finds the rows, and kernels read a window of them into vectors. */
 export abstract class TextRows extends VectorRows<IndexedText> implements Rows {

@@ -6,9 +6,10 @@ import { MB } from '../../../bytes/size.js';
 import { DataError, fileFailure, messageOf } from '../../../support/errors.js';
 import { readFully, withDescriptor } from '../../../support/files.js';
 import { inOrder } from '../../../support/ordered-object.js';
-import type { ColumnType } from '../../column-type.js';
+import { type ColumnType, UNIT_DIGITS } from '../../column-type.js';
 import { type Format, readColumns } from '../../format.js';
 import type { ColumnChunk, ColumnDescription, Layout, RowGroup } from '../block.js';
+import type { DescribedColumn } from '../describe-column.js';
 import { reopen, type SeekableFile } from '../file-range.js';
 import { adviceOnAbsent } from '../json/json-paths.js';
 import type { Head } from '../layout.js';
@@ -72,7 +73,15 @@ function checkExtent(descriptor: number, chunks: ColumnChunk[], footerStart: num
   }
 }
 
-function describe(root: SchemaTree, name: string, options: ReadOptions): ColumnDescription {
+function shapeOfValues(type: ColumnType): string | undefined {
+  if (type.kind === 'date') return '0000-00-00';
+  if (type.kind === 'timestamp')
+    return `0000-00-00T00:00:00.${'0'.repeat(UNIT_DIGITS[type.unit])}${type.isUtc ? 'Z' : ''}`;
+  if (type.kind === 'decimal' && type.scale > 0) return `0.${'0'.repeat(type.scale)}`;
+  return KINDS[type.kind] === 'number' ? '0' : undefined;
+}
+
+function describe(root: SchemaTree, name: string, options: ReadOptions): DescribedColumn {
   const selection = select(root, name);
   const shapeOf = ({ children }: SchemaTree): unknown =>
     inOrder(children.map((child) => [child.element.name, typeOf(child).kind === 'struct' ? shapeOf(child) : 0]));
@@ -80,6 +89,7 @@ function describe(root: SchemaTree, name: string, options: ReadOptions): ColumnD
     name,
     position: -1,
     kind: KINDS[selection?.type?.kind ?? 'null'] ?? 'empty',
+    shape: selection?.type && shapeOfValues(selection.type),
     decimal: undefined,
     currency: undefined,
     ...(!selection && { advice: adviceOnAbsent(name, [shapeOf(root)], !!options.requireNames) }),

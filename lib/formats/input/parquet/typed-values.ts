@@ -11,6 +11,7 @@ import { JsonText } from '../../../types/json.js';
 import { TextualType } from '../../../types/text.js';
 import type { AnyType } from '../../../types/type.js';
 import { isPlainObject } from '../../output/record-shape.js';
+import { withNullAdvice } from '../null-advice.js';
 
 /** JSON has no NaN or Infinity, so there each is text. */
 export class NonFinite extends JsonText {
@@ -57,21 +58,32 @@ function plainLeaf(leaf: unknown): unknown {
   return String(number) === digits || digits.replace(/^[-0.]+|\./g, '').length <= 15 ? number : leaf.text;
 }
 
+function readAsText(type: AnyType, text: string, style: CellStyle): unknown {
+  try {
+    return type.accept(text, style);
+  } catch (error) {
+    throw error instanceof BadValue ? withNullAdvice(error, type, text) : error;
+  }
+}
+
 export function readValue(type: AnyType, stored: unknown, isText: boolean, style: CellStyle): unknown {
   const { base } = type;
   const isTextual = base instanceof TextualType;
   // Old writers stored text as plain bytes.
   const value = spelled(stored, isText || isTextual);
   if (value === null || value === undefined) return type.empty();
-  if (typeof value !== 'object' && style.nulls?.includes(String(value))) return type.empty();
+  const scalar = value instanceof NonFinite ? value.number : value;
+  if (typeof scalar !== 'object' && style.nulls?.includes(String(scalar))) return type.empty();
   if (value instanceof NonFinite)
     return base instanceof FloatType || (base instanceof DynamicType && !(base instanceof JsonValueType))
       ? value.number
-      : type.accept(String(value.number), style);
+      : readAsText(type, String(value.number), style);
   if (base instanceof JsonValueType) return type.accept(asJson(value, isText), style);
   if (value === '' && base instanceof BinaryType) return new Uint8Array(0);
   if (typeof value === 'string')
-    return value === '' && (isTextual || base instanceof DynamicType) ? base.parseText('') : type.accept(value, style);
+    return value === '' && (isTextual || base instanceof DynamicType)
+      ? base.parseText('')
+      : readAsText(type, value, style);
   const isNumber = typeof value === 'number' || value instanceof JsonText;
   if (isNumber && !(base instanceof DynamicType)) return base.parseText(String(value), { ...style, decimal: '.' });
   return type.accept(withLeaves(value, plainLeaf), style);

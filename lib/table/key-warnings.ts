@@ -1,0 +1,29 @@
+// Keys with no suffix are matched as text, so one time or number that is written in two ways makes two keys.
+
+import { indexOfName } from '../formats/input/column-names.js';
+import { show } from '../support/errors.js';
+import { shapesOf } from './columns.js';
+import type { ColumnUse, TableInput, TableQuery } from './plan.js';
+
+const DATE_SHAPE = /^0000-/;
+
+function warningOn({ name, kind }: ColumnUse, shapes: readonly string[]): string[] {
+  const [first = '', second] = new Set(shapes);
+  if (kind !== 'cell' || second === undefined) return [];
+  const suffix = DATE_SHAPE.test(first) ? ':d' : ':n';
+  return [
+    `column ${show(name)} has the forms ${first} and ${second}, which differ as text; to match by value, add ${suffix} to its name`,
+  ];
+}
+
+export function keyWarnings({ join, by, per, aggregates, lets }: TableQuery, inputs: readonly TableInput[]): string[] {
+  const shapesIn = (side: number, { name }: ColumnUse): string[] => shapesOf(inputs[side]!.described, name);
+  if (join) return join.on.flatMap(([left, right]) => warningOn(left, [...shapesIn(0, left), ...shapesIn(1, right)]));
+  const distinct = aggregates.flatMap(({ kind, column }) => (kind === 'distinct' ? column! : []));
+  const added = lets.map(({ name }) => name);
+  // Outside a join, Parquet's numbers do compare by value.
+  const datesOf = (use: ColumnUse): string[] => shapesIn(0, use).filter((shape) => DATE_SHAPE.test(shape));
+  return [...per, ...by, ...distinct].flatMap((use) =>
+    indexOfName(added, use.name) < 0 ? warningOn(use, datesOf(use)) : [],
+  );
+}

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { createPool, mapReduce, readJob } from 'mrstream';
 import { expect, onTestFinished, test } from 'vitest';
@@ -52,6 +53,23 @@ test.each([
   const pool = poolOf(1);
   await expect(recordsOf(threads(work), 'a\n', { pool })).rejects.toThrow(message);
   expect(await recordsOf('wordcount', 'a a\n', { pool })).toEqual([['a', 2]]);
+});
+
+// Node can deadlock with V8's compiler in a thread whose event loop has emptied, which is when it says `beforeExit`.
+test("a worker's event loop does not empty while it waits for a task, or for its output to be taken", async () => {
+  const job = jobFile(
+    'defineJob({ reducers: 0, map: (line, emit) => emit([line, emptyings]) })',
+    "let emptyings = 0; process.on('beforeExit', () => emptyings++);",
+  );
+  const stream = mapReduce(job, { pool: poolOf(1), workers: 1, memory: '64K' });
+  stream.write(LARGE);
+  const counts = new Set();
+  for await (const [line, emptyings] of stream) {
+    counts.add(emptyings);
+    if (line % 10_000 === 0) await sleep(100);
+    if (line === '20000') stream.end('last\n');
+  }
+  expect(counts).toEqual(new Set([0]));
 });
 
 test('a closed pool is refused, and an idle one lets the process end', async () => {

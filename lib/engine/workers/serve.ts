@@ -32,7 +32,7 @@ class ServedRun {
     private readonly port: MessagePort,
     private readonly run: number,
     readonly setup: WorkerSetup,
-    private readonly onClosed: () => void,
+    private readonly host: { onSent(): void; onClosed(): void },
   ) {
     useOptionNames(setup.optionNames);
     this.states = new JobStates(setup.ended);
@@ -64,12 +64,16 @@ class ServedRun {
     send(this.port, { run: this.run, crash: toPortable(error) });
   }
 
-  /** Nothing is left in this thread that could settle a promise. */
-  onIdle(): void {
+  /** Whether it has work that needs no further message. */
+  get isAtWork(): boolean {
+    return this.isClosing || (this.borrowed.length > 0 && !this.runner?.awaitsCredit);
+  }
+
+  /** It is at work, but nothing is left in this thread that could settle a promise. */
+  onStuck(): void {
     if (this.isClosing) this.sayClosed(stuckJob());
-    else if (this.borrowed.length === 0) return;
-    else if (!this.runner) this.crash(stuckJob());
-    else if (!this.runner.awaitsCredit) this.post({ kind: 'failed', error: stuckJob() });
+    else if (this.runner) this.post({ kind: 'failed', error: stuckJob() });
+    else this.crash(stuckJob());
   }
 
   private close(): void {
@@ -84,7 +88,7 @@ class ServedRun {
 
   private sayClosed(failure: unknown): void {
     send(this.port, { run: this.run, closed: true, failure: failure === undefined ? undefined : toPortable(failure) });
-    this.onClosed();
+    this.host.onClosed();
   }
 
   private readonly post = (message: Message): void => {
@@ -95,6 +99,7 @@ class ServedRun {
       spare,
       message.kind === 'output' ? message.output.bytes?.buffer : undefined,
     ]);
+    this.host.onSent();
   };
 }
 
@@ -104,20 +109,26 @@ export function serve(): void {
   const runs = new Map<number, ServedRun>();
   // Following it costs something, so only runs that share a worker do.
   const culprit = new AsyncLocalStorage<number>();
+  // Without the port, Node says when a job is stuck. But Node can deadlock with V8's compiler whenever a thread has
+  // nothing to wait for, so the port is let go of only during work.
+  const holdWhileIdle = (): void => ([...runs.values()].some((run) => run.isAtWork) ? port.unref() : port.ref());
   port.on('message', (envelope: ToWorker) => {
     const { run } = envelope;
+    const onClosed = (): void => {
+      runs.delete(run);
+      holdWhileIdle();
+    };
     const take = (): unknown =>
       'setup' in envelope
-        ? runs.set(run, new ServedRun(port, run, envelope.setup, () => runs.delete(run)))
+        ? runs.set(run, new ServedRun(port, run, envelope.setup, { onSent: holdWhileIdle, onClosed }))
         : runs.get(run)?.take(envelope);
-    // The port would keep the thread waiting for ever on a job that is stuck. Without it, Node says when nothing is left.
-    port.unref();
     if (('setup' in envelope ? envelope : runs.get(run))?.setup.isShared) culprit.run(run, take);
     else take();
+    holdWhileIdle();
   });
   process.on('beforeExit', () => {
+    for (const run of runs.values()) if (run.isAtWork) run.onStuck();
     port.ref();
-    for (const run of runs.values()) run.onIdle();
   });
   process.on('uncaughtException', (error) => {
     const run = culprit.getStore();

@@ -188,3 +188,19 @@ describe.each(MODES)('%s', (_, options) => {
     expect([await recordsOf(job, text, { ...options, onBadRecord }), aside]).toEqual([[['a', 3]], ['{oops']]);
   });
 });
+
+test.each(MODES)('a fold whose state holds an instance of a class keeps it, %s', async (_, mode) => {
+  const job = jobFile(
+    `defineJob({
+      map: (_, emit) => emit('k', 1),
+      reduce: fold({
+        init: () => ({ tally: new Tally() }),
+        step: (state, value) => ((state.tally.n += value), state),
+        merge: (a, b) => ((a.tally.n += b.tally.n), a),
+        finish: (state) => state.tally.n,
+      }),
+    })`,
+    'class Tally { #n = 0; get n() { return this.#n; } set n(n) { this.#n = n; } }',
+  );
+  expect(await recordsOf(job, 'a\n'.repeat(20_000), mode)).toEqual([['k', 20_000]]);
+});

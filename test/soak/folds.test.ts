@@ -186,6 +186,7 @@ test('results print as their type does', async () => {
 test.each([
   [sum, t.int, [SAFE, 1], /reduce failed on key "k".*9007199254740992/],
   [sum, t.any, [SAFE, 2], /too large for a number to hold exactly; declare the value as t.bigint/],
+  [sum, t.any, [1, 2n], /2 is a bigint; to add those, declare value: t.bigint/],
   [sum, t.any, [1, '2'], /reduce failed on key "k": expected a number to add, got "2"/],
   [sum, t.text, ['1'], /sum needs numbers, but each value is text/],
   [median, t.any, ['a'], /expected a number, got "a"/],

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { deserialize, serialize } from 'node:v8';
 import { detach } from '../../bytes/slice.js';
 import { UsageError } from '../../support/errors.js';
 import { checkedType, t, type Untyped } from '../../types/t.js';
@@ -23,16 +25,27 @@ function returned<State>(state: State, name: string): State {
   return state;
 }
 
+/** `t.any` would give an instance of a class back without its methods and private fields. */
+function survivesStoring(fresh: () => unknown): boolean {
+  try {
+    const state = fresh();
+    return typeof state !== 'object' || isDeepStrictEqual(deserialize(serialize(state)), state);
+  } catch {
+    return false;
+  }
+}
+
 export function fold<State, Value = Untyped, Result = State>(
   definition: FoldDefinition<Value, State, Result>,
 ): Fold<Value, Result> {
-  const { init, step, merge, finish, commutative = false } = definition;
+  const { init, step, finish, commutative = false } = definition;
   if (init === undefined || typeof step !== 'function') throw new UsageError('fold: expected init and a step function');
   const type = checkedType(definition.state ?? t.any, 'fold: state');
   const fresh =
     typeof init === 'function'
       ? (init as () => State)
       : () => (typeof init === 'object' ? structuredClone(init) : init);
+  const merge = definition.merge && (definition.state || survivesStoring(fresh)) ? definition.merge : undefined;
   return new Fold(
     (source): Folding<State> => ({
       init: fresh,

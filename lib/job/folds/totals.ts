@@ -155,6 +155,7 @@ function floatFolding(source: FoldSource, result: number, finish: (total: FloatT
       const value = source.value(from);
       if (typeof value === 'number') return total.add(value);
       if (value === null) return total;
+      if (typeof value === 'bigint') throw new BadValue(`${value} is a bigint; to add those, declare value: t.bigint`);
       throw mismatch('a number to add', value);
     },
     finish: (total) => (total.count === 0 ? null : finish(total)),

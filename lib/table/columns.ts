@@ -14,6 +14,7 @@ const READINGS = {
   number: { type: 'cell.number', empty: 'NaN' },
   time: { type: 'cell.time', empty: 'NaN' },
   day: { type: 'cell.day', empty: "''" },
+  boolean: { type: 't.bool.optional()', empty: 'null' },
   json: { type: 't.any', empty: 'null' },
   value: { type: 'cell.value', empty: 'null' },
   key: { type: 'cell.key', empty: 'null' },
@@ -49,6 +50,7 @@ export interface Cell {
   kind: DescribedColumn['kind'];
   nonIsoDate: string | undefined;
   shapes: string[];
+  isBoolean: boolean;
   /** Whether only the names of folders give it. */
   isOfFolder: boolean;
   read(reading: Reading): Stored;
@@ -102,9 +104,9 @@ export class InputReads {
   }
 
   cell(name: string, isOptional = false): Cell {
-    const { holds, described, folderNames, spelling } = this.input;
+    const { holds, described, folderNames, textFolderNames, spelling } = this.input;
     const describedNames = described.map((column) => column.name);
-    const { kind = 'empty', nonIsoDate } = described[indexOfName(describedNames, name)] ?? {};
+    const { kind = 'empty', nonIsoDate, isBoolean = false } = described[indexOfName(describedNames, name)] ?? {};
     const read = (reading: Reading): Stored => {
       const stored = this.read(name, reading, isOptional);
       this.used.add(stored.member!);
@@ -117,9 +119,10 @@ export class InputReads {
     return {
       name,
       spelling,
-      isJson: holds === 'json',
+      isJson: holds === 'json' && indexOfName(textFolderNames, name) < 0,
       kind,
       nonIsoDate,
+      isBoolean,
       shapes: shapesOf(described, name),
       isOfFolder: indexOfName(folderNames, name) >= 0,
       read,

@@ -3,10 +3,10 @@
 
 import type { AnyNode, BinaryExpression, CallExpression, MemberExpression } from 'acorn';
 import { indexOfName } from '../formats/input/column-names.js';
-import { ISO_DATE_START, ISO_TIME_START, shapeOf } from '../formats/input/describe-column.js';
 import type { UsageError } from '../support/errors.js';
 import { show } from '../support/errors.js';
 import type { Cell } from './columns.js';
+import { faultInComparing } from './comparisons.js';
 import type { Expression, TableQuery } from './plan.js';
 import type { Column } from './row-scope.js';
 import type { Spelling } from './runtime/helpers.js';
@@ -21,6 +21,7 @@ import {
   GLOBALS,
   HELPERS,
   type Kind,
+  LITERAL_KINDS,
   NUMBER_METHODS,
   ORDERS,
   REFUSED,
@@ -54,13 +55,18 @@ interface Operand {
   isDecimal?: boolean | undefined;
   source(): string;
   asNumber?(): string;
+  /** Where only its truth counts. */
+  asTest?(): string;
+  /** Those of its dates, where they are ISO text. */
+  shapes?: readonly string[];
 }
-
-/** The year comes first and the rest is padded, so the order of the text is that of the days. */
-const SORTABLE_DATE = /^\d{4}\D?\d\d\D?\d\d/;
 
 function known(kind: Kind, source: string): Operand {
   return { kind, source: () => source };
+}
+
+function asTest(operand: Operand): string {
+  return (operand.asTest ?? operand.source)();
 }
 
 function isText({ kind }: Operand): boolean {
@@ -96,7 +102,7 @@ class Compiler {
             `a JavaScript number cannot hold every integer of this size; for an id write text(id) === '${node.raw}', and for a float ${Number(node.value).toExponential()}`,
           );
         return known(
-          typeof node.value === 'number' ? 'number' : typeof node.value === 'string' ? 'text' : 'any',
+          LITERAL_KINDS.get(typeof node.value) ?? 'any',
           typeof node.value === 'string' && /[\r\n]/.test(node.raw!) ? quoted(node.value) : node.raw!,
         );
       case 'TemplateElement':
@@ -111,7 +117,12 @@ class Compiler {
         );
       case 'ParenthesizedExpression': {
         const inner = this.operand(node.expression);
-        return { ...inner, source: () => `(${inner.source()})`, asNumber: () => `(${this.asNumber(inner)})` };
+        return {
+          ...inner,
+          source: () => `(${inner.source()})`,
+          asNumber: () => `(${this.asNumber(inner)})`,
+          asTest: () => `(${asTest(inner)})`,
+        };
       }
       case 'ChainExpression':
         return this.operand(node.expression);
@@ -128,15 +139,23 @@ class Compiler {
             'number',
             this.spliced(node, (child) => this.asNumber(this.operand(child))),
           );
-        return known(node.operator === '!' ? 'boolean' : 'any', this.spliced(node));
+        if (node.operator !== '!') return known('any', this.spliced(node));
+        return known(
+          'boolean',
+          this.spliced(node, (child) => asTest(this.operand(child))),
+        );
       case 'LogicalExpression': {
         const [left, right] = [this.operand(node.left), this.operand(node.right)];
-        return known(either(left.kind, right.kind), this.joined(node, [left.source(), right.source()]));
+        return {
+          kind: either(left.kind, right.kind),
+          source: () => this.joined(node, [left.source(), right.source()]),
+          asTest: () => this.joined(node, [asTest(left), asTest(right)]),
+        };
       }
       case 'ConditionalExpression': {
         const [test, ...branches] = childrenOf(node).map((child) => this.operand(child)) as [Operand, Operand, Operand];
         const by = (read: (branch: Operand) => string) => (): string =>
-          this.joined(node, [test.source(), ...branches.map(read)]);
+          this.joined(node, [asTest(test), ...branches.map(read)]);
         const isDecimal = branches.every((branch) => branch.isDecimal);
         return {
           kind: either(branches[0].kind, branches[1].kind),
@@ -196,7 +215,11 @@ class Compiler {
   }
 
   private cellOperand(cell: Cell): Operand {
-    return { kind: cell.isJson ? 'json' : 'cell', cell, source: () => cell.value(cell.isJson ? 'json' : 'text') };
+    // A folder's `2024` is text to whoever reads the path, whatever the files below it hold.
+    const kind = cell.isJson && !cell.isOfFolder ? 'json' : 'cell';
+    const source = (): string => cell.value(kind === 'json' ? 'json' : 'text');
+    const asTest = kind === 'cell' && cell.isBoolean ? () => cell.value('boolean') : source;
+    return { kind, cell, shapes: cell.shapes, source, asTest };
   }
 
   /** The column that `$[…]`, or a header's name with dots in it, stands for. */
@@ -301,7 +324,7 @@ class Compiler {
         isDecimal: true,
       };
     const source = value.cell?.value(name === 'date' ? 'day' : 'time') ?? `${name}(${value.source()}${this.spelling})`;
-    return known(name === 'date' ? 'text' : 'number', source);
+    return name === 'date' ? { ...known('text', source), shapes: ['0000-00-00'] } : known('number', source);
   }
 
   private binary(node: BinaryExpression): Operand {
@@ -323,14 +346,17 @@ class Compiler {
       );
     }
     if (operator !== '+') {
-      this.checkDateAsText(node.left, operands[0], node.right, ORDERS.has(operator));
-      this.checkDateAsText(node.right, operands[1], node.left, ORDERS.has(operator));
-      this.checkTimeAsText(node.left, operands[0], node.right, operator === '<' || operator === '>=');
-      this.checkTimeAsText(node.right, operands[1], node.left, operator === '>' || operator === '<=');
+      this.checkAgainstText(node.left, operands[0], node.right, operator);
+      this.checkAgainstText(
+        node.right,
+        operands[1],
+        node.left,
+        operator.replace(/[<>]/, (sign) => (sign === '<' ? '>' : '<')),
+      );
     }
     const met = (operand: Operand, other: Operand): string => {
-      // A folder's `2024` is a number in JSON, but it is text to whoever reads the path.
-      if (operand.cell?.isOfFolder && other.kind === 'text' && EQUALITIES.has(operator)) return this.asText(operand);
+      const meetsBoolean = operand.kind === 'cell' && other.kind === 'boolean' && EQUALITIES.has(operator);
+      if (meetsBoolean && operand.cell) return operand.cell.value('boolean');
       const isOpen =
         operand.kind === 'json'
           ? ORDERS.has(operator)
@@ -344,33 +370,11 @@ class Compiler {
     return result(has('any') || !has('number') ? 'any' : 'number', met);
   }
 
-  /** `day > '2024-03-01'` would quietly keep the wrong rows where the days are written as `01/18/2024`. */
-  private checkDateAsText(node: AnyNode, { cell }: Operand, other: AnyNode, isOrder: boolean): void {
-    const [date, literal] = [cell?.nonIsoDate, unwrapped(other)];
-    if (date === undefined || literal.type !== 'Literal' || typeof literal.value !== 'string') return;
-    const isMisordered = isOrder && /\d/.test(literal.value) && !SORTABLE_DATE.test(date);
-    if (!isMisordered && !ISO_DATE_START.test(literal.value)) return;
-    const column = this.textOf(node);
-    throw this.mistake(
-      node,
-      `dates such as ${show(date)} would be compared as text; compare date(${column}) with 'YYYY-MM-DD', or write text(${column})`,
-    );
-  }
-
-  /**
-   * As text, `2024-03-01T09:00:00` comes after `2024-03-01 10:00`, and after `2024-03-01T09:00`.
-   * The second does no harm where the test `isFromThenOn`, or is its opposite.
-   */
-  private checkTimeAsText(node: AnyNode, { cell }: Operand, other: AnyNode, isFromThenOn: boolean): void {
+  private checkAgainstText(node: AnyNode, operand: Operand, other: AnyNode, operator: string): void {
     const literal = unwrapped(other);
-    if (!cell || literal.type !== 'Literal' || !ISO_TIME_START.test(String(literal.value))) return;
-    const typed = shapeOf(String(literal.value));
-    if (cell.shapes.every((shape) => shape === typed || (isFromThenOn && shape.startsWith(typed)))) return;
-    const column = this.textOf(node);
-    throw this.mistake(
-      node,
-      `the column's times are written in another form, and would be compared as text; compare time(${column}) with time(${literal.raw}), or write text(${column})`,
-    );
+    if (literal.type !== 'Literal' || typeof literal.value !== 'string') return;
+    const reason = faultInComparing({ ...operand, typed: this.textOf(node) }, operator, literal.value);
+    if (reason) throw this.mistake(node, reason);
   }
 
   private asNumber(operand: Operand): string {
@@ -412,7 +416,7 @@ class Compiler {
 }
 
 export function compileTest(expression: Expression, names: Names): string {
-  return new Compiler(expression, names).operand(expression.tree).source();
+  return asTest(new Compiler(expression, names).operand(expression.tree));
 }
 
 /** An expression that is only a column is another name for it. */

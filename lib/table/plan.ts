@@ -70,6 +70,8 @@ export interface TableInput {
   spareNames: string[];
   /** Those that only the names of folders give. They too are no part of a whole row. */
   folderNames: string[];
+  /** Those of them with a value such as `01`, which stays text among JSON. All their values then do. */
+  textFolderNames: string[];
   /** Whether a later row may have a column that `names` lacks. */
   isOpen: boolean;
   /** The first table's, as it was typed. */

@@ -7,6 +7,11 @@ function words(text: string): Set<string> {
   return new Set(text.split(' '));
 }
 
+export const LITERAL_KINDS = new Map<string, Kind>([
+  ['number', 'number'],
+  ['string', 'text'],
+  ['boolean', 'boolean'],
+]);
 export const CONSTANTS = new Map<string, Kind>([
   ['NaN', 'number'],
   ['Infinity', 'number'],

@@ -10,6 +10,7 @@ const TABLES = {
   'lake/year=2024/city=__HIVE_DEFAULT_PARTITION__/a.csv': 'n\n4\n',
 };
 const JSON_LINES = { 'lake/year=2023/a.jsonl': '{"n":1}\n', 'lake/year=2024/a.jsonl': '{"n":2}\n' };
+const MONTHS = { 'lake/m=09/ok=true/a.jsonl': '{"n":1}\n', 'lake/m=10/ok=false/a.jsonl': '{"n":2}\n' };
 const BROKEN = { 'lake/year=1999/city=X/a.csv.gz': '' };
 
 test.each([
@@ -23,6 +24,9 @@ test.each([
   ['can be the only column in use', TABLES, 'cat --select year --limit 1', 'year\n2023\n'],
   ['is a number among JSON', JSON_LINES, "cat --select year,n --where 'year > 2023'", '{"year":2024,"n":2}\n'],
   ['is equal to its text among JSON too', JSON_LINES, 'cat --where \'year === "2024"\'', '{"n":2}\n'],
+  ['is all text if one value has to be', MONTHS, 'group --by m', '{"m":"09","count":1}\n{"m":"10","count":1}\n'],
+  ['is a number where it meets one', MONTHS, "cat --where '[9, 11].includes(m) && m === 9'", '{"n":1}\n'],
+  ['is a boolean where it is tested', MONTHS, "cat --where '!ok'", '{"n":2}\n'],
   ['gives way to a column of the file', { 'lake/n=9/a.csv': 'N\n1\n' }, "cat --where 'n == 1'", 'N\n1\n'],
   ['rules out whole files', { ...TABLES, ...BROKEN }, "group --where 'year > 2023' --where 'n > 3'", 'count\n1\n'],
   ['may rule out every file', TABLES, "group --where 'year > 3000' --by n", 'n,count\n'],

@@ -148,6 +148,11 @@ export function testMisreads(n, engineFlags) {
       /line 2 was taken as the header, but line 1 could be; say --skip-lines 0/,
     ],
     '--skip-lines 0 makes it the header': ['group --skip-lines 0', `name,\n${'Ann,x\n'.repeat(n)}`, `count\n${n}\n`],
+    'and a header of one name keeps its cells whole': [
+      'group --skip-lines 0',
+      `tags\n${'a;b\n'.repeat(n)}`,
+      `count\n${n}\n`,
+    ],
     'a title of two cells could lie above the header': [
       'group',
       `Sales,March,\nregion,q1,q2\n${'N,1,2\n'.repeat(n)}`,

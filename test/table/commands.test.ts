@@ -196,6 +196,22 @@ test.each([[[]], [['--per', 'k']]])('a sort with a limit and %j sorts only what 
   });
 });
 
+test.each([
+  ['ok', '1'],
+  ['!ok', '2 3'],
+  ['ok === true', '1'],
+  ['false == ok', '2'],
+  ['ok !== (n > 1)', '1 2 3'],
+  ['n > 2 || (ok && note)', '1 3'],
+  ['(ok ? 1 : 0) === 0', '2 3'],
+  ["ok === 'false'", '2'],
+  ['note', '1 2'],
+])('a column of true and false passes %s in rows %s', async (where, rows) => {
+  const input = 'n,ok,note\n1,TRUE,false\n2,false,x\n3,,\n';
+  const { stdout } = await mrstream(['cat', '--where', where, '--select', 'n'], { input });
+  expect(stdout).toBe(asLines(['n', ...rows.split(' ')]));
+});
+
 test('an integer that a number would round is refused, and the advice finds its row', async () => {
   const input = `{"id":9007199254740992}\n${JSONL}`;
   const keep = (where) => mrstream(['cat', '--select', 'id', '--where', where], { input });
@@ -227,6 +243,7 @@ describe('a column of dates that meets text', () => {
     ["day <= '2024-03-18 10:00'", '2024-03-18 10:00:00'],
     ["'2024-03-18 10:00' < day", '2024-03-18 10:00:00'],
     ["day >= '2024-03-18 00:00'", '2024-03-18'],
+    ["day >= '2024-03-18T09:00:00+00:00'", '2024-03-18T10:00:00+02:00'],
   ])('refuses the time in %s on %s', async (where, day) => {
     expect(await keep(where, day)).toMatchObject({
       code: 2,
@@ -235,6 +252,17 @@ describe('a column of dates that meets text', () => {
   });
 
   test.each([
+    ["day >= '2024-3-1'", '2024-03-18', "write the date as 'YYYY-MM-DD'"],
+    ["date(day) >= '03/02/2024'", '03/18/2024', "write the date as 'YYYY-MM-DD'"],
+    ["day >= '2024-02-01'", '20240118', 'compare date(day) with'],
+    ["time(day) >= '2024-02-01'", '2024-03-18', 'for a time, write time("2024-02-01")'],
+  ])('refuses %s on %s before any work', async (where, day, advice) => {
+    expect(await keep(where, day)).toMatchObject({ code: 2, stderr: expect.stringContaining(advice) });
+  });
+
+  test.each([
+    ["day >= new Date('2024-03-02')", '2024-03-02', '2024-03-01'],
+    ["day > '2024-03-18T09:00:00+02:00'", '2024-03-18T10:00:00+02:00', '2024-03-18T08:00:00+02:00'],
     ["day <= '2024-03-18 10:00:00'", '2024-03-18 10:00:00', '2024-03-18 10:00:01'],
     ["day >= '2024-03-18T10:00'", '2024-03-18T10:00:00Z', '2024-03-18T09:59:59Z'],
     ["'2024-03-18T10:00' > day", '2024-03-18T09:59:59Z', '2024-03-18T10:00:00Z'],

@@ -8,7 +8,7 @@ import type { Settings } from '../../engine/settings.js';
 import { checkSettings } from '../../engine/settings.js';
 import type { Layout } from '../../formats/input/block.js';
 import { folded, indexOfName } from '../../formats/input/column-names.js';
-import { type FolderColumn, folderColumns } from '../../formats/input/folder-columns.js';
+import { type FolderColumn, folderColumns, isPlainInteger } from '../../formats/input/folder-columns.js';
 import { WHITESPACE } from '../../formats/input/lines/line-fields.js';
 import { readOptions } from '../../formats/input/options.js';
 import { TextInput } from '../../formats/input/text-input.js';
@@ -116,15 +116,18 @@ export class TableFiles {
     const isRagged = tables.some(({ delimiter, header }) => delimiter === WHITESPACE && header === undefined);
     const described = layouts.flatMap(({ columns }) => columns.filter(({ kind }) => kind !== 'empty'));
     const { decimal, style } = layouts[0] ?? {};
+    const folders = layouts.flatMap((layout) => layout.folders ?? []);
+    const namesOf = (columns: FolderColumn[]): string[] =>
+      united([[], columns.map(([name]) => name)], true).filter((name) => indexOfName(names, name) < 0);
     return {
       holds,
       label,
       names,
       spareNames,
-      folderNames: united(
-        layouts.map(({ folders = [] }) => folders.map(([name]) => name)),
-        true,
-      ).filter((name) => indexOfName(names, name) < 0),
+      folderNames: namesOf(folders),
+      textFolderNames: namesOf(
+        folders.filter(([, value]) => value && !isPlainInteger(value) && !style?.nulls?.includes(value)),
+      ),
       isOpen: layouts.some(({ format }) => format.startsWith('json')) || spareNames.length > 0 || isRagged,
       header: tables[0]?.header,
       described,

@@ -12,15 +12,18 @@ export interface DescribedColumn extends ColumnDescription {
   nonIsoDate?: string | undefined;
   /** Of its ISO dates, or of the numbers of a Parquet column. Equal values of two shapes differ as text. */
   shape?: string | undefined;
+  /** Whether each is `true` or `false`. */
+  isBoolean?: boolean;
 }
 
 export const ISO_DATE_START = /^\d{4}-\d\d(?:-\d\d|$)/;
 
 export const ISO_TIME_START = /^\d{4}-\d\d-\d\d[ T]\d/;
 
-/** The text with 0 for each digit. */
+/** A date or a time with 0 for each digit, but for those of its zone. */
 export function shapeOf(text: string): string {
-  return text.replace(/\d/g, '0');
+  const zone = /(?<=:\d\d[\d.]* ?)[+-][\d:]+$/.exec(text)?.[0] ?? '';
+  return text.slice(0, text.length - zone.length).replace(/\d/g, '0') + zone;
 }
 
 function isDate(cell: string): boolean {
@@ -70,6 +73,7 @@ export function describeColumn(
     kind,
     nonIsoDate: kind === 'date' ? filled.find((cell) => !ISO_DATE_START.test(cell) && isDate(cell)) : undefined,
     shape: kind === 'date' && iso ? shapeOf(iso) : undefined,
+    isBoolean: kind === 'text' && filled.every((cell) => /^(?:true|false)$/i.test(cell)),
     decimal: settledMark(
       amounts.map(({ number }) => number),
       delimiter,

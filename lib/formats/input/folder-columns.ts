@@ -30,10 +30,14 @@ export function folderValue(columns: readonly FolderColumn[] = [], name: string)
   ]?.[1];
 }
 
+export function isPlainInteger(value: string): boolean {
+  return /^(?:0|-?[1-9]\d{0,14})$/.test(value);
+}
+
 /** Beside values that have types of their own, as in JSON, a plain integer is a number. */
 export function folderCell(type: AnyType, style: CellStyle, hasTypes: boolean): unknown {
   const value = style.folderValue!;
   if (value === '' || style.nulls?.includes(value)) return type.empty();
-  if (hasTypes && type.base instanceof DynamicType && /^(?:0|-?[1-9]\d{0,14})$/.test(value)) return Number(value);
+  if (hasTypes && type.base instanceof DynamicType && isPlainInteger(value)) return Number(value);
   return type.base.parseString(value, style) ?? type.empty();
 }

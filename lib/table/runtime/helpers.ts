@@ -70,8 +70,9 @@ export function round(value: unknown, decimals = 0): number {
   return Math.sign(number) * Number(`${(units + unit / 2n) / unit}e${-decimals}`) + 0;
 }
 
-/** One side of a comparison whose types show only as it runs. Text that meets a number is read as one. */
+/** One side of a comparison whose types show only as it runs. Text that meets a number or a Date is read as one. */
 export function meet(value: unknown, other: unknown, spelling?: Spelling): Untyped {
+  if (typeof value === 'string' && other instanceof Date) return time(value, spelling);
   const meetsNumber = typeof other === 'number' || typeof other === 'bigint';
   return typeof value === 'string' && meetsNumber ? num(value, spelling) : (value ?? Number.NaN);
 }

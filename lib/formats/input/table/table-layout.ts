@@ -235,7 +235,11 @@ class HeadReader {
       ? splitOfWidth(candidates, Object.keys(this.columns!).length)
       : steadiestSplit(candidates, this.usualDelimiter === '\t');
     const hasHeader = this.options.header ?? (!this.columns || this.options.requireNames === true);
-    return { ...candidate, at: hasHeader && candidate.rows.length > 0 ? this.headerByShape(candidate.rows) : -1 };
+    if (!hasHeader || candidate.rows.length === 0) return { ...candidate, at: -1 };
+    const at = this.headerByShape(candidate.rows);
+    // Under a header of one name that could have been a title, what looked like delimiters is part of the cells.
+    const isOneColumn = at < headerIndex(candidate.rows) && candidate.rows[at]!.cells.length === 1;
+    return { ...((isOneColumn && candidates.find(({ rows }) => commonestWidth(rows) === 1)) || candidate), at };
   }
 
   /** Between two lines that could be the header, a user who has said how many lines to skip means the first. */

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -82,6 +82,14 @@ test('a closed pool is refused, and an idle one lets the process end', async () 
     code: 0,
     stdout: '3\n',
   });
+});
+
+test('a program that waits for ever on a run does not exit as a success', async () => {
+  const cwd = folder({ input: `deptno,sal\n10,x\n${'10,5\n'.repeat(20_000)}` });
+  const options = JSON.stringify({ inputs: join(cwd, 'input'), output: join(cwd, 'out'), workers: 2 });
+  const script = `import { runJob } from 'mrstream'; await runJob('salary', { ...${options}, onBadRecord: () => new Promise(() => {}) });`;
+  const { code } = await start(process.execPath, ['--input-type=module', '-e', script], { cwd: ROOT }).done;
+  expect([code, readdirSync(cwd)]).toEqual([13, ['input']]);
 });
 
 test('readJob starts when it is read, and has stats', async () => {

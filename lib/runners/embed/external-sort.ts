@@ -40,6 +40,7 @@ export function externalSort<T = Untyped>(options: ExternalSortOptions<T> = {}):
     value: new ItemType(),
     map(object, emit, context) {
       try {
+        if (object === undefined) throw new TypeError('it is undefined');
         emit(keyOf(object as T), object);
       } catch (error) {
         throw jobFailure(`cannot sort item ${context.offset + 1}, ${show(object)}`, error);

@@ -49,7 +49,7 @@ export interface Cell {
   /** What its first cells showed. */
   kind: DescribedColumn['kind'];
   nonIsoDate: string | undefined;
-  shapes: string[];
+  shapes(): string[];
   isBoolean: boolean;
   /** Whether only the names of folders give it. */
   isOfFolder: boolean;
@@ -123,7 +123,7 @@ export class InputReads {
       kind,
       nonIsoDate,
       isBoolean,
-      shapes: shapesOf(described, name),
+      shapes: () => shapesOf(described, name),
       isOfFolder: indexOfName(folderNames, name) >= 0,
       read,
       value: (reading) =>

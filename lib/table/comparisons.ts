@@ -36,7 +36,7 @@ function otherTimes({ typed, shapes = [] }: Compared, operator: string, text: st
 }
 
 /** The text itself is what does not fit. */
-function otherText({ kind, shapes = [] }: Compared, _operator: string, text: string): string | undefined {
+function otherText({ kind, shapes = [] }: Compared, text: string): string | undefined {
   if (text.trim() === '') return undefined;
   const own = kindOfCell(text.trim());
   if (kind === 'number' && own !== 'number')
@@ -48,5 +48,5 @@ function otherText({ kind, shapes = [] }: Compared, _operator: string, text: str
 
 /** Why `left operator 'text'` is refused, if it is. */
 export function faultInComparing(left: Compared, operator: string, text: string): string | undefined {
-  return [otherDates, otherTimes, otherText].map((check) => check(left, operator, text)).find(Boolean);
+  return otherDates(left, operator, text) ?? otherTimes(left, operator, text) ?? otherText(left, text);
 }

@@ -3,6 +3,7 @@
 
 import type { AnyNode, BinaryExpression, CallExpression, MemberExpression } from 'acorn';
 import { indexOfName } from '../formats/input/column-names.js';
+import { DAY_SHAPE } from '../formats/input/describe-column.js';
 import type { UsageError } from '../support/errors.js';
 import { show } from '../support/errors.js';
 import type { Cell } from './columns.js';
@@ -218,8 +219,8 @@ class Compiler {
     // A folder's `2024` is text to whoever reads the path, whatever the files below it hold.
     const kind = cell.isJson && !cell.isOfFolder ? 'json' : 'cell';
     const source = (): string => cell.value(kind === 'json' ? 'json' : 'text');
-    const asTest = kind === 'cell' && cell.isBoolean ? () => cell.value('boolean') : source;
-    return { kind, cell, shapes: cell.shapes, source, asTest };
+    const isBoolean = kind === 'cell' && cell.isBoolean;
+    return { kind, cell, shapes: cell.shapes(), source, asTest: isBoolean ? () => cell.value('boolean') : source };
   }
 
   /** The column that `$[…]`, or a header's name with dots in it, stands for. */
@@ -324,7 +325,7 @@ class Compiler {
         isDecimal: true,
       };
     const source = value.cell?.value(name === 'date' ? 'day' : 'time') ?? `${name}(${value.source()}${this.spelling})`;
-    return name === 'date' ? { ...known('text', source), shapes: ['0000-00-00'] } : known('number', source);
+    return name === 'date' ? { ...known('text', source), shapes: [DAY_SHAPE] } : known('number', source);
   }
 
   private binary(node: BinaryExpression): Operand {

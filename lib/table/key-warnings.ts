@@ -1,16 +1,15 @@
 // Keys with no suffix are matched as text, so one time or number that is written in two ways makes two keys.
 
 import { indexOfName } from '../formats/input/column-names.js';
+import { ISO_DATE_START } from '../formats/input/describe-column.js';
 import { show } from '../support/errors.js';
 import { shapesOf } from './columns.js';
 import type { ColumnUse, TableInput, TableQuery } from './plan.js';
 
-const DATE_SHAPE = /^0000-/;
-
 function warningOn({ name, kind }: ColumnUse, shapes: readonly string[]): string[] {
   const [first = '', second] = new Set(shapes);
   if (kind !== 'cell' || second === undefined) return [];
-  const suffix = DATE_SHAPE.test(first) ? ':d' : ':n';
+  const suffix = ISO_DATE_START.test(first) ? ':d' : ':n';
   return [
     `column ${show(name)} has the forms ${first} and ${second}, which differ as text; to match by value, add ${suffix} to its name`,
   ];
@@ -22,7 +21,7 @@ export function keyWarnings({ join, by, per, aggregates, lets }: TableQuery, inp
   const distinct = aggregates.flatMap(({ kind, column }) => (kind === 'distinct' ? column! : []));
   const added = lets.map(({ name }) => name);
   // Outside a join, Parquet's numbers do compare by value.
-  const datesOf = (use: ColumnUse): string[] => shapesIn(0, use).filter((shape) => DATE_SHAPE.test(shape));
+  const datesOf = (use: ColumnUse): string[] => shapesIn(0, use).filter((shape) => ISO_DATE_START.test(shape));
   return [...per, ...by, ...distinct].flatMap((use) =>
     indexOfName(added, use.name) < 0 ? warningOn(use, datesOf(use)) : [],
   );

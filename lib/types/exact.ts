@@ -3,11 +3,12 @@
 import type { Page } from '../bytes/page.js';
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
+import { EXACT_LIMIT } from '../kernels/layouts.js';
 import { BadValue, mismatch, show } from '../support/errors.js';
 import type { CellStyle } from './cell-style.js';
 import { hashInteger, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, plainNumber, rescale, toNumeral } from './numerals.js';
-import { EXACT_LIMIT, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
+import { POWERS_OF_TEN, parseShortNumber } from './short-number.js';
 import { Type } from './type.js';
 
 /** Up to this scale, the units of any integer of ten digits are below that limit. */

@@ -7,6 +7,7 @@ import {
   BOOL_FIELD,
   CELL,
   EXACT_FIELD,
+  EXACT_LIMIT,
   FIELD,
   FIELD_CELLS,
   FIELD_FACTOR,
@@ -30,7 +31,6 @@ import { BigIntType, DecimalType, IntType } from './exact.js';
 import { FloatType } from './float.js';
 import { NumeralType } from './numeral-type.js';
 import { parseIsoDay } from './short-date.js';
-import { EXACT_LIMIT } from './short-number.js';
 import { TextualType } from './text.js';
 import { DateType, LATEST_INSTANT, TimestampType } from './time.js';
 import type { AnyType } from './type.js';

@@ -3,12 +3,13 @@
 import type { Page } from '../bytes/page.js';
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
+import { EXACT_LIMIT } from '../kernels/layouts.js';
 import { mismatch } from '../support/errors.js';
 import type { CellStyle } from './cell-style.js';
 import { hashInteger, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, plainNumber } from './numerals.js';
 import { numeralOf, Scaled } from './scaled.js';
-import { EXACT_DIGITS, EXACT_LIMIT, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
+import { EXACT_DIGITS, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
 import { Type } from './type.js';
 
 const END = 0;

@@ -1,9 +1,10 @@
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
+import { EXACT_LIMIT } from '../kernels/layouts.js';
 import { mismatch } from '../support/errors.js';
 import { addIntegers, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { Digits, formatUnits, toNumeral } from './numerals.js';
-import { EXACT_DIGITS, EXACT_LIMIT, POWERS_OF_TEN } from './short-number.js';
+import { EXACT_DIGITS, POWERS_OF_TEN } from './short-number.js';
 
 function shifted(units: Integer, digits: number): Integer {
   if (digits === 0) return units;

@@ -3,7 +3,6 @@ import type { CellStyle } from './cell-style.js';
 
 /** Every decimal of this many digits survives a trip through a float. */
 export const EXACT_DIGITS = 15;
-export const EXACT_LIMIT = 10 ** EXACT_DIGITS;
 export const POWERS_OF_TEN: readonly number[] = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 /** Before three digits, a mark that nothing has settled may separate thousands. */

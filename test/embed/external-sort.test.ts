@@ -60,6 +60,7 @@ test('objects of any number of shapes, and of any depth, come back whole', async
 
 test.each([
   [{ key: ({ id }) => id }, [{ id: 1 }, { name: 'a' }], /item 2.*"name.*wrong key: .*got undefined/],
+  [{ key: (item) => item ?? 0 }, [2, undefined], /item 2.*it is undefined/],
   [{}, [{ id: 1 }], /item 1.*wrong key/],
   [{ key: () => 1 }, [{ run() {} }], /item 1.*cannot be stored/],
 ])('it names an item that it cannot sort (%#)', async (options, objects, message) => {

@@ -83,10 +83,15 @@ function planOutput(query: TableQuery, layouts: readonly Layout[], { output, spl
   };
 }
 
-async function planInputs(query: TableQuery, sides: readonly TableFiles[], output: TableOutput): Promise<TableInput[]> {
+async function planInputs(
+  query: TableQuery,
+  sides: readonly TableFiles[],
+  heads: readonly TableInput[],
+  output: TableOutput,
+): Promise<TableInput[]> {
   const inputs: TableInput[] = [];
   for (const [side, files] of sides.entries()) {
-    const input = files.describe();
+    const input = heads[side]!;
     const needsAllNames =
       query.command !== 'group' && !query.select && (side === 0 ? output.rows === 'cells' : pairsRows(query));
     const limit = query.command === 'cat' && query.wheres.length === 0 ? query.limit : undefined;
@@ -137,10 +142,10 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   if (!query.join) sides[0]!.keepOnly(folderFilter(query, sides[0]!.describe()));
   for (const files of sides) files.checkHeads();
   const output = planOutput(query, sides[0]!.layouts, settings);
-  // A mistake is refused before any pass over the input.
   const heads = sides.map((files) => files.describe());
+  // A mistake is refused before any pass over the input.
   compilePlan({ ...query, output, inputs: heads });
-  const job = compilePlan({ ...query, output, inputs: await planInputs(query, sides, output) });
+  const job = compilePlan({ ...query, output, inputs: await planInputs(query, sides, heads, output) });
   if (flags['print-job']) {
     await stdoutWriter(scope)(Buffer.from(await printJob(job, usageOf(query, settings))));
     return;

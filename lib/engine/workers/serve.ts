@@ -26,7 +26,6 @@ class ServedRun {
   /** For each task in hand, the size of the buffer that came with it. */
   private readonly borrowed: number[] = [];
   private isClosing = false;
-  private movesBuffers = false;
 
   constructor(
     private readonly port: MessagePort,
@@ -48,10 +47,7 @@ class ServedRun {
   take(envelope: ToWorker): void {
     if ('task' in envelope) {
       const { task } = envelope;
-      if (!this.movesBuffers && movesBuffers(task)) {
-        this.movesBuffers = true;
-        expectMoves();
-      }
+      if (movesBuffers(task)) expectMoves();
       this.borrowed.push(task.kind === 'map' ? (task.block.bytes?.buffer.byteLength ?? 0) : 0);
       this.ready.then((runner) => this.isClosing || runner?.submit(task));
     } else if ('credit' in envelope) {

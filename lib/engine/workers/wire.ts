@@ -37,8 +37,12 @@ export function send(
   port.postMessage(envelope, moved.filter(Boolean) as ArrayBuffer[]);
 }
 
+let areMovesExpected = false;
+
 /** V8 discards a thread's optimised code when the first buffer moves out of it. That costs least before the work begins. */
 export function expectMoves(): void {
+  if (areMovesExpected) return;
+  areMovesExpected = true;
   const buffer = new ArrayBuffer(0);
   structuredClone(buffer, { transfer: [buffer] });
 }

@@ -20,6 +20,8 @@ export const ISO_DATE_START = /^\d{4}-\d\d(?:-\d\d|$)/;
 
 export const ISO_TIME_START = /^\d{4}-\d\d-\d\d[ T]\d/;
 
+export const DAY_SHAPE = '0000-00-00';
+
 /** A date or a time with 0 for each digit, but for those of its zone. */
 export function shapeOf(text: string): string {
   const zone = /(?<=:\d\d[\d.]* ?)[+-][\d:]+$/.exec(text)?.[0] ?? '';

@@ -9,7 +9,7 @@ import { inOrder } from '../../../support/ordered-object.js';
 import { type ColumnType, UNIT_DIGITS } from '../../column-type.js';
 import { type Format, readColumns } from '../../format.js';
 import type { ColumnChunk, ColumnDescription, Layout, RowGroup } from '../block.js';
-import type { DescribedColumn } from '../describe-column.js';
+import { DAY_SHAPE, type DescribedColumn } from '../describe-column.js';
 import { reopen, type SeekableFile } from '../file-range.js';
 import { adviceOnAbsent } from '../json/json-paths.js';
 import type { Head } from '../layout.js';
@@ -74,9 +74,9 @@ function checkExtent(descriptor: number, chunks: ColumnChunk[], footerStart: num
 }
 
 function shapeOfValues(type: ColumnType): string | undefined {
-  if (type.kind === 'date') return '0000-00-00';
+  if (type.kind === 'date') return DAY_SHAPE;
   if (type.kind === 'timestamp')
-    return `0000-00-00T00:00:00.${'0'.repeat(UNIT_DIGITS[type.unit])}${type.isUtc ? 'Z' : ''}`;
+    return `${DAY_SHAPE}T00:00:00.${'0'.repeat(UNIT_DIGITS[type.unit])}${type.isUtc ? 'Z' : ''}`;
   if (type.kind === 'decimal' && type.scale > 0) return `0.${'0'.repeat(type.scale)}`;
   return KINDS[type.kind] === 'number' ? '0' : undefined;
 }

@@ -2,13 +2,21 @@
 
 import type { Heap } from '../../../bytes/heap.js';
 import { Page } from '../../../bytes/page.js';
-import { CELL, LONGEST_SPAN, NULL_CELL, NUMBER_CELL, OPAQUE_FIELD, OTHER_CELL } from '../../../kernels/layouts.js';
+import {
+  CELL,
+  EXACT_LIMIT,
+  LONGEST_SPAN,
+  NULL_CELL,
+  NUMBER_CELL,
+  OPAQUE_FIELD,
+  OTHER_CELL,
+} from '../../../kernels/layouts.js';
 import type { CellStyle } from '../../../types/cell-style.js';
 import { DecimalType } from '../../../types/exact.js';
 import { fieldsOf, type Vector } from '../../../types/fields.js';
 import { JsonText } from '../../../types/json.js';
 import { formatUnits } from '../../../types/numerals.js';
-import { EXACT_DIGITS, EXACT_LIMIT, POWERS_OF_TEN } from '../../../types/short-number.js';
+import { EXACT_DIGITS, POWERS_OF_TEN } from '../../../types/short-number.js';
 import { TextualType } from '../../../types/text.js';
 import { type AnyType, Type } from '../../../types/type.js';
 import type { PageVector, ValueRun } from '../block.js';

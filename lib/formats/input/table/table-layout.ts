@@ -235,21 +235,22 @@ class HeadReader {
       ? splitOfWidth(candidates, Object.keys(this.columns!).length)
       : steadiestSplit(candidates, this.usualDelimiter === '\t');
     const hasHeader = this.options.header ?? (!this.columns || this.options.requireNames === true);
-    if (!hasHeader || candidate.rows.length === 0) return { ...candidate, at: -1 };
-    const at = this.headerByShape(candidate.rows);
-    // Under a header of one name that could have been a title, what looked like delimiters is part of the cells.
-    const isOneColumn = at < headerIndex(candidate.rows) && candidate.rows[at]!.cells.length === 1;
-    return { ...((isOneColumn && candidates.find(({ rows }) => commonestWidth(rows) === 1)) || candidate), at };
+    return hasHeader && candidate.rows.length > 0
+      ? this.headerByShape(candidate, candidates)
+      : { ...candidate, at: -1 };
   }
 
   /** Between two lines that could be the header, a user who has said how many lines to skip means the first. */
-  private headerByShape(rows: HeadRow[]): number {
+  private headerByShape(candidate: CandidateSplit, candidates: readonly CandidateSplit[]): Found {
+    const { rows } = candidate;
     const at = headerIndex(rows);
     const rival = rivalHeader(rows, at);
-    if (rival === undefined) return at;
-    if (this.options.skipLines !== undefined) return rival === 0 ? 0 : at;
-    this.warnOfChoice(rows[at]!, rows[rival]!);
-    return at;
+    const isSettled = this.options.skipLines !== undefined;
+    if (rival !== undefined && !isSettled) this.warnOfChoice(rows[at]!, rows[rival]!);
+    if (rival !== 0 || !isSettled) return { ...candidate, at };
+    // Under a header of one name, what looked like delimiters is part of the cells.
+    const unsplit = rows[0]!.cells.length === 1 && candidates.find((each) => commonestWidth(each.rows) === 1);
+    return { ...(unsplit || candidate), at: 0 };
   }
 
   /** Whether the declared columns are all of the table's, in order. Names that are numbers pick columns instead. */

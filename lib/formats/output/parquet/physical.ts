@@ -1,6 +1,7 @@
 // How each type is stored in Parquet: its place in the schema, and its values as plain bytes.
 
 import type { SchemaElement } from 'hyparquet';
+import { EXACT_LIMIT } from '../../../kernels/layouts.js';
 import {
   BIG_ENDIAN_SIZE,
   PLAIN_BIG_ENDIAN,
@@ -10,7 +11,7 @@ import {
 } from '../../../kernels/parquet-layouts.js';
 import { JsonText, toJson } from '../../../types/json.js';
 import { rescale, toNumeral } from '../../../types/numerals.js';
-import { EXACT_LIMIT, POWERS_OF_TEN } from '../../../types/short-number.js';
+import { POWERS_OF_TEN } from '../../../types/short-number.js';
 import { type ColumnType, DAY_MS, UNIT_DIGITS } from '../../column-type.js';
 import type { PlainForm } from './staged-window.js';
 

@@ -53,6 +53,30 @@ export function measureChunk(valueFields: usize, first: u32, count: u32): f64 {
   return greatest;
 }
 
+/**
+ * Multiplies a measured chunk's amounts by the pairs' 32-bit weights, and marks the pairs that could make a total too
+ * large. Returns a bound, as `measureChunk` does.
+ */
+export function weighChunk(weights: usize, count: u32): f64 {
+  let totalWeight: f64 = 0;
+  for (let pair: u32 = 0; pair < count; pair++) totalWeight += f64(load<u32>(weights + (pair << 2)));
+  const largest = i64(LARGEST_BOUND / totalWeight);
+  let greatest: i64 = 0;
+  for (let index: u32 = 0; index < width; index++) {
+    let size: i64 = 0;
+    for (let pair: u32 = 0; pair < count && !isExtreme(plan, index); pair++) {
+      const at = amounts + (index * CHUNK + pair) * CELL;
+      const fits = abs(load<i64>(at)) <= largest;
+      const amount = fits ? load<i64>(at) * i64(load<u32>(weights + (pair << 2))) : 0;
+      if (!fits) store<u8>(leftOut + pair, 1);
+      store<i64>(at, amount);
+      size += abs(amount);
+    }
+    greatest = max(greatest, size);
+  }
+  return f64(greatest);
+}
+
 /** Adds a chunk that has been measured, and whose slots have been found. */
 export function addChunk(count: u32): void {
   addTotals(plan, width, idle, found, count, amounts);

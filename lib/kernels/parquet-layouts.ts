@@ -2,6 +2,8 @@
 
 /** The size of the word that gives the length of a text or of a staged row. */
 export const LENGTH_SIZE = 4;
+/** The size of an unpacked index into a dictionary. */
+export const INDEX_SIZE = 4;
 
 // A cell of a staged row starts with one of these.
 export const STAGED_NULL = 0;

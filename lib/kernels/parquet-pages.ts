@@ -3,6 +3,7 @@
 import { bigEndianHalves } from './bytes';
 import { CELL, EXACT_LIMIT, NULL_CELL } from './layouts';
 import {
+  INDEX_SIZE,
   LENGTH_SIZE,
   PLAIN_DOUBLE,
   PLAIN_FLOAT,
@@ -116,59 +117,71 @@ export function readLevels(start: u32, end: u32, rows: u32, tag: i32, tags: u32)
   return present;
 }
 
-/** Each caller has a constant `step`, which is how many indexes lie within any one word. */
-function lookUpPacked(step: u32, from: u32, width: u32, entries: u32, size: u32, cells: u32, count: u32): bool {
-  const mask = (u64(1) << width) - 1;
-  for (let cell = cells, last = cells + count * CELL, bit: u32 = 0; cell < last; cell += step * CELL) {
-    const word = load<u64>(from + (bit >> 3)) >> (bit & 7);
-    const first = u32(word & mask);
-    if (first >= size) return false;
-    store<u64>(cell, load<u64>(entries + first * CELL));
-    if (step === 4) {
-      const second = u32((word >> width) & mask);
-      const third = u32((word >> (2 * width)) & mask);
-      const fourth = u32((word >> (3 * width)) & mask);
-      if (second >= size || third >= size || fourth >= size) return false;
-      store<u64>(cell, load<u64>(entries + second * CELL), 8);
-      store<u64>(cell, load<u64>(entries + third * CELL), 16);
-      store<u64>(cell, load<u64>(entries + fourth * CELL), 24);
-    }
-    bit += step * width;
-  }
-  return true;
+/** An index of up to this many bits lies within four bytes, wherever in a byte it starts. */
+const NARROW_INDEX: u32 = 25;
+
+/** Where each of four packed indexes starts, in bits. */
+function bitsOfFour(first: u32, width: u32): v128 {
+  return i32x4(first, first + width, first + 2 * width, first + 3 * width);
 }
 
-/** Four indexes of up to this many bits lie within one word, wherever in a byte they start. */
-const NARROW_INDEX: u32 = 14;
+/** A swizzle that gives each lane the four bytes from its index's first on. */
+function bytesOfFour(bits: v128): v128 {
+  return i32x4.add(i32x4.mul(i32x4.shr_u(bits, 3), i32x4.splat(0x01010101)), i32x4.splat(0x03020100));
+}
 
-/** Fills cells with the dictionary's entries that a page's indexes name. Returns false if one is missing or past `size`. */
-export function lookUpCells(start: u32, end: u32, count: u32, entries: u32, size: u32, cells: u32): bool {
+/** Factors that move each index to the top of its lane. Lanes cannot be shifted by different amounts, so these are made as floats. */
+function liftsOfFour(bits: v128, width: u32): v128 {
+  const shifts = i32x4.sub(i32x4.splat(32 - width), v128.and(bits, i32x4.splat(7)));
+  return i32x4.trunc_sat_f32x4_u(i32x4.shl(i32x4.add(shifts, i32x4.splat(127)), 23));
+}
+
+/** Writes a page's indexes into its dictionary. Returns false if one is missing or not below `size`. */
+export function readIndexes(start: u32, end: u32, count: u32, size: u32, indexes: u32): bool {
   const width = u32(load<u8>(start));
   if (count > 0 && (start >= end || width > 32)) return false;
+  const mask = (u64(1) << width) - 1;
+  const early = bitsOfFour(0, width);
+  const late = bitsOfFour((4 * width) & 7, width);
+  const earlyBytes = bytesOfFour(early);
+  const lateBytes = bytesOfFour(late);
+  const earlyLifts = liftsOfFour(early, width);
+  const lateLifts = liftsOfFour(late, width);
+  let greatest = i32x4.splat(0);
   runEnd = start + 1;
   isPacked = false;
-  for (let row: u32 = 0; row < count; ) {
+  for (let to = indexes, last = indexes + count * INDEX_SIZE; to < last; ) {
     // Some writers leave out the runs of a dictionary with one entry.
-    const length = width === 0 ? i32(count) : nextRun(end, width, count - row);
+    const length = width === 0 ? i32(count) : nextRun(end, width, (last - to) / INDEX_SIZE);
     if (length < 0) return false;
-    const to = cells + row * CELL;
-    if (isPacked) {
-      const eights = width <= NARROW_INDEX ? u32(length) >> 3 : 0;
-      const rest = runStart + eights * width;
-      if (
-        !inline.always(lookUpPacked(4, runStart, width, entries, size, to, 8 * eights)) ||
-        !inline.always(lookUpPacked(1, rest, width, entries, size, to + 8 * eights * CELL, length - 8 * eights))
-      )
-        return false;
-    } else {
-      const index = u32(load<u64>(runStart) & ((u64(1) << width) - 1));
-      if (index >= size) return false;
-      const entry = load<u64>(entries + index * CELL);
-      for (let cell = to, last = to + length * CELL; cell < last; cell += CELL) store<u64>(cell, entry);
+    const stop = to + length * INDEX_SIZE;
+    const step = isPacked ? width : 0;
+    let from = runStart;
+    for (; isPacked && width <= NARROW_INDEX && to + 8 * INDEX_SIZE <= stop; to += 8 * INDEX_SIZE, from += width) {
+      const first = i32x4.shr_u(i32x4.mul(v128.swizzle(v128.load(from), earlyBytes), earlyLifts), 32 - width);
+      const rest = v128.swizzle(v128.load(from + (width >> 1)), lateBytes);
+      const second = i32x4.shr_u(i32x4.mul(rest, lateLifts), 32 - width);
+      v128.store(to, first);
+      v128.store(to, second, 16);
+      greatest = i32x4.max_u(greatest, i32x4.max_u(first, second));
     }
-    row += length;
+    for (let bit: u32 = 0; to < stop; to += INDEX_SIZE, bit += step) {
+      const index = u32((load<u64>(from + (bit >> 3)) >> (bit & 7)) & mask);
+      if (index >= size) return false;
+      store<u32>(to, index);
+    }
   }
-  return true;
+  return count === 0 || i32x4.all_true(i32x4.lt_u(greatest, i32x4.splat(size)));
+}
+
+/** As `spreadCells`. A null's index becomes `nullIndex`. */
+export function spreadIndexes(indexes: u32, tags: u32, rows: u32, count: u32, nullIndex: u32): void {
+  for (let row = rows, next = count; row > next; ) {
+    row--;
+    const isPresent = load<u8>(tags + row) !== NULL_CELL;
+    next -= u32(isPresent);
+    store<u32>(indexes + row * INDEX_SIZE, select<u32>(load<u32>(indexes + next * INDEX_SIZE), nullIndex, isPresent));
+  }
 }
 
 /** Moves the first `count` cells out to the rows that are not null. A null's cell becomes zero. */

@@ -68,6 +68,8 @@ export class PairVectors {
   count = 0;
   /** The input block that the pairs came from. */
   block = 0;
+  /** How many equal pairs each stands for. Only a combiner of totals is given such pairs. */
+  weights: Int32Array | undefined = undefined;
   readonly fields: Field[];
   /** The addresses of the fields' descriptors: the key's first, the value's first, and the end. */
   readonly keyFields: number;

@@ -91,6 +91,22 @@ export interface Texts {
   isUtf8: boolean;
 }
 
+export interface Region {
+  heap: Heap;
+  start: number;
+  size: number;
+}
+
+/** A page as an index into its dictionary for each row. */
+export interface PageIndexes extends Omit<Region, 'size'> {
+  /** A cell for each index. The last is that of null. */
+  entries: Region;
+  nullIndex: number;
+  hasNulls: boolean;
+  /** Fills the page's cells, unless that has been done. */
+  lookUp(): void;
+}
+
 /** A page as a cell and a tag for each row. Dates and timestamps are text. */
 export interface PageVector {
   kind: 'text' | 'integer' | 'decimal' | 'float';
@@ -103,6 +119,8 @@ export interface PageVector {
   texts: Texts | undefined;
   /** Whether the cells came from a dictionary. Otherwise the texts are in the order of their rows. */
   isLookedUp: boolean;
+  /** With these, the cells hold nothing until they are looked up. */
+  indexes?: PageIndexes | undefined;
 }
 
 /** The values of some rows, in one form or the other. */
@@ -120,12 +138,20 @@ export interface ValueRun extends Omit<PageValues, 'rows'> {
   isText: boolean;
 }
 
+/** The distinct rows of a stretch, as a run for each column, and how many times each row comes. */
+export interface Tally {
+  runs: ValueRun[];
+  weights: Int32Array;
+}
+
 export interface ColumnSource {
   readonly file: string;
   /** The top-level columns. */
   readonly names: readonly string[];
   /** The run that holds a row. For any one path, the rows must be asked for in order. */
   runAt(path: string, row: number): ValueRun;
+  /** Undefined unless the dictionaries show that these rows repeat a lot, and that no more than `most` are distinct. */
+  tally(runs: readonly ValueRun[], start: number, end: number, most: number): Tally | undefined;
 }
 
 /** Rows of a row group, for which each column in use has one run. */
@@ -176,6 +202,8 @@ export interface RowTarget {
   recentTextsIn(heap: Heap): RecentTexts | undefined;
   /** Where `map` only passes columns on: takes rows straight from their vectors, and gives how many it took. */
   readonly takeColumns: ((page: Page, columns: readonly Vector[], start: number, end: number) => number) | undefined;
+  /** Where those are only added up: takes a block's distinct rows in place of all its rows, and says whether it did. */
+  readonly takeTally: ((page: Page, columns: readonly Vector[], weights: Int32Array) => boolean) | undefined;
 }
 
 /** A cursor over a block's rows. */

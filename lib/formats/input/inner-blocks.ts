@@ -13,6 +13,9 @@ import { TextInput } from './text-input.js';
 export const SMALL_TEXTS = 2 * MB;
 const ROWS_OF_LARGER_TEXTS = 32_768;
 
+/** Node looks a module up again at each `import`. */
+let reading: Promise<typeof import('./parquet/row-group.js')> | undefined;
+
 /** A stretch lies within one page of each column. */
 function stretchEnd(runs: readonly ValueRun[], start: number, rows: number): number {
   const textSize = runs.reduce((size, { vector }) => size + (vector?.texts?.bytes.length ?? 0), 0);
@@ -22,7 +25,8 @@ function stretchEnd(runs: readonly ValueRun[], start: number, rows: number): num
 
 /** `paths` are the columns in use. */
 export async function* stretchesOf(block: Block, group: RowGroup, paths: readonly string[]): AsyncGenerator<Block> {
-  const source = await (await import('./parquet/row-group.js')).RowGroupReader.open(group);
+  reading ??= import('./parquet/row-group.js');
+  const source = await (await reading).RowGroupReader.open(group);
   try {
     let { preamble } = block;
     let start = 0;

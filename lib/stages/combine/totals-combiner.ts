@@ -62,7 +62,8 @@ export class TotalsCombiner implements Combiner {
 
   *add(pairs: PairVectors | Batch): Generator<Batch> {
     this.block = pairs.block;
-    if (pairs instanceof PairVectors) {
+    if (pairs instanceof PairVectors && pairs.weights) yield* this.addWeighted(pairs, pairs.weights);
+    else if (pairs instanceof PairVectors) {
       for (let first = 0; first < pairs.count; yield* this.attend()) first = this.addVectors(pairs, first);
     } else if (pairs.isCombined || pairs.bytes.length > 2 * this.stepContext.budget.batch) yield pairs;
     else yield* this.addRecords(pairs);
@@ -91,19 +92,49 @@ export class TotalsCombiner implements Combiner {
 
   /** Takes chunks from `start` on until something needs attention, and gives the first pair left. */
   private addVectors(pairs: PairVectors, start: number): number {
-    const { spans, leftOut } = this.places.table;
     let [first, isSomeLeftOut] = [start, false];
     do {
       if (!isSomeLeftOut && !this.trial && this.backoff.resting <= 0) first = this.addUsualChunks(pairs, first);
       if (first === pairs.count) break;
       // The kernel may have given slots to this chunk's keys, so it has to be added before any flush.
-      const end = pairs.storeFields(pairs.keyFields, pairs.valueFields, first, spans, this.places.keys);
-      this.heap.words.fill(0, leftOut >> 2, (leftOut + CHUNK) >> 2);
+      const end = this.openChunk(pairs, first);
       isSomeLeftOut = this.addChunk(pairs.valueFields, first, end - first);
       if (isSomeLeftOut) this.setAside(pairs, first, end);
       first = end;
     } while (first < pairs.count && !this.needsAttention());
     return first;
+  }
+
+  /** Puts the spans of a chunk's keys in place, and gives where the chunk ends. */
+  private openChunk(pairs: PairVectors, first: number): number {
+    const { spans, leftOut } = this.places.table;
+    this.heap.words.fill(0, leftOut >> 2, (leftOut + CHUNK) >> 2);
+    return pairs.storeFields(pairs.keyFields, pairs.valueFields, first, spans, this.places.keys);
+  }
+
+  private *addWeighted(pairs: PairVectors, weights: Int32Array): Generator<Batch> {
+    const { bytes, words } = this.heap;
+    for (let first = 0; first < pairs.count; yield* this.attend()) {
+      const end = this.openChunk(pairs, first);
+      words.set(weights.subarray(first, end), this.places.weights >> 2);
+      this.addChunk(pairs.valueFields, first, end - first, true);
+      let saved = 0;
+      for (let pair = first; pair < end; pair++) {
+        if (bytes[this.places.table.leftOut + pair - first]) yield* this.spellOut(pairs, pair, weights[pair]!);
+        else saved += weights[pair]! - 1;
+      }
+      this.countCombined(saved, 0);
+      first = end;
+    }
+  }
+
+  /** The combiner of objects knows no weights. */
+  private *spellOut(pairs: PairVectors, pair: number, weight: number): Generator<Batch> {
+    for (const { bytes } of pairs.records(pair, pair + 1))
+      for (let left = weight; left > 0; left--) {
+        this.unmeasured.append(bytes, 1);
+        if (this.unmeasured.isFull) yield* this.combineUnmeasured();
+      }
   }
 
   /** Gives the first pair left. */
@@ -160,11 +191,12 @@ export class TotalsCombiner implements Combiner {
   }
 
   /** Takes the pairs whose keys' spans are in place. Says whether it left any out. */
-  private addChunk(valueFields: number, first: number, count: number): boolean {
+  private addChunk(valueFields: number, first: number, count: number, isWeighted = false): boolean {
     const { backoff } = this;
     const { kernels } = this.heap;
     const { table } = this.places;
-    const bound = kernels.measureChunk(valueFields, first, count);
+    const measured = kernels.measureChunk(valueFields, first, count);
+    const bound = isWeighted ? kernels.weighChunk(this.places.weights, count) : measured;
     if (backoff.resting > 0) {
       backoff.resting -= count;
       return this.passOn(0, count) < count;

@@ -20,6 +20,8 @@ export interface TotalsPlaces {
   idle: number;
   /** A chunk's amounts for each total. */
   amounts: number;
+  /** A chunk's weights, where its pairs have any. */
+  weights: number;
   /** For pairs that come as records: a batch of those, and the leading fields of their values. */
   incoming: number;
   fields: Field[];
@@ -48,6 +50,7 @@ export function claimTotals(
     sources: heapPlan.claim(4 * width),
     idle: heapPlan.claim(width),
     amounts: heapPlan.claim(width * CHUNK * CELL),
+    weights: heapPlan.claim(4 * CHUNK),
     incoming: heapPlan.claim(2 * batch),
     fields,
     vectors: fields.map(() => claimVector(heapPlan, CHUNK)),

@@ -16,6 +16,7 @@ import { isThenable } from '../../job/steps.js';
 import { BadValue, DataError, MisreadValue } from '../../support/errors.js';
 import type { Loan } from '../../support/loan.js';
 import { lending } from '../../support/loan.js';
+import type { Vector } from '../../types/fields.js';
 import type { Batch } from '../batch.js';
 import { outputBufferOf } from '../format.js';
 import type { StageHost } from '../host.js';
@@ -86,6 +87,8 @@ class Mapper {
     private readonly stepContext: StepContext,
     workspace: Workspace,
     buffer: OutputBuffer | undefined,
+    /** Whether the next stage adds pairs up, and so can take one for many that are equal. */
+    private readonly mayWeigh: boolean,
   ) {
     const { params, side, state, stateOf, count, warn } = stepContext.context;
     this.emitter = buffer ? new RecordEmitter(stepContext, workspace, buffer) : new PairEmitter(stepContext, workspace);
@@ -135,15 +138,16 @@ class Mapper {
       return map(row, emit, context);
     };
     const mapper = this;
+    const passed = (columns: readonly Vector[]): Vector[] => passedColumns!.map((column) => columns[column]!);
+    const takeTally: RowTarget['takeTally'] = (page, columns, weights) => {
+      const count = (emitter as PairEmitter).copyWeighted(page, passed(columns), weights);
+      mapper.rowsRead += count;
+      return count > 0;
+    };
     const takeColumns: RowTarget['takeColumns'] = (page, columns, start, end) => {
       const count = passedLine
         ? emitter.copyLines(page, columns[0]!, start, end, passedLine.keyFields)
-        : (emitter as PairEmitter).copyColumns(
-            page,
-            passedColumns!.map((column) => columns[column]!),
-            start,
-            end,
-          );
+        : (emitter as PairEmitter).copyColumns(page, passed(columns), start, end);
       mapper.rowsRead += count;
       return count;
     };
@@ -158,6 +162,7 @@ class Mapper {
       mustPause: () => emitter.isFull || mapper.rejection !== undefined,
       recentTextsIn: (heap) => (emitter instanceof PairEmitter ? emitter.recentTextsIn(heap) : undefined),
       takeColumns: (passedColumns ?? passedLine) && takeColumns,
+      takeTally: this.mayWeigh ? passedColumns && takeTally : undefined,
     };
   }
 
@@ -335,6 +340,7 @@ export function mapStage(host: StageHost, listener: MapListener): Stage {
       stepContext,
       workspace,
       isMapOnly ? outputBufferOf(stepContext, listener.spec) : undefined,
+      !!listener.lendsVectors && !!workspace.combiner.totals,
     );
     for await (const input of inputs) {
       for await (const item of mapper.map(input)) {

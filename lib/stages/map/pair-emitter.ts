@@ -168,6 +168,17 @@ export class PairEmitter implements Emitter {
     return count;
   }
 
+  /** The same for a block's only pairs, each of which stands for as many as its weight. Gives how many that is, or 0. */
+  copyWeighted(page: Page, columns: readonly Vector[], weights: Int32Array): number {
+    const { vectors } = this;
+    if (vectors.count > 0 || weights.length > this.capacity || !this.copyColumns(page, columns, 0, weights.length))
+      return 0;
+    const count = weights.reduce((total, weight) => total + weight, 0);
+    vectors.weights = weights;
+    this.stepContext.context.record('mapOutputRecords', count - weights.length);
+    return count;
+  }
+
   copyLines(page: Page, lines: Vector, start: number, end: number, keyFields: number): number {
     const { heap, places, count: first } = this.vectors;
     const count = this.copyColumns(page, [lines, lines], start, end);
@@ -182,6 +193,7 @@ export class PairEmitter implements Emitter {
     this.stepContext.context.record('mapOutputRecords', vectors.count + overflowed + records.count);
     if (vectors.count > 0) yield vectors;
     vectors.count = 0;
+    vectors.weights = undefined;
     this.fullCount = vectors.places.fullCount;
     const dealt = { isPartitioned: this.draws.dealsRandomly };
     for (const [bytes, count] of this.overflow.take()) {

@@ -3,19 +3,20 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import type { PageHeader, SchemaElement } from 'hyparquet';
 import { aligned, SLACK } from '../../../bytes/heap.js';
-import { CELL, NULL_CELL, NUMBER_CELL, TEXT_CELL } from '../../../kernels/layouts.js';
-import { LENGTH_SIZE, PLAIN_TEXT } from '../../../kernels/parquet-layouts.js';
+import { CELL, NUMBER_CELL, TEXT_CELL } from '../../../kernels/layouts.js';
+import { INDEX_SIZE, LENGTH_SIZE, PLAIN_TEXT } from '../../../kernels/parquet-layouts.js';
 import { POWERS_OF_TEN } from '../../../types/short-number.js';
-import type { PageValues, Texts } from '../block.js';
+import type { PageIndexes, PageValues, PageVector, Region, Texts } from '../block.js';
 import { unpackInto } from './page-codecs.js';
-import type { PageMemory, Region } from './page-memory.js';
+import { addressIn, type PageMemory } from './page-memory.js';
 import { type Plain, plainOf } from './plain-forms.js';
 
 /** A column's pages are of about one size, so a little more than the first needs will mostly do for all. */
 const HEADROOM = 1.25;
 
 interface Dictionary {
-  /** A cell for each entry. Where the library has read them as `values`, a cell holds an index into those. */
+  count: number;
+  /** A cell for each entry, and a last one of zeros for null. They are of no use where the library has read `values`. */
   entries: Region;
   texts?: Texts | undefined;
   values?: ArrayLike<unknown>;
@@ -29,7 +30,7 @@ interface OpenPage extends Pick<Region, 'heap'> {
   rows: number;
   cells: number;
   tags: number;
-  /** Room for the dictionary's entries, or for printed times. */
+  /** Room for indexes and the dictionary's entries, or for printed times. */
   spare: number;
 }
 
@@ -50,14 +51,14 @@ export class FlatPages {
   readDictionary(header: PageHeader, stored: Uint8Array, byLibrary: () => ArrayLike<unknown>): void {
     const [size, count] = [header.uncompressed_page_size, header.dictionary_page_header!.num_values];
     const cellsAt = aligned(size) + SLACK;
-    const spareAt = cellsAt + Math.max(count * CELL, stored.length);
+    const spareAt = cellsAt + Math.max((count + 1) * CELL, stored.length);
     const { heap, start } = this.memory.claim(spareAt + this.printedSize(count));
-    const entries = { heap, start: start + cellsAt, size: count * CELL };
+    const entries = { heap, start: start + cellsAt, size: (count + 1) * CELL };
     if (this.plain) unpackInto({ heap, start, size }, stored, this.codec);
     const page = { heap, start, end: start + size, count, cells: entries.start, spare: start + spareAt };
     const read = this.plain && this.readPlain(page);
-    this.dictionary = read ? { entries, texts: read.texts } : { entries, values: byLibrary() };
-    if (!read) for (let index = 0; index < count; index++) heap.floats[entries.start / CELL + index] = index;
+    heap.floats[entries.start / CELL + count] = 0;
+    this.dictionary = read ? { count, entries, texts: read.texts } : { count, entries, values: byLibrary() };
   }
 
   /** Undefined for a page that the library has to read. A vector is valid until the next page is read. */
@@ -65,16 +66,19 @@ export class FlatPages {
     const isLookedUp = encoding.endsWith('_DICTIONARY');
     if (!isLookedUp && !(this.plain && encoding === 'PLAIN')) return undefined;
     const page = this.open(header, stored);
-    const read: Omit<Dictionary, 'entries'> | undefined = isLookedUp ? this.lookUp(page) : this.readPlain(page);
+    if (isLookedUp) return this.readIndexes(page);
+    const read = this.readPlain(page);
     if (!read) return undefined;
-    const { heap, cells, tags, rows, count } = page;
-    heap.kernels.spreadCells(cells, tags, rows, count);
-    const numbers = heap.floats.subarray(cells / CELL, cells / CELL + rows);
-    const tagged = heap.bytes.subarray(tags, tags + rows);
-    if (read.values) return { rows, values: valuesAt(numbers, tagged, read.values) };
+    page.heap.kernels.spreadCells(page.cells, page.tags, page.rows, page.count);
+    return { rows: page.rows, vector: this.vectorOf(page, read.texts) };
+  }
+
+  private vectorOf({ heap, cells, tags, rows }: OpenPage, texts: Texts | undefined, indexes?: PageIndexes): PageVector {
     const { kind, scale } = this.plain!;
+    const numbers = heap.floats.subarray(cells / CELL, cells / CELL + rows);
     const spans = heap.words.subarray(cells / 4, cells / 4 + 2 * rows);
-    return { rows, vector: { kind, scale, numbers, spans, tags: tagged, texts: read.texts, isLookedUp } };
+    const tagged = heap.bytes.subarray(tags, tags + rows);
+    return { kind, scale, numbers, spans, tags: tagged, texts, isLookedUp: !!indexes, indexes };
   }
 
   private open(header: PageHeader, stored: Uint8Array): OpenPage {
@@ -84,7 +88,8 @@ export class FlatPages {
     const cellsAt = aligned(size) + SLACK;
     const tagsAt = cellsAt + aligned(Math.max(rows * CELL, stored.length));
     const spareAt = tagsAt + aligned(rows);
-    const needed = spareAt + Math.max(this.dictionary?.entries.size ?? 0, this.printedSize(rows));
+    const lookingUp = aligned(rows * INDEX_SIZE) + (this.dictionary?.entries.size ?? 0);
+    const needed = spareAt + Math.max(lookingUp, this.printedSize(rows));
     if (!this.region || this.region.size < needed) this.region = this.memory.claim(Math.ceil(needed * HEADROOM));
     const { heap, start } = this.region;
     const [end, tags] = [start + size, start + tagsAt];
@@ -142,19 +147,30 @@ export class FlatPages {
     return { texts: { bytes, longest, isAscii: isPlain, isUtf8: isPlain || isUtf8(bytes) } };
   }
 
-  private lookUp({ heap, start, end, count, cells, spare }: OpenPage): Omit<Dictionary, 'entries'> {
-    const { entries = { heap, start: spare, size: 0 }, ...contents } = this.dictionary ?? { values: [] };
-    const isNear = entries.heap === heap;
-    if (!isNear) entries.heap.bytes.copy(heap.bytes, spare, entries.start, entries.start + entries.size);
-    if (!heap.kernels.lookUpCells(start, end, count, isNear ? entries.start : spare, entries.size / CELL, cells))
+  private readIndexes(page: OpenPage): PageValues {
+    const { heap, start, end, count, rows, cells, tags, spare } = page;
+    const { dictionary } = this;
+    const nullIndex = dictionary?.count ?? 0;
+    if (!heap.kernels.readIndexes(start, end, count, nullIndex, spare))
       throw new RangeError('a value is not in its dictionary');
-    return contents;
+    heap.kernels.spreadIndexes(spare, tags, rows, count, nullIndex);
+    if (!dictionary || dictionary.values)
+      return { rows, values: valuesAt(heap.words.subarray(spare / 4, spare / 4 + rows), dictionary?.values ?? []) };
+    const { entries, texts } = dictionary;
+    let isLookedUp = false;
+    const lookUp = (): void => {
+      if (isLookedUp) return;
+      isLookedUp = true;
+      heap.kernels.lookUpCells(spare, rows, addressIn(heap, entries, spare + aligned(rows * INDEX_SIZE)), cells);
+    };
+    const indexes = { heap, start: spare, entries, nullIndex, hasNulls: count < rows, lookUp };
+    return { rows, vector: this.vectorOf(page, texts, indexes) };
   }
 }
 
-function valuesAt(indexes: Float64Array, tags: Uint8Array, dictionary: ArrayLike<unknown>): unknown[] {
+function valuesAt(indexes: Int32Array, dictionary: ArrayLike<unknown>): unknown[] {
   const values = new Array<unknown>(indexes.length);
   for (let row = 0; row < values.length; row++)
-    values[row] = tags[row] === NULL_CELL ? null : dictionary[indexes[row]!];
+    values[row] = indexes[row]! < dictionary.length ? dictionary[indexes[row]!] : null;
   return values;
 }

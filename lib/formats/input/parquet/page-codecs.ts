@@ -4,8 +4,7 @@ import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import type { Compressors } from 'hyparquet';
 import { Heap, SLACK } from '../../../bytes/heap.js';
 import { discard } from '../../../bytes/pool.js';
-import type { ColumnChunk } from '../block.js';
-import type { Region } from './page-memory.js';
+import type { ColumnChunk, Region } from '../block.js';
 
 /** The packed bytes go after the region, which must have room for them there. */
 function unpackSnappy(packed: Uint8Array, { heap, start, size }: Region): void {

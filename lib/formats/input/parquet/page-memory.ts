@@ -2,14 +2,16 @@
 
 import { aligned, Heap, SLACK } from '../../../bytes/heap.js';
 import { MB } from '../../../bytes/size.js';
+import type { Region } from '../block.js';
 
 /** V8 counts a heap whole, touched or not, and a larger one would bring on a full collection. */
 const LEAST_HEAP = 4 * MB;
 
-export interface Region {
-  heap: Heap;
-  start: number;
-  size: number;
+/** Where a region's bytes are in this heap. If they lie in another, they are copied to `spare`. */
+export function addressIn(heap: Heap, region: Region, spare: number): number {
+  if (region.heap === heap) return region.start;
+  region.heap.bytes.copy(heap.bytes, spare, region.start, region.start + region.size);
+  return spare;
 }
 
 export class PageMemory {

@@ -32,7 +32,8 @@ export type Fill = (from: number, count: number) => void;
 export function valueIn({ values, vector, start }: ValueRun, row: number): unknown {
   const index = row - start;
   if (!vector) return values![index];
-  const { kind, scale, tags, spans, numbers, texts } = vector;
+  const { kind, scale, tags, spans, numbers, texts, indexes } = vector;
+  indexes?.lookUp();
   if (tags[index] === NULL_CELL) return null;
   if (texts?.isUtf8) return texts.bytes.toString(undefined, spans[2 * index], spans[2 * index + 1]);
   if (texts) return texts.bytes.subarray(spans[2 * index], spans[2 * index + 1]);

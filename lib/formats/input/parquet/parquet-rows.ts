@@ -7,7 +7,7 @@ import { NULL_CELL, OTHER_CELL } from '../../../kernels/layouts.js';
 import { BadValue, DataError, MisreadValue } from '../../../support/errors.js';
 import type { CellStyle } from '../../../types/cell-style.js';
 import { toJson } from '../../../types/json.js';
-import type { ColumnDescription, Rows, Stretch, ValueRun } from '../block.js';
+import type { ColumnDescription, Rows, RowTarget, Stretch, ValueRun } from '../block.js';
 import { InputFault } from '../byte-source.js';
 import type { ColumnVectors, RowWindow } from '../column-vectors.js';
 import { folderCell } from '../folder-columns.js';
@@ -22,6 +22,9 @@ export interface ParquetPlaces {
   text: number;
   textSize: number;
 }
+
+/** Undefined for a column that only the general reader can read. */
+type Fills = (Fill | undefined)[];
 
 class StretchWindow implements RowWindow {
   readonly page: Page;
@@ -49,12 +52,15 @@ class StretchWindow implements RowWindow {
     this.windowNumber++;
     return true;
   }
+
+  skipAll(): void {
+    this.first = this.stretch.end;
+  }
 }
 
 export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
   private readonly runs: ValueRun[];
-  /** Undefined for a column that only the general reader can read. */
-  private readonly fills: (Fill | undefined)[];
+  private fills: Fills | undefined = undefined;
   private readonly parsers: ReturnType<typeof textParser>[];
 
   constructor(
@@ -69,26 +75,20 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
     const { source, start, end } = stretch;
     this.runs = start === end ? [] : vectors.columns.map(([name]) => source.runAt(name, start));
     this.parsers = this.runs.map((run, column) => textParser(run, vectors.columns[column]![1], styles[column]!));
-    let free = places.text;
-    this.fills = this.runs.map((run, column) => {
-      const [{ text, decimals }, vector, page] = [vectors.readings[column]!, vectors.vectors[column]!, run.vector];
-      if (styles[column]!.nulls) return undefined;
-      if (!page?.texts)
-        return decimals === undefined
-          ? undefined
-          : numbersFill(heap, vector, run, vectors.columns[column]![1], decimals);
-      if (!page.texts.isUtf8 || !text) return undefined;
-      const [from, to] = spanOfTexts(page, start - run.start, end - run.start);
-      if (free + to - from > places.text + places.textSize) return undefined;
-      heap.bytes.set(page.texts.bytes.subarray(from, to), free);
-      this.page.isAscii &&= page.texts.isAscii;
-      free += to - from;
-      return textsFill(heap, vector, page, free - to);
-    });
   }
 
   get page(): Page {
     return this.text.page;
+  }
+
+  override mapPlainRows(target: RowTarget): unknown {
+    if (!this.fills) {
+      const { start, end } = this.stretch;
+      const isTaken = target.takeTally && this.takeTally(target.takeTally);
+      if (isTaken) this.text.skipAll();
+      this.fills = isTaken ? [] : this.fillsOf(this.runs, start, end);
+    }
+    return super.mapPlainRows(target);
   }
 
   next(): boolean {
@@ -142,6 +142,7 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
     const run = this.runs[column]!;
     const style = this.styles[column]!;
     const parse = this.parsers[column];
+    run.vector?.indexes?.lookUp();
     if (parse) return parse(this.row) ?? type.empty();
     if (run.values || run.vector) return readValue(type, valueIn(run, this.row), run.isText, style);
     if (style.folderValue !== undefined) return folderCell(type, style, true);
@@ -154,16 +155,54 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
   }
 
   protected prepareWindow(): void {
-    const { heap, places, first, windowLength } = this.text;
+    this.fillWindow(this.fills!, this.runs, this.text.first, this.text.windowLength);
+  }
+
+  /** Hands over the distinct rows, if they are few and all plain. A bad row has to be found in its place. */
+  private takeTally(take: NonNullable<RowTarget['takeTally']>): boolean {
+    const { source, start, end } = this.stretch;
+    const { heap, page, places } = this.text;
+    const tally = this.vectors.holdValues && source.tally(this.runs, start, end, places.windowSize);
+    if (!tally) return false;
+    const { runs, weights } = tally;
+    this.fillWindow(this.fillsOf(runs, 0, weights.length), runs, 0, weights.length);
+    return heap.kernels.nextFlaggedRow(0) >= weights.length && take(page, this.vectors.vectors, weights);
+  }
+
+  /** Brings the texts of these rows into the heap, in place of any that were there. */
+  private fillsOf(runs: readonly ValueRun[], start: number, end: number): Fills {
+    const { vectors, styles } = this;
+    const { heap, places } = this.text;
+    let free = places.text;
+    return runs.map((run, column) => {
+      const [{ text, decimals }, vector, page] = [vectors.readings[column]!, vectors.vectors[column]!, run.vector];
+      if (styles[column]!.nulls) return undefined;
+      page?.indexes?.lookUp();
+      if (!page?.texts)
+        return decimals === undefined
+          ? undefined
+          : numbersFill(heap, vector, run, vectors.columns[column]![1], decimals);
+      if (!page.texts.isUtf8 || !text) return undefined;
+      const [from, to] = spanOfTexts(page, start - run.start, end - run.start);
+      if (free + to - from > places.text + places.textSize) return undefined;
+      heap.bytes.set(page.texts.bytes.subarray(from, to), free);
+      this.page.isAscii &&= page.texts.isAscii;
+      free += to - from;
+      return textsFill(heap, vector, page, free - to);
+    });
+  }
+
+  private fillWindow(fills: Fills, runs: readonly ValueRun[], first: number, count: number): void {
+    const { heap, places } = this.text;
     const { vectors, readings } = this.vectors;
-    heap.kernels.openRows(windowLength, places.rowFlags);
-    for (let column = 0; column < this.fills.length; column++) {
-      const fill = this.fills[column];
+    heap.kernels.openRows(count, places.rowFlags);
+    for (let column = 0; column < fills.length; column++) {
+      const fill = fills[column];
       const { tags } = vectors[column]!;
-      if (fill) fill(first - this.runs[column]!.start, windowLength);
-      else heap.bytes.fill(OTHER_CELL, tags, tags + windowLength);
+      if (fill) fill(first - runs[column]!.start, count);
+      else heap.bytes.fill(OTHER_CELL, tags, tags + count);
       const nullTag = readings[column]!.emptyTag === NULL_CELL ? NULL_CELL : OTHER_CELL;
-      heap.kernels.flagOtherCells(tags, windowLength, nullTag, places.rowFlags);
+      heap.kernels.flagOtherCells(tags, count, nullTag, places.rowFlags);
     }
   }
 }

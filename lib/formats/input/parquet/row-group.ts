@@ -5,7 +5,7 @@ import type { SchemaTree } from 'hyparquet';
 import { assembleColumn } from 'hyparquet/src/assemble.js';
 import { getMaxDefinitionLevel, getSchemaPath, isFlatColumn } from 'hyparquet/src/schema.js';
 import { codeOf, fileFailure, messageOf, show } from '../../../support/errors.js';
-import type { ColumnSource, PageValues, RowGroup, ValueRun } from '../block.js';
+import type { ColumnSource, PageValues, RowGroup, Tally, ValueRun } from '../block.js';
 import { InputFault } from '../byte-source.js';
 import { reopen } from '../file-range.js';
 import { valueAt } from '../json/json-paths.js';
@@ -13,6 +13,7 @@ import { loadCodecs } from './page-codecs.js';
 import { PageMemory } from './page-memory.js';
 import { damaged, Pages } from './pages.js';
 import { select, typeOf } from './schema.js';
+import { Tallier } from './tally.js';
 
 /** Nested values are put together for this many rows at a time. */
 const ASSEMBLED_ROWS = 2048;
@@ -78,6 +79,7 @@ export class RowGroupReader implements ColumnSource {
   private readonly descriptor: number;
   private readonly pages: Pages[] = [];
   private readonly memory = new PageMemory();
+  private readonly tallier = new Tallier(this.memory);
   private readonly cursors = new Map<string, { run: ValueRun; next: NextValues }>();
 
   private constructor(private readonly group: RowGroup) {
@@ -108,6 +110,10 @@ export class RowGroupReader implements ColumnSource {
         ? fileFailure(`read ${this.group.path}`, error)
         : damaged(messageOf(error));
     }
+  }
+
+  tally(runs: readonly ValueRun[], start: number, end: number, most: number): Tally | undefined {
+    return this.tallier.tally(runs, start, end, most);
   }
 
   close(): void {

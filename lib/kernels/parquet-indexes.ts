@@ -1,0 +1,32 @@
+// Works on a page's indexes into its dictionary, once they have been checked. These may go up to three rows past the last.
+
+import { CELL } from './layouts';
+import { INDEX_SIZE } from './parquet-layouts';
+
+export function lookUpCells(indexes: usize, count: u32, entries: usize, cells: usize): void {
+  let cell = cells;
+  let at = indexes;
+  for (const fours = indexes + (count & ~3) * INDEX_SIZE; at < fours; at += 4 * INDEX_SIZE, cell += 4 * CELL) {
+    store<u64>(cell, load<u64>(entries + load<u32>(at) * CELL));
+    store<u64>(cell, load<u64>(entries + load<u32>(at, 4) * CELL), 8);
+    store<u64>(cell, load<u64>(entries + load<u32>(at, 8) * CELL), 16);
+    store<u64>(cell, load<u64>(entries + load<u32>(at, 12) * CELL), 24);
+  }
+  for (const end = indexes + count * INDEX_SIZE; at < end; at += INDEX_SIZE, cell += CELL)
+    store<u64>(cell, load<u64>(entries + load<u32>(at) * CELL));
+}
+
+/** Gives each row's code one more digit, which is its index. */
+export function extendCodes(codes: usize, count: u32, radix: u32, indexes: usize, extended: usize): void {
+  const radixes = i32x4.splat(radix);
+  for (let at: u32 = 0; at < count * INDEX_SIZE; at += 16)
+    v128.store(extended + at, i32x4.add(i32x4.mul(v128.load(codes + at), radixes), v128.load(indexes + at)));
+}
+
+/** Adds each row to the 32-bit count of its code. */
+export function countCodes(codes: usize, count: u32, counts: usize): void {
+  for (let at = codes, end = codes + count * INDEX_SIZE; at < end; at += INDEX_SIZE) {
+    const counted = counts + (load<u32>(at) << 2);
+    store<u32>(counted, load<u32>(counted) + 1);
+  }
+}

@@ -1,4 +1,2 @@
 #!/usr/bin/env node
-import { launch } from '../dist/cli.js';
-
-launch(process.argv.slice(2));
+require('../dist/cli.cjs').launch(process.argv.slice(2));

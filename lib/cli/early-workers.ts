@@ -36,7 +36,7 @@ function isLarge(path: string): boolean {
 }
 
 function start(): Worker {
-  return startWorker(ownFile('cli-worker.js'));
+  return startWorker(ownFile('cli-worker.cjs'));
 }
 
 function startMissingWorkers(): void {

@@ -1,17 +1,18 @@
 // The files that the build puts beside this code. They are missing where a program has bundled mrstream into itself.
 
 import { existsSync, readFileSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
 import { UsageError } from '../support/errors.js';
 
-type OwnFile = 'index.js' | 'worker.js' | 'cli-worker.js' | 'spark-task.js' | 'spark-driver.py';
+type OwnFile = 'index.mjs' | 'worker.cjs' | 'cli-worker.cjs' | 'spark-task.cjs' | 'spark-driver.py';
 
 export function hasOwnFiles(): boolean {
-  // In a CommonJS bundle, import.meta has no URL.
-  return import.meta.url !== undefined && existsSync(new URL('./spark-driver.py', import.meta.url));
+  // The build makes this `__dirname`, which a bundle that is an ES module does not declare.
+  return typeof import.meta.dirname === 'string' && existsSync(`${import.meta.dirname}/spark-driver.py`);
 }
 
 export function ownDirectory(): URL {
-  if (hasOwnFiles()) return new URL('./', import.meta.url);
+  if (hasOwnFiles()) return pathToFileURL(`${import.meta.dirname}/`);
   throw new UsageError("workers and job files need mrstream's own files; mark 'mrstream' as external in your bundler");
 }
 

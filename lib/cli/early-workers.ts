@@ -25,13 +25,14 @@ const waiting: Worker[] = [];
 let earlyThreads = 0;
 let takesTasks = false;
 
-/** A directory is judged by its first few files. */
-function isLarge(path: string): boolean {
+/** Its files, if it is large. A directory is judged by its first few. */
+function filesIfLarge(path: string): string[] {
   try {
     const names = statSync(path).isDirectory() ? readdirSync(path).slice(0, FILES_SEEN) : [''];
-    return names.reduce((size, name) => size + statSync(join(path, name)).size, 0) >= LARGE_INPUT;
+    const files = names.map((name) => join(path, name));
+    return files.reduce((size, file) => size + statSync(file).size, 0) >= LARGE_INPUT ? files : [];
   } catch {
-    return false;
+    return [];
   }
 }
 
@@ -39,7 +40,7 @@ function start(): Worker {
   return startWorker(ownFile('cli-worker.cjs'));
 }
 
-function startMissingWorkers(): void {
+export function startMissingWorkers(): void {
   while (waiting.length < earlyThreads - Number(takesTasks)) {
     const worker = start();
     // One that fails before it is needed is replaced by one whose failure the run hears of.
@@ -54,8 +55,10 @@ export function startEarlyWorkers(args: readonly string[]): void {
   // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
   takesTasks =
     usableCores() <= MOST_EARLY && (TABLE_COMMAND.test(args[0]!) || args.some((each) => STREAMING.test(each)));
-  if ([...args, STANDARD_INPUT].some(isLarge)) earlyThreads = count;
-  startMissingWorkers();
+  const large = [...args, STANDARD_INPUT].flatMap(filesIfLarge);
+  if (large.length > 0) earlyThreads = count;
+  // Only the footers can show whether a group over Parquet is worth a worker.
+  if (args[0] !== 'group' || !large.some((file) => file.endsWith('.parquet'))) startMissingWorkers();
 }
 
 /** For a user's code that may never return, which in this thread would leave Ctrl-C unheard. */

@@ -26,6 +26,7 @@ import type { TableOptions } from '../../table/runtime/formats.js';
 import { table } from '../../table/runtime/formats.js';
 import { t } from '../../types/t.js';
 import { commandThreads } from '../early-workers.js';
+import { indexedSize } from './slight-work.js';
 
 /** A row cannot be made of more fields of JSON than this. */
 const MOST_FIELDS = 10_000;
@@ -45,7 +46,7 @@ export class TableFiles {
   readonly layouts: Layout[] = [];
   private readonly recordings = new Map<InputFile, Recording>();
   /** What each file's head showed, or why it could not be read. */
-  private readonly heads = new Map<InputFile, { layout: Layout } | { failure: unknown }>();
+  private readonly heads = new Map<InputFile, { layout: Layout; indexedSize: number } | { failure: unknown }>();
   private readonly inputs: RunInputs;
   private readonly options: TableOptions;
   private label = 'the input';
@@ -94,6 +95,12 @@ export class TableFiles {
   /** Whether a pass over them would not have to wait for a pipe. */
   get areAtHand(): boolean {
     return [...this.recordings].every(([{ stats }, { hasEnded }]) => stats || hasEnded);
+  }
+
+  /** As `indexedSize`, for all the files. */
+  get indexedSize(): number {
+    const heads = this.inputs.files.map((file) => this.heads.get(file)!);
+    return heads.reduce((total, head) => total + ('indexedSize' in head ? head.indexedSize : Infinity), 0);
   }
 
   /** What the heads have shown. */
@@ -191,13 +198,9 @@ export class TableFiles {
     const text = new TextInput(this.recordings.get(file)?.open(false) ?? source, name, this.isLive && !file.stats);
     const format = table(Object.fromEntries(this.options.headerHas!.map((column) => [column, t.text])));
     try {
-      const { layout } = await text.open(
-        format,
-        readOptions(format.options, split),
-        split.inputFormat,
-        seekableOf(file),
-      );
-      this.heads.set(file, { layout });
+      const head = await text.open(format, readOptions(format.options, split), split.inputFormat, seekableOf(file));
+      const { layout } = head;
+      this.heads.set(file, { layout, indexedSize: indexedSize(head, this.options.headerHas!) });
       if (layout.table?.names.length === 0) return;
       if (this.layouts.push(layout) === 1) this.label = name;
     } catch (failure) {

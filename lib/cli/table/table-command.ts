@@ -17,13 +17,14 @@ import { keyWarnings } from '../../table/key-warnings.js';
 import type { TableInput, TableOutput, TableQuery } from '../../table/plan.js';
 import { surelyEnds } from '../../table/syntax.js';
 import { printJob } from '../../table/table-job.js';
-import { leaveTasksToWorkers } from '../early-workers.js';
+import { leaveTasksToWorkers, startMissingWorkers } from '../early-workers.js';
 import { execute } from '../execute.js';
 import type { Invocation } from '../parse.js';
 import { settingsOf } from '../run-options.js';
 import { stdoutWriter } from '../stdout.js';
 import { TableFiles } from './inputs.js';
 import { namesSought, parseQuery } from './query.js';
+import { isSlight } from './slight-work.js';
 
 /** Rows that stay as they were typed can share an output only if they are laid out alike. */
 function areAlike(layouts: readonly Layout[]): boolean {
@@ -144,8 +145,12 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   const output = planOutput(query, sides[0]!.layouts, settings);
   const heads = sides.map((files) => files.describe());
   // A mistake is refused before any pass over the input.
-  compilePlan({ ...query, output, inputs: heads });
-  const job = compilePlan({ ...query, output, inputs: await planInputs(query, sides, heads, output) });
+  const draft = compilePlan({ ...query, output, inputs: heads });
+  const needsNoWorker = isSlight(query, draft, settings, sides[0]!.indexedSize);
+  if (!needsNoWorker) startMissingWorkers();
+  const planned = await planInputs(query, sides, heads, output);
+  const isSettled = planned.every((input, side) => input === heads[side]);
+  const job = isSettled ? draft : compilePlan({ ...query, output, inputs: planned });
   if (flags['print-job']) {
     await stdoutWriter(scope)(Buffer.from(await printJob(job, usageOf(query, settings))));
     return;
@@ -159,7 +164,8 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   };
   const loaded = await loadOwnJob({ table: job });
   const options: RunOptions = output.rows === 'as typed' ? { outputFormat: 'text' } : {};
-  if (flags.spark === undefined) return execute({ loaded, inputs, options }, flags, scope);
+  if (flags.spark === undefined)
+    return execute({ loaded, inputs, options: needsNoWorker ? { ...options, workers: 0 } : options }, flags, scope);
   const byInput = readings.toReversed().map(({ files }) => files.map(({ path }) => path));
   await (await import('../spark-command.js')).sparkCommand(
     { loaded, paths: byInput, sidePaths: {} },

@@ -72,6 +72,7 @@ export interface Layout {
 export interface ColumnChunk {
   path: string[];
   codec: string;
+  hasDictionary: boolean;
   start: number;
   end: number;
 }

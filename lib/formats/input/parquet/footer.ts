@@ -55,7 +55,8 @@ function chunksOf({ columns }: FileMetaData['row_groups'][number]): ColumnChunk[
     if (file_path) throw new DataError('the Parquet file only lists other files; name those as inputs');
     const { path_in_schema: path, codec, dictionary_page_offset, data_page_offset, total_compressed_size } = chunk!;
     const start = Number(dictionary_page_offset || data_page_offset);
-    return { path, codec: codec ?? 'of this file', start, end: start + Number(total_compressed_size) };
+    const hasDictionary = !!chunk!.encodings?.some((encoding) => encoding?.endsWith('_DICTIONARY'));
+    return { path, codec: codec ?? 'of this file', hasDictionary, start, end: start + Number(total_compressed_size) };
   });
 }
 

@@ -67,6 +67,11 @@ export function leaveTasksToWorkers(): void {
   startMissingWorkers();
 }
 
+/** For a run that will start none. */
+export function forgoWorkers(): void {
+  if (earlyThreads > 0) tuneV8();
+}
+
 /** For a run's request. */
 export function commandThreads(): { newWorker(): Worker; takesTasks: boolean } {
   return { newWorker: () => (waiting.shift() ?? start()).once('message', tuneV8), takesTasks };

@@ -23,10 +23,18 @@ export function extendCodes(codes: usize, count: u32, radix: u32, indexes: usize
     v128.store(extended + at, i32x4.add(i32x4.mul(v128.load(codes + at), radixes), v128.load(indexes + at)));
 }
 
+function addOne(counts: usize, code: u32): void {
+  store<u32>(counts + (code << 2), load<u32>(counts + (code << 2)) + 1);
+}
+
 /** Adds each row to the 32-bit count of its code. */
 export function countCodes(codes: usize, count: u32, counts: usize): void {
-  for (let at = codes, end = codes + count * INDEX_SIZE; at < end; at += INDEX_SIZE) {
-    const counted = counts + (load<u32>(at) << 2);
-    store<u32>(counted, load<u32>(counted) + 1);
+  let at = codes;
+  for (const fours = codes + (count & ~3) * INDEX_SIZE; at < fours; at += 4 * INDEX_SIZE) {
+    inline.always(addOne(counts, load<u32>(at)));
+    inline.always(addOne(counts, load<u32>(at, 4)));
+    inline.always(addOne(counts, load<u32>(at, 8)));
+    inline.always(addOne(counts, load<u32>(at, 12)));
   }
+  for (const end = codes + count * INDEX_SIZE; at < end; at += INDEX_SIZE) addOne(counts, load<u32>(at));
 }

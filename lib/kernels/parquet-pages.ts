@@ -136,6 +136,12 @@ function liftsOfFour(bits: v128, width: u32): v128 {
   return i32x4.trunc_sat_f32x4_u(i32x4.shl(i32x4.add(shifts, i32x4.splat(127)), 23));
 }
 
+// For the first and the last four of eight indexes. If these were locals, V8 would work them out again within the loop.
+let earlyBytes = i32x4.splat(0);
+let lateBytes = i32x4.splat(0);
+let earlyLifts = i32x4.splat(0);
+let lateLifts = i32x4.splat(0);
+
 /** Writes a page's indexes into its dictionary. Returns false if one is missing or not below `size`. */
 export function readIndexes(start: u32, end: u32, count: u32, size: u32, indexes: u32): bool {
   const width = u32(load<u8>(start));
@@ -143,10 +149,10 @@ export function readIndexes(start: u32, end: u32, count: u32, size: u32, indexes
   const mask = (u64(1) << width) - 1;
   const early = bitsOfFour(0, width);
   const late = bitsOfFour((4 * width) & 7, width);
-  const earlyBytes = bytesOfFour(early);
-  const lateBytes = bytesOfFour(late);
-  const earlyLifts = liftsOfFour(early, width);
-  const lateLifts = liftsOfFour(late, width);
+  earlyBytes = bytesOfFour(early);
+  lateBytes = bytesOfFour(late);
+  earlyLifts = liftsOfFour(early, width);
+  lateLifts = liftsOfFour(late, width);
   let greatest = i32x4.splat(0);
   runEnd = start + 1;
   isPacked = false;

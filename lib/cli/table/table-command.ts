@@ -17,7 +17,7 @@ import { keyWarnings } from '../../table/key-warnings.js';
 import type { TableInput, TableOutput, TableQuery } from '../../table/plan.js';
 import { surelyEnds } from '../../table/syntax.js';
 import { printJob } from '../../table/table-job.js';
-import { leaveTasksToWorkers, startMissingWorkers } from '../early-workers.js';
+import { forgoWorkers, leaveTasksToWorkers, startMissingWorkers } from '../early-workers.js';
 import { execute } from '../execute.js';
 import type { Invocation } from '../parse.js';
 import { settingsOf } from '../run-options.js';
@@ -147,7 +147,8 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   // A mistake is refused before any pass over the input.
   const draft = compilePlan({ ...query, output, inputs: heads });
   const needsNoWorker = isSlight(query, draft, settings, sides[0]!.indexedSize);
-  if (!needsNoWorker) startMissingWorkers();
+  if (needsNoWorker) forgoWorkers();
+  else startMissingWorkers();
   const planned = await planInputs(query, sides, heads, output);
   const isSettled = planned.every((input, side) => input === heads[side]);
   const job = isSettled ? draft : compilePlan({ ...query, output, inputs: planned });

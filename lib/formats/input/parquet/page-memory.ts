@@ -5,7 +5,7 @@ import { MB } from '../../../bytes/size.js';
 import type { Region } from '../block.js';
 
 /** V8 counts a heap whole, touched or not, and a larger one would bring on a full collection. */
-const LEAST_HEAP = 4 * MB;
+const LEAST_HEAP = 8 * MB;
 
 /** Where a region's bytes are in this heap. If they lie in another, they are copied to `spare`. */
 export function addressIn(heap: Heap, region: Region, spare: number): number {

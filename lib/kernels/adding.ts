@@ -77,6 +77,14 @@ export function weighChunk(weights: usize, count: u32): f64 {
   return f64(greatest);
 }
 
+/** How many more pairs a chunk stands for than it has, but for those that are left out. */
+export function pairsSaved(weights: usize, count: u32): u32 {
+  let saved: u32 = 0;
+  for (let pair: u32 = 0; pair < count; pair++)
+    if (!load<u8>(leftOut + pair)) saved += load<u32>(weights + (pair << 2)) - 1;
+  return saved;
+}
+
 /** Adds a chunk that has been measured, and whose slots have been found. */
 export function addChunk(count: u32): void {
   addTotals(plan, width, idle, found, count, amounts);

@@ -1,7 +1,7 @@
 // AssemblyScript, compiled to WebAssembly by scripts/build.mjs. The build also declares these for TypeScript.
 // An address is a position in the instance's own memory.
 
-export { addChunk, addedBound, addUsualChunks, measureChunk, openAdding, weighChunk } from './adding';
+export { addChunk, addedBound, addUsualChunks, measureChunk, openAdding, pairsSaved, weighChunk } from './adding';
 export { heldSize, holdRecords, listContenders, openBest, sweepHeld, takeHeld } from './best';
 export { copy, copyText, cutAtNth, find, findAll, findWords } from './bytes';
 export { checksum } from './checksum';
@@ -11,7 +11,7 @@ export { jsonFailure, scanJson } from './json';
 export { loadCursor, markGroups, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
 export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';
 export { decodePairs, encodeKeys, encodePairs, keepPairs } from './pairs';
-export { countCodes, extendCodes, lookUpCells } from './parquet-indexes';
+export { countCodes, extendCodes, listCodes, lookUpCells, takeDigits } from './parquet-indexes';
 export { findTexts, readIndexes, readLevels, readNumbers, spreadCells, spreadIndexes } from './parquet-pages';
 export { unpackSnappy } from './parquet-snappy';
 export { copyStagedCells, listStagedRows, skipKnownCells, skipStagedCells, stagedEnd } from './parquet-staged';

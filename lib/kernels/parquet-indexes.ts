@@ -1,6 +1,6 @@
 // Works on a page's indexes into its dictionary, once they have been checked. These may go up to three rows past the last.
 
-import { CELL } from './layouts';
+import { CELL, NULL_CELL } from './layouts';
 import { INDEX_SIZE } from './parquet-layouts';
 
 export function lookUpCells(indexes: usize, count: u32, entries: usize, cells: usize): void {
@@ -37,4 +37,36 @@ export function countCodes(codes: usize, count: u32, counts: usize): void {
     inline.always(addOne(counts, load<u32>(at, 12)));
   }
   for (const end = codes + count * INDEX_SIZE; at < end; at += INDEX_SIZE) addOne(counts, load<u32>(at));
+}
+
+/** Lists the codes that have been counted, and moves their counts together. Returns how many there are. */
+export function listCodes(counts: usize, possible: u32, codes: usize): u32 {
+  let listed: u32 = 0;
+  for (let code: u32 = 0; code < possible; code++) {
+    const count = load<u32>(counts + (code << 2));
+    store<u32>(counts + (listed << 2), count);
+    store<u32>(codes + listed * INDEX_SIZE, code);
+    listed += u32(count > 0);
+  }
+  return listed;
+}
+
+/** Takes the last digit off each code, and writes the cell and the tag of that index. */
+export function takeDigits(
+  codes: usize,
+  count: u32,
+  radix: u32,
+  entries: usize,
+  nullIndex: u32,
+  tag: i32,
+  cells: usize,
+  tags: usize,
+): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const code = load<u32>(codes + row * INDEX_SIZE);
+    const index = code % radix;
+    store<u32>(codes + row * INDEX_SIZE, code / radix);
+    store<u64>(cells + row * CELL, load<u64>(entries + index * CELL));
+    store<u8>(tags + row, index === nullIndex ? NULL_CELL : tag);
+  }
 }

@@ -143,6 +143,8 @@ export interface ValueRun extends Omit<PageValues, 'rows'> {
 export interface Tally {
   runs: ValueRun[];
   weights: Int32Array;
+  /** The total of the weights. */
+  rows: number;
 }
 
 export interface ColumnSource {
@@ -204,7 +206,7 @@ export interface RowTarget {
   /** Where `map` only passes columns on: takes rows straight from their vectors, and gives how many it took. */
   readonly takeColumns: ((page: Page, columns: readonly Vector[], start: number, end: number) => number) | undefined;
   /** Where those are only added up: takes a block's distinct rows in place of all its rows, and says whether it did. */
-  readonly takeTally: ((page: Page, columns: readonly Vector[], weights: Int32Array) => boolean) | undefined;
+  readonly takeTally: ((page: Page, columns: readonly Vector[], tally: Tally) => boolean) | undefined;
 }
 
 /** A cursor over a block's rows. */

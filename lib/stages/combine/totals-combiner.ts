@@ -113,17 +113,14 @@ export class TotalsCombiner implements Combiner {
   }
 
   private *addWeighted(pairs: PairVectors, weights: Int32Array): Generator<Batch> {
-    const { bytes, words } = this.heap;
+    const { bytes, words, kernels } = this.heap;
     for (let first = 0; first < pairs.count; yield* this.attend()) {
       const end = this.openChunk(pairs, first);
       words.set(weights.subarray(first, end), this.places.weights >> 2);
-      this.addChunk(pairs.valueFields, first, end - first, true);
-      let saved = 0;
-      for (let pair = first; pair < end; pair++) {
+      const isSomeLeftOut = this.addChunk(pairs.valueFields, first, end - first, true);
+      this.countCombined(kernels.pairsSaved(this.places.weights, end - first), 0);
+      for (let pair = first; isSomeLeftOut && pair < end; pair++)
         if (bytes[this.places.table.leftOut + pair - first]) yield* this.spellOut(pairs, pair, weights[pair]!);
-        else saved += weights[pair]! - 1;
-      }
-      this.countCombined(saved, 0);
       first = end;
     }
   }

@@ -139,10 +139,10 @@ class Mapper {
     };
     const mapper = this;
     const passed = (columns: readonly Vector[]): Vector[] => passedColumns!.map((column) => columns[column]!);
-    const takeTally: RowTarget['takeTally'] = (page, columns, weights) => {
-      const count = (emitter as PairEmitter).copyWeighted(page, passed(columns), weights);
-      mapper.rowsRead += count;
-      return count > 0;
+    const takeTally: RowTarget['takeTally'] = (page, columns, tally) => {
+      const isTaken = (emitter as PairEmitter).copyTally(page, passed(columns), tally);
+      if (isTaken) mapper.rowsRead += tally.rows;
+      return isTaken;
     };
     const takeColumns: RowTarget['takeColumns'] = (page, columns, start, end) => {
       const count = passedLine

@@ -7,7 +7,7 @@ import type { Page } from '../../bytes/page.js';
 import { recycle } from '../../bytes/pool.js';
 import { Slice } from '../../bytes/slice.js';
 import { SHORT_STRING, Writer } from '../../bytes/writer.js';
-import type { Block } from '../../formats/input/block.js';
+import type { Block, Tally } from '../../formats/input/block.js';
 import type { OpenBlock } from '../../formats/input/block-reader.js';
 import { RECENT_TEXTS, RecentTexts } from '../../formats/input/recent-texts.js';
 import { lateEmit } from '../../job/emit-rules.js';
@@ -168,15 +168,14 @@ export class PairEmitter implements Emitter {
     return count;
   }
 
-  /** The same for a block's only pairs, each of which stands for as many as its weight. Gives how many that is, or 0. */
-  copyWeighted(page: Page, columns: readonly Vector[], weights: Int32Array): number {
+  /** The same for a block's only pairs, each of which stands for as many as its weight. Says whether it took them. */
+  copyTally(page: Page, columns: readonly Vector[], { weights, rows }: Tally): boolean {
     const { vectors } = this;
     if (vectors.count > 0 || weights.length > this.capacity || !this.copyColumns(page, columns, 0, weights.length))
-      return 0;
-    const count = weights.reduce((total, weight) => total + weight, 0);
+      return false;
     vectors.weights = weights;
-    this.stepContext.context.record('mapOutputRecords', count - weights.length);
-    return count;
+    this.stepContext.context.record('mapOutputRecords', rows - weights.length);
+    return true;
   }
 
   copyLines(page: Page, lines: Vector, start: number, end: number, keyFields: number): number {

@@ -97,24 +97,29 @@ function describe(root: SchemaTree, name: string, options: ReadOptions): Describ
   };
 }
 
-/** A table command reads a footer to make its job, and again to run it. Parsing takes far longer than comparing. */
-let lastParsed: WeakRef<{ footer: Buffer; metadata: FileMetaData }> | undefined;
+interface Footer {
+  bytes: Buffer;
+  metadata: FileMetaData;
+  chunks: ColumnChunk[][];
+}
 
-function parsed(footer: Buffer): FileMetaData {
+/** A table command reads a footer to make its job, and again to run it. Parsing takes far longer than comparing. */
+let lastParsed: WeakRef<Footer> | undefined;
+
+function parsed(bytes: Buffer): Footer {
   const last = lastParsed?.deref();
-  if (last?.footer.equals(footer)) return last.metadata;
-  const metadata = parquetMetadata(footer.buffer as ArrayBuffer, { geoparquet: false });
-  lastParsed = new WeakRef({ footer, metadata });
-  return metadata;
+  if (last?.bytes.equals(bytes)) return last;
+  const metadata = parquetMetadata(bytes.buffer as ArrayBuffer, { geoparquet: false });
+  const footer = { bytes, metadata, chunks: metadata.row_groups.map(chunksOf) };
+  lastParsed = new WeakRef(footer);
+  return footer;
 }
 
 function readMetadata(file: SeekableFile): { metadata: FileMetaData; root: SchemaTree; chunks: ColumnChunk[][] } {
   return withDescriptor(reopen(file), (descriptor) => {
     try {
-      const footer = footerOf(descriptor, file.end);
-      const metadata = parsed(footer);
-      const chunks = metadata.row_groups.map(chunksOf);
-      checkExtent(descriptor, chunks.flat(), file.end - footer.length);
+      const { bytes, metadata, chunks } = parsed(footerOf(descriptor, file.end));
+      checkExtent(descriptor, chunks.flat(), file.end - bytes.length);
       if (!metadata.row_groups.every(({ num_rows }) => num_rows >= 0)) throw damaged('a row group has no size');
       return { metadata, root: parquetSchema(metadata), chunks };
     } catch (error) {

@@ -166,7 +166,7 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
     if (!tally) return false;
     const { runs, weights } = tally;
     this.fillWindow(this.fillsOf(runs, 0, weights.length), runs, 0, weights.length);
-    return heap.kernels.nextFlaggedRow(0) >= weights.length && take(page, this.vectors.vectors, weights);
+    return heap.kernels.nextFlaggedRow(0) >= weights.length && take(page, this.vectors.vectors, tally);
   }
 
   /** Brings the texts of these rows into the heap, in place of any that were there. */

@@ -159,8 +159,10 @@ export class RowGroupReader implements ColumnSource {
   }
 
   private pagesOf(path: SchemaTree[]): Pages {
-    const name = JSON.stringify(path.at(-1)!.path);
-    const chunk = this.group.chunks.find((each) => JSON.stringify(each.path) === name);
+    const names = path.at(-1)!.path;
+    const chunk = this.group.chunks.find(
+      (each) => each.path.length === names.length && each.path.every((name, depth) => name === names[depth]),
+    );
     if (!chunk) throw damaged('a column is missing');
     this.pages.push(new Pages(this.descriptor, chunk, path, this.memory));
     return this.pages.at(-1)!;

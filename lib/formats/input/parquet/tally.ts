@@ -1,8 +1,8 @@
 // Columns with small dictionaries can make only a few different rows. Counting those by their indexes is far less work
 // than looking up every cell. A row's code is a number whose digits are its indexes.
 
-import { aligned, SLACK } from '../../../bytes/heap.js';
-import { CELL, NULL_CELL, NUMBER_CELL, TEXT_CELL } from '../../../kernels/layouts.js';
+import { aligned, type Heap, SLACK } from '../../../bytes/heap.js';
+import { CELL, NUMBER_CELL, TEXT_CELL } from '../../../kernels/layouts.js';
 import { INDEX_SIZE } from '../../../kernels/parquet-layouts.js';
 import type { PageIndexes, Region, Tally, ValueRun } from '../block.js';
 import { addressIn, type PageMemory } from './page-memory.js';
@@ -10,26 +10,49 @@ import { addressIn, type PageMemory } from './page-memory.js';
 /** There must be so many rows for each code that they could have. */
 const ROWS_PER_CODE = 8;
 
+/** Each part has room for an index for every row, and so for a few cells for every code. */
+interface Places {
+  heap: Heap;
+  codes: number;
+  counts: number;
+  /** For what lies in another heap. */
+  spare: number;
+}
+
 function radixOf({ nullIndex, hasNulls }: PageIndexes): number {
   return nullIndex + Number(hasNulls);
 }
 
-/** The column's values for these codes, whose last digit is the column's. That digit is taken off them. */
-function takeColumn({ vector, isText }: ValueRun, codes: number[]): ValueRun {
-  const { kind, scale, texts, indexes } = vector!;
-  const { entries, nullIndex } = indexes!;
-  const [{ words }, first, radix] = [entries.heap, entries.start / 4, radixOf(indexes!)];
-  const [spans, tags] = [new Int32Array(2 * codes.length), new Uint8Array(codes.length)];
-  for (let row = 0; row < codes.length; row++) {
-    const index = codes[row]! % radix;
-    codes[row] = (codes[row]! - index) / radix;
-    spans[2 * row] = words[first + (index * CELL) / 4]!;
-    spans[2 * row + 1] = words[first + (index * CELL) / 4 + 1]!;
-    tags[row] = index === nullIndex ? NULL_CELL : texts ? TEXT_CELL : NUMBER_CELL;
+function countRows(
+  { heap, codes, counts, spare }: Places,
+  runs: readonly ValueRun[],
+  first: number,
+  rows: number,
+): void {
+  let latest: number | undefined;
+  for (const { vector, start } of runs) {
+    const indexes = vector!.indexes!;
+    const region = { heap: indexes.heap, start: indexes.start + (first - start) * INDEX_SIZE, size: rows * INDEX_SIZE };
+    const at = addressIn(heap, region, latest === undefined ? codes : spare);
+    if (latest !== undefined) heap.kernels.extendCodes(latest, rows, radixOf(indexes), at, codes);
+    latest = latest === undefined ? at : codes;
   }
-  const numbers = new Float64Array(spans.buffer);
+  heap.kernels.countCodes(latest!, rows, counts);
+}
+
+/** The column's values for the listed codes, whose last digit is the column's. That digit is taken off them. */
+function takeColumn({ heap, codes, spare }: Places, { vector, isText }: ValueRun, count: number): ValueRun {
+  const { kind, scale, texts, indexes } = vector!;
+  const cellsAt = aligned(codes + count * INDEX_SIZE);
+  const tagsAt = cellsAt + count * CELL;
+  const entries = addressIn(heap, indexes!.entries, spare);
+  const tag = texts ? TEXT_CELL : NUMBER_CELL;
+  heap.kernels.takeDigits(codes, count, radixOf(indexes!), entries, indexes!.nullIndex, tag, cellsAt, tagsAt);
+  const copy = heap.bytes.buffer.slice(cellsAt, tagsAt + count);
+  const [numbers, spans] = [new Float64Array(copy, 0, count), new Int32Array(copy, 0, 2 * count)];
+  const tags = new Uint8Array(copy, count * CELL);
   const taken = { kind, scale, numbers, spans, tags, texts, isLookedUp: true, indexes: undefined };
-  return { values: undefined, vector: taken, start: 0, end: codes.length, isText };
+  return { values: undefined, vector: taken, start: 0, end: count, isText };
 }
 
 export class Tallier {
@@ -40,34 +63,24 @@ export class Tallier {
   /** As `ColumnSource.tally`. */
   tally(runs: readonly ValueRun[], start: number, end: number, most: number): Tally | undefined {
     if (runs.length === 0 || !runs.every(({ vector }) => vector?.indexes)) return undefined;
+    const rows = end - start;
     const possible = runs.reduce((product, { vector }) => product * radixOf(vector!.indexes!), 1);
-    if (possible > Math.min(most, (end - start) / ROWS_PER_CODE)) return undefined;
-    const counts = this.count(runs, start, end - start, possible);
-    const codes: number[] = [];
-    for (let code = 0; code < possible; code++) if (counts[code]! > 0) counts[codes.push(code) - 1] = counts[code]!;
-    const taken = runs.toReversed().map((run) => takeColumn(run, codes));
-    return { runs: taken.reverse(), weights: counts.slice(0, codes.length) };
+    if (possible > Math.min(most, rows / ROWS_PER_CODE)) return undefined;
+    const places = this.placesFor(rows);
+    const { words, kernels } = places.heap;
+    const counts = words.subarray(places.counts / 4, places.counts / 4 + possible).fill(0);
+    countRows(places, runs, start, rows);
+    const count = kernels.listCodes(places.counts, possible, places.codes);
+    const taken = runs.toReversed().map((run) => takeColumn(places, run, count));
+    return { runs: taken.reverse(), weights: counts.slice(0, count), rows };
   }
 
-  /** How many of the rows have each code. */
-  private count(runs: readonly ValueRun[], first: number, rows: number, possible: number): Int32Array {
-    const size = rows * INDEX_SIZE;
-    const part = aligned(size) + SLACK;
+  private placesFor(rows: number): Places {
+    const part = aligned(rows * INDEX_SIZE) + SLACK;
     // Room is never given back, so it at least doubles.
     if (!this.room || this.room.size < 3 * part)
       this.room = this.memory.claim(Math.max(3 * part, 2 * (this.room?.size ?? 0)));
-    const { heap, start: extended } = this.room;
-    const [spare, counts] = [extended + part, extended + 2 * part];
-    let codes: number | undefined;
-    for (const { vector, start } of runs) {
-      const indexes = vector!.indexes!;
-      const region = { heap: indexes.heap, start: indexes.start + (first - start) * INDEX_SIZE, size };
-      const at = addressIn(heap, region, codes === undefined ? extended : spare);
-      if (codes !== undefined) heap.kernels.extendCodes(codes, rows, radixOf(indexes), at, extended);
-      codes = codes === undefined ? at : extended;
-    }
-    const counted = heap.words.subarray(counts / 4, counts / 4 + possible).fill(0);
-    heap.kernels.countCodes(codes!, rows, counts);
-    return counted;
+    const { heap, start } = this.room;
+    return { heap, codes: start, counts: start + part, spare: start + 2 * part };
   }
 }

@@ -1,7 +1,7 @@
 // Directs a run: the map phase, and then for each step its merge passes and its reduce phase.
 
 import { recycle } from '../bytes/pool.js';
-import type { Block, Layout } from '../formats/input/block.js';
+import { type Block, type Layout, lengthOf } from '../formats/input/block.js';
 import { checkObservations, timedColumnsOf } from '../formats/input/observations.js';
 import type { Output } from '../formats/output/output-buffer.js';
 import { atMost, recordsIn } from '../formats/output/output-buffer.js';
@@ -160,7 +160,7 @@ export class Coordinator {
         await yieldToEventLoop();
         continue;
       }
-      const end = block.offset + (block.rowGroup?.rows ?? (block.bytes ?? block.objects ?? []).length);
+      const end = block.offset + lengthOf(block);
       const threshold = state.samplers[0]?.threshold(block.fileNumber, block.offset, end) ?? 0;
       const isLarge = (block.bytes?.length ?? 0) > this.plan.budget.largeRecord;
       let isDone = false;

@@ -1,7 +1,7 @@
 // Finds out whether an input of unknown size is worth starting workers for.
 
 import { KB } from '../bytes/size.js';
-import type { Block } from '../formats/input/block.js';
+import { type Block, lengthOf } from '../formats/input/block.js';
 import { orLate } from '../support/gate.js';
 
 /** What a block counts as at least, and what an object counts as. */
@@ -16,8 +16,8 @@ export interface Preview {
   blocks: AsyncIterable<Block>;
 }
 
-function sizeOfBlock({ bytes, objects = [], range, rowGroup }: Block): number {
-  return bytes?.length ?? range?.blockSize ?? OBJECT_SIZE * (rowGroup?.rows ?? objects.length);
+function sizeOfBlock(block: Block): number {
+  return block.bytes?.length ?? block.range?.blockSize ?? OBJECT_SIZE * lengthOf(block);
 }
 
 /** The blocks up to `size`. Once those have been read, `rest` gives any others. */

@@ -41,6 +41,8 @@ import { blockSizeFor, RunThreads, smallInputSize } from './workers/run-threads.
 
 /** A compressed file with more than this share of the input is unpacked here, so that every worker can map some of it. */
 const LARGEST_WHOLE_SHARE = 0.6;
+/** With one thread, a block of Parquet may be so many times as large. It is held a page at a time all the same. */
+const UNSHARED_BLOCKS = 4;
 
 export interface RunStorage {
   directory?: OutputDirectory | undefined;
@@ -260,9 +262,12 @@ export class JobRun {
     const blockSize = blockSizeFor(this.plan, this.size, this.plan.budget.rangeBlock);
     // Output must wait its turn, so in a map-only job a second file would gain nothing from a thread of its own.
     const { workers, steps } = this.plan;
-    const isShared = workers > 1 && steps[0]!.partitioning.reducers > 0;
+    const isReduced = steps[0]!.partitioning.reducers > 0;
+    const isShared = workers > 1 && isReduced;
     const largestWhole = isShared ? LARGEST_WHOLE_SHARE * (this.size ?? 0) : 0;
-    const ranges = needsOffsets ? undefined : { blockSize, largestWhole };
+    // A map-only job with a limit can stop only at the end of a block.
+    const rowGroupsSize = !isReduced ? 0 : isShared ? blockSize : UNSHARED_BLOCKS * blockSize;
+    const ranges = needsOffsets ? undefined : { blockSize, largestWhole, rowGroupsSize };
     return { ...source, open, ranges, onReach: reach, beforeLarge: this.request.beforeLarge };
   }
 

@@ -1,7 +1,7 @@
 // Cuts inputs into numbered blocks of whole records.
 
 import type { Format, FormatOptions, InputFormatName } from '../formats/format.js';
-import type { Block } from '../formats/input/block.js';
+import { type Block, rowsIn } from '../formats/input/block.js';
 import type { ByteSource } from '../formats/input/byte-source.js';
 import type { SeekableFile } from '../formats/input/file-range.js';
 import type { Head } from '../formats/input/layout.js';
@@ -34,6 +34,8 @@ export interface Source {
     | {
         /** For a plain file. */
         blockSize: number;
+        /** How many bytes of a Parquet file may make one block, if its row groups are smaller. */
+        rowGroupsSize: number;
         /** A file that cannot be cut is left whole to one thread, if it is no larger than this. */
         largestWhole: number;
       }
@@ -57,12 +59,21 @@ async function* objectPieces(arrays: AsyncIterable<unknown[]>): AsyncGenerator<P
   }
 }
 
-function* rowGroupPieces({ layout, rowGroups }: Head, onReach: Source['onReach']): Generator<Piece> {
-  let offset = 0;
-  for (const [index, rowGroup] of rowGroups!.entries()) {
-    yield { offset, layout, rowGroup, preamble: index === 0 ? { lines: 0, titles: 0 } : undefined };
-    offset += rowGroup.rows;
-    onReach?.(index === rowGroups!.length - 1 ? rowGroup.end : (rowGroup.chunks.at(-1)?.end ?? 0));
+/** A piece takes more row groups while they lie within `size` bytes. */
+function* rowGroupPieces(
+  { layout, rowGroups: all = [] }: Head,
+  size: number,
+  onReach: Source['onReach'],
+): Generator<Piece> {
+  const endOf = (index: number): number =>
+    index === all.length - 1 ? all[index]!.end : (all[index]!.chunks.at(-1)?.end ?? 0);
+  for (let first = 0, offset = 0, reached = 0; first < all.length; ) {
+    let next = first + 1;
+    while (size > 0 && next < all.length && endOf(next) - reached <= size) next++;
+    const rowGroups = all.slice(first, next);
+    yield { offset, layout, rowGroups, preamble: first === 0 ? { lines: 0, titles: 0 } : undefined };
+    [first, offset, reached] = [next, offset + rowsIn(rowGroups), endOf(next - 1)];
+    onReach?.(reached);
   }
 }
 
@@ -76,7 +87,7 @@ export async function* textPieces(
   try {
     const options = readOptions(format.options, run);
     const head = await text.open(format, options, run.inputFormat, seekable);
-    if (head.rowGroups) return yield* rowGroupPieces(head, onReach);
+    if (head.rowGroups) return yield* rowGroupPieces(head, ranges?.rowGroupsSize ?? 0, onReach);
     if (seekable && ranges && !text.isPlain && seekable.end <= ranges.largestWhole) {
       yield { offset: 0, layout: head.layout, wholeFile: seekable };
       return onReach?.(seekable.end);

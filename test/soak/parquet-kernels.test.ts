@@ -37,6 +37,25 @@ test('Snappy is unpacked as it was packed, and damaged data stays within its roo
   );
 });
 
+test.for(times(32, (index) => index + 1))('indexes of %i bits are unpacked, and held to their dictionary', (width) => {
+  const { bytes, words, kernels } = Heap.lease('rows', 1 << 20);
+  const [FROM, TO] = [1 << 10, 1 << 16];
+  const index = fc.noBias(fc.nat(Math.min(2 ** width - 1, 2 ** 31 - 2)));
+  fc.assert(
+    fc.property(fc.array(index, { minLength: 1, maxLength: 60, size: 'max' }), (indexes) => {
+      const packed = indexes.reduceRight((bits, each) => (bits << BigInt(width)) | BigInt(each), 0n);
+      const size = Math.ceil((indexes.length * width) / 8);
+      const header = 2 * Math.ceil(indexes.length / 8) + 1;
+      bytes.fill(0xff, FROM, TO);
+      bytes.set([width, header, ...times(size, (at) => Number((packed >> BigInt(8 * at)) & 0xffn))], FROM);
+      const read = (entries) => kernels.readIndexes(FROM, FROM + 2 + size, indexes.length, entries, TO);
+      expect([read(Math.max(...indexes)), read(Math.max(...indexes) + 1)]).toEqual([0, 1]);
+      expect([...words.subarray(TO / 4, TO / 4 + indexes.length)]).toEqual(indexes);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
 const decimal = (type, precision, scale, type_length) => ({
   type,
   converted_type: 'DECIMAL',

@@ -95,8 +95,8 @@ export class BlockReader {
 
   /** The blocks to open in place of this one. Those of a whole file are of about `size` bytes. */
   async *blocksWithin(block: PacedBlock, size: number): AsyncGenerator<Block> {
-    const { rowGroup, wholeFile, layout, largeRecords } = block;
-    if (rowGroup) return yield* this.stretchesIn(block, rowGroup);
+    const { rowGroups, wholeFile, layout, largeRecords } = block;
+    if (rowGroups) return yield* this.stretchesIn(block, rowGroups);
     for await (const inner of wholeFile ? cutsOfFile(block, this.format, this.options, size) : [block])
       yield* largeRecords ? inTurn(inner, largeRecords, inner.range && this.spaceFor(layout!)) : [inner];
   }
@@ -121,13 +121,17 @@ export class BlockReader {
     return { rows: arrangement.rowsOf(text, block), offset, fault, page: text.page, close: () => close(text.page) };
   }
 
-  private async *stretchesIn(block: Block, group: RowGroup): AsyncGenerator<Block> {
+  private async *stretchesIn(block: Block, groups: readonly RowGroup[]): AsyncGenerator<Block> {
     const paths = this.declaredIn(block.layout!)!.map(([name]) => name);
     try {
-      yield* stretchesOf(block, group, paths);
+      let { offset, preamble } = block;
+      for (const group of groups) {
+        yield* stretchesOf({ ...block, rowGroups: undefined, offset, preamble }, group, paths);
+        [offset, preamble] = [offset + group.rows, undefined];
+      }
     } catch (error) {
       // Closing the file may fail too.
-      throw 'syscall' in Object(error) ? fileFailure(`read ${group.path}`, error) : error;
+      throw 'syscall' in Object(error) ? fileFailure(`read ${groups[0]!.path}`, error) : error;
     }
   }
 

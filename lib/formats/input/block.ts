@@ -84,6 +84,10 @@ export interface RowGroup extends SeekableFile {
   chunks: ColumnChunk[];
 }
 
+export function rowsIn(groups: readonly RowGroup[]): number {
+  return groups.reduce((total, { rows }) => total + rows, 0);
+}
+
 /** The bytes that a page's texts lie in. */
 export interface Texts {
   bytes: Buffer;
@@ -182,7 +186,7 @@ export interface Block {
   /** In place of `bytes`, where the thread that maps the block is to read it. */
   range?: FileRange | undefined;
   /** Likewise. The thread reads either of these as smaller blocks, which all have this one's number. */
-  rowGroup?: RowGroup | undefined;
+  rowGroups?: RowGroup[] | undefined;
   wholeFile?: SeekableFile | undefined;
   /** One of the smaller blocks of a row group. It never leaves its thread. */
   stretch?: Stretch | undefined;
@@ -228,6 +232,11 @@ export interface Rows {
   /** How many lines of the block lie above the row. */
   line(): number;
   lineCount(): number;
+}
+
+/** How far the next block of its file starts from this one. It is not known for a range or a whole file. */
+export function lengthOf({ rowGroups, bytes, objects }: Block): number {
+  return rowGroups ? rowsIn(rowGroups) : (bytes ?? objects ?? []).length;
 }
 
 export const NOT_A_ROW = Symbol('not a row');

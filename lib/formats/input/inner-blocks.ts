@@ -1,4 +1,4 @@
-// A row group, or a whole file that cannot be cut, is one task. The thread that maps it reads it as smaller blocks.
+// Whole row groups, or a whole file that cannot be cut, are one task. The thread that maps it reads it as smaller blocks.
 
 import { MB } from '../../bytes/size.js';
 import { DataError } from '../../support/errors.js';
@@ -31,7 +31,7 @@ export async function* stretchesOf(block: Block, group: RowGroup, paths: readonl
     let { preamble } = block;
     let start = 0;
     do {
-      const inner = { ...block, rowGroup: undefined, offset: block.offset + start, preamble };
+      const inner = { ...block, offset: block.offset + start, preamble };
       let end: number;
       try {
         end = stretchEnd(start < group.rows ? paths.map((path) => source.runAt(path, start)) : [], start, group.rows);

@@ -27,9 +27,9 @@ export async function takeSample({ plan, sources }: JobRun): Promise<Block[]> {
       BLOCK_SIZE,
     )) {
       const fileNumber = sources.indexOf(own[block.fileNumber]!);
-      const rowGroup = block.rowGroup && { ...block.rowGroup, rows: Math.min(block.rowGroup.rows, ROWS_PER_GROUP) };
-      if (sample.push({ ...block, rowGroup, number: sample.length, fileNumber }) === limit) break;
-      if (rowGroup && limit - sample.length <= BLOCKS_PER_INPUT - GROUPS_PER_INPUT) break;
+      const rowGroups = block.rowGroups?.map((group) => ({ ...group, rows: Math.min(group.rows, ROWS_PER_GROUP) }));
+      if (sample.push({ ...block, rowGroups, number: sample.length, fileNumber }) === limit) break;
+      if (rowGroups && limit - sample.length <= BLOCKS_PER_INPUT - GROUPS_PER_INPUT) break;
     }
   }
   return sample;

@@ -68,10 +68,10 @@ export async function* blocksOf(split: Split, size: number): AsyncGenerator<Bloc
       ? cutsOf(split, size)
       : textPieces(new TextInput(source, file.name), format, options, size, { seekable });
   for await (const piece of pieces) {
-    if (!piece.rowGroup) yield { ...piece, ...place, offset: start + piece.offset };
+    if (!piece.rowGroups) yield { ...piece, ...place, offset: start + piece.offset };
     else {
       // A row group belongs to the split that it starts in.
-      const first = piece.rowGroup.chunks[0]?.start ?? 0;
+      const first = piece.rowGroups[0]!.chunks[0]?.start ?? 0;
       if (first >= start && first < end) yield { ...piece, ...place, preamble: { lines: piece.offset, titles: 0 } };
     }
   }

@@ -6,7 +6,7 @@ import { countGroups, emptyRunCounters, type RunCounters } from '../../engine/co
 import { isSampled } from '../../engine/run-state.js';
 import { mapPipeline, reducePipeline, through } from '../../engine/tasks/pipelines.js';
 import { adoptTimes } from '../../engine/tasks/task-runner.js';
-import type { Block } from '../../formats/input/block.js';
+import { type Block, lengthOf } from '../../formats/input/block.js';
 import { Framing } from '../../formats/output/framing.js';
 import { type Output, recordsIn } from '../../formats/output/output-buffer.js';
 import { type OutputSpec, outputSpec } from '../../formats/output/output-spec.js';
@@ -110,12 +110,7 @@ export class TaskWork {
       for await (const block of blocks) {
         yield {
           block,
-          threshold:
-            sampler?.threshold(
-              block.fileNumber,
-              block.offset,
-              block.offset + (block.rowGroup?.rows ?? block.bytes?.length ?? 0),
-            ) ?? 0,
+          threshold: sampler?.threshold(block.fileNumber, block.offset, block.offset + lengthOf(block)) ?? 0,
         };
       }
     }

@@ -61,8 +61,12 @@ export interface Cell {
 }
 
 /** The shape of a column's values in each file that showed one. */
-export function shapesOf(described: readonly DescribedColumn[], name: string): string[] {
-  return described.flatMap((column) => (folded(column.name) === folded(name) && column.shape) || []);
+export function shapesOf(
+  described: readonly DescribedColumn[],
+  name: string,
+  of: 'shape' | 'numberShape' = 'shape',
+): string[] {
+  return described.flatMap((column) => (folded(column.name) === folded(name) && column[of]) || []);
 }
 
 interface Read {

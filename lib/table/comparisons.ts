@@ -7,6 +7,7 @@ import { type Kind, ORDERS } from './vocabulary.js';
 
 /** The year comes first and the rest is padded, so the order of the text is that of the days. */
 const SORTABLE_DATE = /^\d{4}\D?\d\d\D?\d\d/;
+const TIME_OF_DAY = /^\d\d?:\d\d/;
 const ISO_DAY = /^\d{4}-\d\d-\d\d/;
 
 interface Compared {
@@ -31,7 +32,10 @@ function otherDates({ typed, cell }: Compared, operator: string, text: string): 
 function otherTimes({ typed, shapes = [] }: Compared, operator: string, text: string): string | undefined {
   const fits = (shape: string): boolean =>
     shape === shapeOf(text) || (['<', '>='].includes(operator) && shape.startsWith(shapeOf(text)));
-  if (!ISO_TIME_START.test(text) || shapes.every(fits)) return undefined;
+  const other = shapes.find((shape) => !fits(shape));
+  if (other && TIME_OF_DAY.test(other) && TIME_OF_DAY.test(text))
+    return `the column's times are compared as text; write ${show(text)} in their form, which is ${other}`;
+  if (!other || !ISO_TIME_START.test(text)) return undefined;
   return `the column's times are written in another form, and would be compared as text; compare time(${typed}) with time(${show(text)}), or write text(${typed})`;
 }
 

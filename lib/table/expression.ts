@@ -285,6 +285,8 @@ class Compiler {
       list?.type === 'ArrayExpression' &&
       list.elements.length > 0 &&
       list.elements.every((item) => item && this.operand(item).kind === 'number');
+    if (method === 'includes' && list?.type === 'ArrayExpression' && args[0])
+      for (const item of list.elements) if (item) this.checkAgainstText(node.arguments[0]!, args[0], item, '===');
     const sources = args.map((argument) =>
       isMath || (seeksNumber && isText(argument)) ? this.asNumber(argument) : argument.source(),
     );

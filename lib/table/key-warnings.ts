@@ -16,13 +16,18 @@ function warningOn({ name, kind }: ColumnUse, shapes: readonly string[]): string
 }
 
 export function keyWarnings({ join, by, per, aggregates, lets }: TableQuery, inputs: readonly TableInput[]): string[] {
-  const shapesIn = (side: number, { name }: ColumnUse): string[] => shapesOf(inputs[side]!.described, name);
+  const datesIn = (side: number, { name }: ColumnUse): string[] =>
+    shapesOf(inputs[side]!.described, name).filter((shape) => ISO_DATE_START.test(shape));
+  const shapesIn = (side: number, use: ColumnUse): string[] => [
+    ...datesIn(side, use),
+    ...shapesOf(inputs[side]!.described, use.name, 'numberShape'),
+  ];
   if (join) return join.on.flatMap(([left, right]) => warningOn(left, [...shapesIn(0, left), ...shapesIn(1, right)]));
   const distinct = aggregates.flatMap(({ kind, column }) => (kind === 'distinct' ? column! : []));
   const added = lets.map(({ name }) => name);
-  // Outside a join, Parquet's numbers do compare by value.
-  const datesOf = (use: ColumnUse): string[] => shapesIn(0, use).filter((shape) => ISO_DATE_START.test(shape));
+  // Outside a join, the numbers of JSON and Parquet do compare by value.
+  const shapesOfKey = inputs[0]!.holds === 'tables' ? shapesIn : datesIn;
   return [...per, ...by, ...distinct].flatMap((use) =>
-    indexOfName(added, use.name) < 0 ? warningOn(use, datesOf(use)) : [],
+    indexOfName(added, use.name) < 0 ? warningOn(use, shapesOfKey(0, use)) : [],
   );
 }

@@ -1,6 +1,8 @@
 // Left to choose, a plain table command on few cores works in its own thread beside the workers.
 import { createHash } from 'node:crypto';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { afterAll, expect, test } from 'vitest';
+import { usableCores } from '../../lib/support/cores.js';
 import { shell } from '../support/cli.js';
 import { folder } from '../support/files.js';
 import { asLines, times } from '../support/jobs.js';
@@ -31,4 +33,20 @@ test('a bad record far into the file is named by its line', async () => {
   const { code, stderr } = await shell(script, { cwd });
   expect(code).not.toBe(0);
   expect(stderr).toContain(`bad.csv:${2 * rows.length + 2}:`);
+});
+
+test('totals over a dictionary column of a large Parquet file start no worker', async () => {
+  const columnData = [
+    { name: 'k', type: 'STRING', encoding: 'RLE_DICTIONARY', data: times(9000, (index) => `k${index % 2}`) },
+    { name: 'note', type: 'STRING', encoding: 'PLAIN', data: times(9000, () => 'x'.repeat(1000)) },
+  ];
+  const files = {
+    'in.parquet': Buffer.from(parquetWriteBuffer({ columnData, codec: 'UNCOMPRESSED' })),
+    'tell.cjs': "process.once('worker', () => console.error('a worker'));",
+  };
+  const options = { cwd: folder(files), env: { NODE_OPTIONS: '--require ./tell.cjs' } };
+  const group = (flags) => shell(`mrstream group ${flags} in.parquet`, options);
+  expect(await group('--by k --agg count')).toMatchObject({ stdout: 'k,count\nk0,4500\nk1,4500\n', stderr: '' });
+  expect((await group('--by k --agg count --workers 2')).stderr).toBe('a worker\n');
+  expect((await group('--by note --agg count')).stderr).toBe(usableCores() > 1 ? 'a worker\n' : '');
 });

@@ -60,6 +60,19 @@ test.each([
   expect(await run(`k${suffix}`)).toMatchObject({ stderr: '', stdout: expect.stringMatching(/^k.*\n.+\n$/) });
 });
 
+test('a time of day is compared only with text of its own form', async () => {
+  const logical_type = { type: 'TIME', unit: 'MILLIS', isAdjustedToUTC: false };
+  const schema = [
+    { name: 'root', num_children: 1 },
+    { name: 'at', type: 'INT32', repetition_type: 'REQUIRED', logical_type },
+  ];
+  const cwd = folder({ data: Buffer.from(parquetWriteBuffer({ columnData: [{ name: 'at', data: [36e6] }], schema })) });
+  const keep = (where) => mrstream(['cat', '--where', where, 'data'], { cwd });
+  expect((await keep("at === '10:00:00'")).stderr).toContain('in their form, which is 00:00:00.000');
+  for (const where of ["at === '10:00:00.000'", "at >= '10:00'"])
+    expect((await keep(where)).stdout).toBe('at\n10:00:00.000\n');
+});
+
 test('the stored format is read whole, and written as it was', async () => {
   const cwd = folder();
   const { stdout } = await shell(

@@ -221,6 +221,44 @@ test('an integer that a number would round is refused, and the advice finds its 
     expect((await keep(where)).stdout).toBe('{"id":9007199254740993}\n');
 });
 
+describe("a join's first rows", () => {
+  const joined = (left, right, ...flags) =>
+    mrstream(['join', '--on', 'k', ...flags, 'left', 'right'], {
+      cwd: folder({ left: asLines(left), right: asLines(right) }),
+    });
+
+  test.each([
+    [['k', '7', '8'], ['k', '7.0', '8.0'], '0 and 0.0'],
+    [['k', '10.50', '3.25'], ['k', '10.5', '3.25'], '0.00 and 0'],
+    [['{"k":7.0}'], ['{"k":7}'], '0.0 and 0'],
+  ])('show that the keys %j and %j differ in form', async (left, right, forms) => {
+    expect((await joined(left, right)).stderr).toContain(`column "k" has the forms ${forms}, which differ as text`);
+  });
+
+  test.each([
+    [
+      ['k', '10.50'],
+      ['k', '3.25'],
+    ],
+    [['k', '7', '1.5'], ['{"k":7}']],
+    [
+      ['k', '1.10', 'main'],
+      ['k', '2'],
+    ],
+  ])('give no warning for %j and %j', async (left, right) => {
+    expect(await joined(left, right)).toMatchObject({ code: 0, stderr: '' });
+  });
+
+  test('show what the columns of an expression hold', async () => {
+    const [left, right] = [
+      ['k', 'a', 'b'],
+      ['k,day,paid', 'a,01/18/2024,false', 'b,03/18/2024,true'],
+    ];
+    expect((await joined(left, right, '--where', 'paid', '--select', 'k')).stdout).toBe('k\nb\n');
+    expect((await joined(left, right, '--where', "day > '2024-02-01'")).stderr).toContain('would be compared as text');
+  });
+});
+
 describe('a column of dates that meets text', () => {
   const keep = (where, ...days) => mrstream(['cat', '--where', where], { input: asLines(['day', ...days]) });
 
@@ -254,6 +292,7 @@ describe('a column of dates that meets text', () => {
   test.each([
     ["day >= '2024-3-1'", '2024-03-18', "write the date as 'YYYY-MM-DD'"],
     ["date(day) >= '03/02/2024'", '03/18/2024', "write the date as 'YYYY-MM-DD'"],
+    ["['2024-03-18'].includes(day)", '03/18/2024', 'compare date(day) with'],
     ["day >= '2024-02-01'", '20240118', 'compare date(day) with'],
     ["time(day) >= '2024-02-01'", '2024-03-18', 'for a time, write time("2024-02-01")'],
   ])('refuses %s on %s before any work', async (where, day, advice) => {

@@ -58,6 +58,8 @@ export class TableFiles {
     private readonly scope: Scope,
     /** Whether a pipe's rows are to be dealt with as they come. */
     private readonly isLive = false,
+    /** More columns to describe, which it may not have. */
+    private readonly others: readonly string[] = [],
   ) {
     const { inputFormat: _, ...options } = settings.split;
     this.inputs = inputsAt([paths.length > 0 ? paths : [STDIN]]);
@@ -71,6 +73,7 @@ export class TableFiles {
       settings: Settings,
       scope: Scope,
       isLive?: boolean,
+      others?: readonly string[],
     ]
   ): Promise<TableFiles> {
     const files = new TableFiles(...parts);
@@ -196,7 +199,12 @@ export class TableFiles {
     const source = await openFile(file.path, file.stats?.size);
     if (file.path === STDIN || !file.stats) this.recordings.set(file, new Recording(source, tmpDir, this.scope));
     const text = new TextInput(this.recordings.get(file)?.open(false) ?? source, name, this.isLive && !file.stats);
-    const format = table(Object.fromEntries(this.options.headerHas!.map((column) => [column, t.text])));
+    const { headerHas = [] } = this.options;
+    const columns = Object.fromEntries([
+      ...this.others.map((column) => [column, [column, t.text, 'optional']]),
+      ...headerHas.map((column) => [column, t.text]),
+    ]);
+    const format = table(columns, { headerHas });
     try {
       const head = await text.open(format, readOptions(format.options, split), split.inputFormat, seekableOf(file));
       const { layout } = head;

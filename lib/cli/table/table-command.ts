@@ -12,6 +12,7 @@ import { STDIN } from '../../storage/file-source.js';
 import { UsageError } from '../../support/errors.js';
 import type { Scope } from '../../support/scope.js';
 import { compilePlan } from '../../table/compile.js';
+import { namesInExpressions } from '../../table/expression.js';
 import { folderFilter } from '../../table/folder-filter.js';
 import { keyWarnings } from '../../table/key-warnings.js';
 import type { TableInput, TableOutput, TableQuery } from '../../table/plan.js';
@@ -135,10 +136,19 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
     );
   const settings = settingsOf(flags);
   const sought = (query.join ? [0, 1] : [0]).map((side) => namesSought(query, side));
+  // A join's expressions may name the columns of either side.
+  const others = query.join && namesInExpressions(query);
   const sides: TableFiles[] = [];
   for (const [side, names] of sought.entries())
     sides.push(
-      await TableFiles.open(query.join ? [paths[side]!] : paths, names, settings, scope, query.command === 'cat'),
+      await TableFiles.open(
+        query.join ? [paths[side]!] : paths,
+        names,
+        settings,
+        scope,
+        query.command === 'cat',
+        others,
+      ),
     );
   if (!query.join) sides[0]!.keepOnly(folderFilter(query, sides[0]!.describe()));
   for (const files of sides) files.checkHeads();

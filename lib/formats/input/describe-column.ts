@@ -10,8 +10,10 @@ import type { ColumnDescription } from './block.js';
 export interface DescribedColumn extends ColumnDescription {
   /** In a column of dates, the first that is not written as ISO has it. */
   nonIsoDate?: string | undefined;
-  /** Of its ISO dates, or of the numbers of a Parquet column. Equal values of two shapes differ as text. */
+  /** Of its ISO dates, or of the times of day in a Parquet column. Equal values of two shapes differ as text. */
   shape?: string | undefined;
+  /** The same for its numbers: `0.00` where they are padded to two decimals, and `0` where they are not padded. */
+  numberShape?: string | undefined;
   /** Whether each is `true` or `false`. */
   isBoolean?: boolean;
 }
@@ -26,6 +28,15 @@ export const DAY_SHAPE = '0000-00-00';
 export function shapeOf(text: string): string {
   const zone = /(?<=:\d\d[\d.]* ?)[+-][\d:]+$/.exec(text)?.[0] ?? '';
   return text.slice(0, text.length - zone.length).replace(/\d/g, '0') + zone;
+}
+
+/** Undefined if the numbers leave it open, as `1.25` and `3.75` do. */
+export function shapeOfNumbers(numbers: readonly string[]): string | undefined {
+  if (numbers.length === 0 || !numbers.every((number) => /^-?\d+(?:[.,]\d+)?$/.test(number))) return undefined;
+  const fractions = [...new Set(numbers.map((number) => number.replace(/^-?\d+/, '')))];
+  const shapes = fractions.map((fraction) => `0${fraction.replace(/\d/g, '0')}`);
+  const padded = shapes.find((_, index) => fractions[index]!.endsWith('0'));
+  return padded ?? (shapes.includes('0') || new Set(shapes).size > 1 ? '0' : undefined);
 }
 
 function isDate(cell: string): boolean {
@@ -75,6 +86,7 @@ export function describeColumn(
     kind,
     nonIsoDate: kind === 'date' ? filled.find((cell) => !ISO_DATE_START.test(cell) && isDate(cell)) : undefined,
     shape: kind === 'date' && iso ? shapeOf(iso) : undefined,
+    numberShape: shapeOfNumbers(filled),
     isBoolean: kind === 'text' && filled.every((cell) => /^(?:true|false)$/i.test(cell)),
     decimal: settledMark(
       amounts.map(({ number }) => number),

@@ -3,13 +3,13 @@
 import { DataError, UsageError } from '../../support/errors.js';
 import { option, optionName } from '../../support/option-names.js';
 import type { CellStyle } from '../../types/cell-style.js';
-import { namesAsTyped, tryJson } from '../../types/json.js';
+import { namesAsTyped, parseJsonAsTyped, toJson, tryJson } from '../../types/json.js';
 import type { Format, InputFormatName } from '../format.js';
 import { formatNamed, readColumns } from '../format.js';
 import { isPlainObject } from '../output/record-shape.js';
 import type { Layout, RowGroup } from './block.js';
 import { indexOfName } from './column-names.js';
-import { describeColumn } from './describe-column.js';
+import { describeColumn, shapeOfNumbers } from './describe-column.js';
 import { folderColumns, folderValue } from './folder-columns.js';
 import { adviceOnAbsent, valueAt, valueEnds } from './json/json-paths.js';
 import { WHITESPACE } from './lines/line-fields.js';
@@ -115,6 +115,8 @@ function describeJson(
     .split(/[\r\n]+/, SAMPLED_JSON_ROWS)
     .filter((line) => isPlainObject(tryJson(line)));
   const rows = lines.map(tryJson);
+  // Only the text of a line shows the zero of `7.0`.
+  const asTyped = lines.map((line, index) => (/\.\d*0\s*[,}]/.test(line) ? parseJsonAsTyped(line) : rows[index]));
   const columns = declaredNames(format).map((name) => {
     const values = rows.map((row) => valueAt(row, name));
     const cells = values.flatMap((value) =>
@@ -126,7 +128,10 @@ function describeJson(
     };
     return {
       ...described,
-      ...(values.some((value) => typeof value === 'number') && { kind: 'number' as const }),
+      ...(values.some((value) => typeof value === 'number') && {
+        kind: 'number' as const,
+        numberShape: shapeOfNumbers(asTyped.flatMap((row) => valueAt(row, name) ?? []).map(toJson)),
+      }),
       ...advice,
     };
   });

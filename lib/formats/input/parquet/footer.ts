@@ -74,12 +74,14 @@ function checkExtent(descriptor: number, chunks: ColumnChunk[], footerStart: num
   }
 }
 
-function shapeOfValues(type: ColumnType): string | undefined {
-  if (type.kind === 'date') return DAY_SHAPE;
-  if (type.kind === 'timestamp')
-    return `${DAY_SHAPE}T00:00:00.${'0'.repeat(UNIT_DIGITS[type.unit])}${type.isUtc ? 'Z' : ''}`;
-  if (type.kind === 'decimal' && type.scale > 0) return `0.${'0'.repeat(type.scale)}`;
-  return KINDS[type.kind] === 'number' ? '0' : undefined;
+function shapesOfValues(type: ColumnType): Pick<DescribedColumn, 'shape' | 'numberShape'> {
+  if (type.kind === 'date') return { shape: DAY_SHAPE };
+  if (type.kind === 'time' || type.kind === 'timestamp') {
+    const time = `00:00:00.${'0'.repeat(UNIT_DIGITS[type.unit])}`;
+    return { shape: type.kind === 'time' ? time : `${DAY_SHAPE}T${time}${type.isUtc ? 'Z' : ''}` };
+  }
+  if (type.kind === 'decimal' && type.scale > 0) return { numberShape: `0.${'0'.repeat(type.scale)}` };
+  return KINDS[type.kind] === 'number' ? { numberShape: '0' } : {};
 }
 
 function describe(root: SchemaTree, name: string, options: ReadOptions): DescribedColumn {
@@ -90,7 +92,7 @@ function describe(root: SchemaTree, name: string, options: ReadOptions): Describ
     name,
     position: -1,
     kind: KINDS[selection?.type?.kind ?? 'null'] ?? 'empty',
-    shape: selection?.type && shapeOfValues(selection.type),
+    ...(selection?.type && shapesOfValues(selection.type)),
     decimal: undefined,
     currency: undefined,
     ...(!selection && { advice: adviceOnAbsent(name, [shapeOf(root)], !!options.requireNames) }),

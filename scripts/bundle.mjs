@@ -1,23 +1,25 @@
-// Bundles lib into a few files in dist/, because Node takes longer to load many small ones than a small run takes.
-// They are CommonJS, which saves each thread the start of Node's loader for ES modules.
+// Bundles lib into a few ES modules in dist/, because Node takes longer to load many small ones than a small run takes.
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import { build } from 'rolldown';
 import { builtins } from './builtins.mjs';
+import { shortLines } from './short-lines.mjs';
 
 /** lib/loader/own-files.ts finds these by name. */
+const COMMAND_ENTRIES = {
+  cli: 'lib/cli/launch.ts',
+  'cli-worker': 'lib/cli/worker.ts',
+  // What every thread needs. As an entry it gets plain exports, which are quicker than a shared chunk's getters.
+  core: 'lib/engine/workers/serve.ts',
+};
 const ENTRIES = {
+  ...COMMAND_ENTRIES,
   index: 'lib/index.ts',
   table: 'lib/table.ts',
   testing: 'lib/testing.ts',
   worker: 'lib/worker.ts',
-  cli: 'lib/cli/launch.ts',
-  'cli-worker': 'lib/cli/worker.ts',
   'spark-task': 'lib/runners/spark/task.ts',
-  // What every thread needs. As an entry it gets plain exports, which are quicker than a shared chunk's getters.
-  core: 'lib/engine/workers/serve.ts',
 };
-const PUBLIC_ENTRIES = ['index', 'table', 'testing'];
 /** These are large, and only some runs load them. */
 const LEFT_TO_NODE = /^(?:esbuild|stream-json|@exodus\/bytes)(?:\/|$)/;
 /**
@@ -42,21 +44,10 @@ function licencesOf(modules) {
   return [...packages].sort().map(noticeOf).join('\n\n');
 }
 
-/**
- * Two ES modules with an entry's exports. Bundlers can follow the first. Node takes the second, because it would load
- * a parser of CommonJS for the first, which costs each thread 15 ms and 10 MB.
- */
-function writeFacades({ name, fileName, exports }) {
-  const exporting = `export const { ${exports.join(', ')} } = api;\n`;
-  const required = `process.getBuiltinModule('node:module').createRequire(import.meta.url)('./${fileName}')`;
-  writeFileSync(`dist/${name}.js`, `import api from './${fileName}';\n${exporting}`);
-  writeFileSync(`dist/${name}.mjs`, `const api = ${required};\n${exporting}`);
-}
-
-export async function bundle() {
+async function bundleAs(format, extension, input) {
   // Rolldown keeps top-level constants. esbuild makes each a `var`, which V8 loads again at every use in a hot loop.
   const { output } = await build({
-    input: ENTRIES,
+    input,
     platform: 'node',
     external: LEFT_TO_NODE,
     // The command needs only the parser of yargs. This keeps the rest out of its way.
@@ -65,13 +56,13 @@ export async function bundle() {
     resolve: { alias: { 'string-width': resolve('scripts/string-width.mjs') } },
     // yargs uses it only for configuration files.
     transform: { define: { 'import.meta.resolve': 'undefined' } },
-    plugins: [builtins],
+    plugins: [builtins, shortLines],
     output: {
       dir: 'dist',
-      format: 'cjs',
-      strict: true,
-      entryFileNames: '[name].cjs',
-      chunkFileNames: 'chunk-[hash].cjs',
+      format,
+      strict: format === 'cjs',
+      entryFileNames: `[name].${extension}`,
+      chunkFileNames: `chunk-[hash].${extension}`,
       comments: false,
       codeSplitting: {
         groups: GROUPS.map((test, index) => ({ name: `group${index}`, test, priority: GROUPS.length - index })),
@@ -82,7 +73,13 @@ export async function bundle() {
       minify: { mangle: { toplevel: false, keepNames: true }, compress: false, codegen: { removeWhitespace: true } },
     },
   });
-  for (const chunk of output) if (chunk.isEntry && PUBLIC_ENTRIES.includes(chunk.name)) writeFacades(chunk);
+  return output;
+}
+
+export async function bundle() {
+  const output = await bundleAs('esm', 'js', ENTRIES);
+  // For the table commands: see bin/mrstream.js. Bundlers and test runners need the library to be ES modules.
+  await bundleAs('cjs', 'cjs', COMMAND_ENTRIES);
   writeFileSync('dist/LICENSES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds ?? []).filter(isAbsolute)));
   copyFileSync('lib/runners/spark/driver.py', 'dist/spark-driver.py');
 }

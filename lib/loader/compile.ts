@@ -37,9 +37,8 @@ export function ownPackage(external: boolean): Plugin {
     name: 'mrstream',
     setup(build) {
       build.onResolve({ filter: /^mrstream(\/testing|\/table)?$/ }, ({ path, kind }) => {
-        const isImportedByNode = external && kind !== 'require-call';
-        const url = new URL(`${path.split('/')[1] ?? 'index'}.${isImportedByNode ? 'mjs' : 'cjs'}`, directory);
-        return { path: isImportedByNode ? url.href : fileURLToPath(url), external };
+        const url = new URL(`${path.split('/')[1] ?? 'index'}.js`, directory);
+        return { path: external && kind !== 'require-call' ? url.href : fileURLToPath(url), external };
       });
     },
   };

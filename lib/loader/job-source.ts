@@ -18,7 +18,10 @@ export async function importJob(source: JobSource): Promise<Job> {
       throw new UsageError('it has no default export; write `export default defineJob({ … })`');
     return asJob(exported);
   } catch (error) {
-    const message = messageOf(error).replaceAll(url, file).replaceAll(ownFile('index.mjs').href, 'mrstream');
+    const message = messageOf(error)
+      .replaceAll(url, file)
+      .replaceAll(ownFile('index.js').href, 'mrstream')
+      .replaceAll(ownFile('table.js').href, 'mrstream/table');
     throw new UsageError(`${file}: ${message}`, error instanceof RunError ? {} : { cause: error });
   }
 }

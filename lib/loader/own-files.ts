@@ -1,18 +1,18 @@
 // The files that the build puts beside this code. They are missing where a program has bundled mrstream into itself.
 
 import { existsSync, readFileSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
 import { UsageError } from '../support/errors.js';
 
-type OwnFile = 'index.mjs' | 'worker.cjs' | 'cli-worker.cjs' | 'spark-task.cjs' | 'spark-driver.py';
+type OwnFile =
+  'index.js' | 'table.js' | 'worker.js' | 'cli-worker.js' | 'cli-worker.cjs' | 'spark-task.js' | 'spark-driver.py';
 
 export function hasOwnFiles(): boolean {
-  // The build makes this `__dirname`, which a bundle that is an ES module does not declare.
-  return typeof import.meta.dirname === 'string' && existsSync(`${import.meta.dirname}/spark-driver.py`);
+  // In a CommonJS bundle, import.meta has no URL.
+  return import.meta.url !== undefined && existsSync(new URL('./spark-driver.py', import.meta.url));
 }
 
 export function ownDirectory(): URL {
-  if (hasOwnFiles()) return pathToFileURL(`${import.meta.dirname}/`);
+  if (hasOwnFiles()) return new URL('./', import.meta.url);
   throw new UsageError("workers and job files need mrstream's own files; mark 'mrstream' as external in your bundler");
 }
 

@@ -94,6 +94,12 @@ describe.each(Object.keys(NODES))('on Node %s', (version) => {
     );
   });
 
+  test('an uncaught error of the library comes with little of its source', async () => {
+    const output = await printed(`node --input-type=module -e "import { defineJob } from 'mrstream'; defineJob({})"`);
+    expect(output).toContain('UsageError');
+    expect(output.length).toBeLessThan(3000);
+  });
+
   test.each([
     ['esm', 'mjs'],
     ['cjs', 'cjs'],

@@ -44,7 +44,7 @@ export class Pool {
   /** Replaces any worker that a job has killed. */
   private fill(): void {
     this.hosts = this.hosts.filter((host) => host.isAlive);
-    while (this.hosts.length < this.workers) this.hosts.push(new WorkerHost(startWorker(ownFile('worker.cjs'))));
+    while (this.hosts.length < this.workers) this.hosts.push(new WorkerHost(startWorker(ownFile('worker.js'))));
   }
 }
 

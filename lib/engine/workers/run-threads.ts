@@ -159,7 +159,7 @@ export class RunThreads {
 
   private startWorkers(count: number): Scheduler {
     this.space.share();
-    const { newWorker = () => startWorker(ownFile('worker.cjs')) } = this.options;
+    const { newWorker = () => startWorker(ownFile('worker.js')) } = this.options;
 
     const lent = this.plan.settings.pool?.lend(count);
     const setup = { ...this.setup, source: this.plan.source!, optionNames: optionNames(), isShared: !!lent };

@@ -14,7 +14,7 @@ export async function packageJob(
   source: JobSource,
   setup: SparkSetup,
 ): Promise<{ code: string; applySourceMap: LoadedJob['applySourceMap']; placeBound: string[] }> {
-  const core = fileURLToPath(ownFile('spark-task.cjs'));
+  const core = fileURLToPath(ownFile('spark-task.js'));
   const directory = dirname(source.file ? resolve(source.file) : core);
   const job =
     'own' in source

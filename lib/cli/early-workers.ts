@@ -67,8 +67,8 @@ export function leaveTasksToWorkers(): void {
   startMissingWorkers();
 }
 
-/** For a run that will start none. */
-export function forgoWorkers(): void {
+/** For a run that is likely to need none. */
+export function beginAlone(): void {
   if (earlyThreads > 0) tuneV8();
 }
 

@@ -19,7 +19,7 @@ import { summary } from './summary.js';
 import { isTerminal } from './terminal.js';
 import { counted, escapeControls, grouped, say } from './wording.js';
 
-export type Work = Pick<RunRequest, 'loaded' | 'inputs' | 'extension'> & { options?: RunOptions };
+export type Work = Pick<RunRequest, 'loaded' | 'inputs' | 'extension' | 'beginsAlone'> & { options?: RunOptions };
 
 export function openDisplay({ progress }: FlagValues, scope: Scope): ProgressDisplay | undefined {
   const isWanted = progress ?? canRedraw();

@@ -51,9 +51,11 @@ export interface RunRequest {
   /** The least time between two calls of `onProgress`, in milliseconds. */
   progressInterval?: number;
   /** Gives a worker that waits for its setup, in place of one of the library's. */
-  newWorker?: () => Worker;
+  newWorker?: (() => Worker) | undefined;
   /** Whether the calling thread works in place of one of the workers. */
-  takesTasks?: boolean;
+  takesTasks?: boolean | undefined;
+  /** When the calling thread is to begin by itself, and be joined by workers only if the run turns out to be long. */
+  beginsAlone?: 'always' | 'if small' | undefined;
   extension?: RunExtension | undefined;
   /** Awaited before a large record is read, where other runs share the memory. */
   beforeLarge?: (() => Promise<void>) | undefined;

@@ -90,6 +90,7 @@ export class JobRun {
       keepsRunsOnDisk: !!checkpoints,
       newWorker: request.newWorker,
       takesTasks: request.takesTasks,
+      beginsAlone: request.beginsAlone,
     });
   }
 
@@ -266,7 +267,8 @@ export class JobRun {
     const isShared = workers > 1 && isReduced;
     const largestWhole = isShared ? LARGEST_WHOLE_SHARE * (this.size ?? 0) : 0;
     // A map-only job with a limit can stop only at the end of a block.
-    const rowGroupsSize = !isReduced ? 0 : isShared ? blockSize : UNSHARED_BLOCKS * blockSize;
+    const isAlone = !isShared || this.request.beginsAlone === 'always';
+    const rowGroupsSize = isReduced ? blockSize * (isAlone ? UNSHARED_BLOCKS : 1) : 0;
     const ranges = needsOffsets ? undefined : { blockSize, largestWhole, rowGroupsSize };
     return { ...source, open, ranges, onReach: reach, beforeLarge: this.request.beforeLarge };
   }

@@ -12,6 +12,7 @@ const rows = times(
   (index) => `k${(index * 7919) % 5003},${(index * 31) % 1000},"row\n${index} of the large file"`,
 );
 const cwd = folder({ 'in.csv': asLines(['k,v,note', ...rows]) }, afterAll);
+const TELLS_OF_WORKERS = "process.once('worker', () => console.error('a worker'));";
 const digest = ({ bytes }) => createHash('sha1').update(bytes).digest('hex');
 
 test.each([
@@ -42,11 +43,27 @@ test('totals over a dictionary column of a large Parquet file start no worker', 
   ];
   const files = {
     'in.parquet': Buffer.from(parquetWriteBuffer({ columnData, codec: 'UNCOMPRESSED' })),
-    'tell.cjs': "process.once('worker', () => console.error('a worker'));",
+    // However slow the machine is, the run is not to count as long.
+    'tell.cjs': `${TELLS_OF_WORKERS} globalThis.setTimeout = () => ({ unref() {} });`,
   };
   const options = { cwd: folder(files), env: { NODE_OPTIONS: '--require ./tell.cjs' } };
   const group = (flags) => shell(`mrstream group ${flags} in.parquet`, options);
   expect(await group('--by k --agg count')).toMatchObject({ stdout: 'k,count\nk0,4500\nk1,4500\n', stderr: '' });
   expect((await group('--by k --agg count --workers 2')).stderr).toBe('a worker\n');
   expect((await group('--by note --agg count')).stderr).toBe(usableCores() > 1 ? 'a worker\n' : '');
+});
+
+test.skipIf(usableCores() < 2)('workers join a small run that turns out to be long, and change nothing', async () => {
+  const files = {
+    'in.csv': asLines(['k,v', ...times(60_000, (index) => `k${index % 7},${index}`)]),
+    // Every thousandth row takes 20 ms.
+    'tell.cjs': `${TELLS_OF_WORKERS} const never = new Int32Array(new SharedArrayBuffer(4));
+      Math.sign = (v) => { if (v % 1000 === 0) Atomics.wait(never, 0, 0, 20); return 1; };`,
+  };
+  const options = { cwd: folder(files), env: { NODE_OPTIONS: '--require ./tell.cjs' } };
+  const command = "mrstream sort --let 'one=Math.sign(v + 1)' --by k in.csv";
+  const [joined, alone] = await Promise.all([shell(command, options), shell(`${command} --workers 0`, options)]);
+  expect([joined.stderr, alone.stderr]).toEqual(['a worker\n', '']);
+  expect(joined.stdout.split('\n')).toHaveLength(60_002);
+  expect(digest(joined)).toBe(digest(alone));
 });

@@ -1,4 +1,4 @@
-// A worker takes a tenth of a second to be of use. Totals over a few dictionary columns of Parquet are done by then.
+// A worker takes a tenth of a second to be of use. Totals over a few dictionary columns of Parquet are mostly done by then.
 
 import { MB } from '../../bytes/size.js';
 import type { Settings } from '../../engine/settings.js';
@@ -26,7 +26,7 @@ export function indexedSize({ layout, rowGroups }: Head, names: readonly string[
   return rowGroups.reduce((total, group) => total + sizeOf(group), 0);
 }
 
-/** Whether a command is done sooner with no worker. `size` is the `indexedSize` of its input. */
+/** Whether a command is likely to be done sooner with no worker. `size` is the `indexedSize` of its input. */
 export function isSlight(query: TableQuery, job: TableJob, { workers, split }: Settings, size: number): boolean {
   const onlyAddsUp = query.command === 'group' && query.aggregates.every(({ kind }) => TOTALS.includes(kind));
   return size < SLIGHT_SIZE && onlyAddsUp && !!job.passedMembers && workers === undefined && split.null === undefined;

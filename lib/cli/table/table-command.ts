@@ -18,7 +18,7 @@ import { keyWarnings } from '../../table/key-warnings.js';
 import type { TableInput, TableOutput, TableQuery } from '../../table/plan.js';
 import { surelyEnds } from '../../table/syntax.js';
 import { printJob } from '../../table/table-job.js';
-import { forgoWorkers, leaveTasksToWorkers, startMissingWorkers } from '../early-workers.js';
+import { beginAlone, leaveTasksToWorkers, startMissingWorkers } from '../early-workers.js';
 import { execute } from '../execute.js';
 import type { Invocation } from '../parse.js';
 import { settingsOf } from '../run-options.js';
@@ -156,8 +156,8 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   const heads = sides.map((files) => files.describe());
   // A mistake is refused before any pass over the input.
   const draft = compilePlan({ ...query, output, inputs: heads });
-  const needsNoWorker = isSlight(query, draft, settings, sides[0]!.indexedSize);
-  if (needsNoWorker) forgoWorkers();
+  const seemsSlight = isSlight(query, draft, settings, sides[0]!.indexedSize);
+  if (seemsSlight) beginAlone();
   else startMissingWorkers();
   const planned = await planInputs(query, sides, heads, output);
   const isSettled = planned.every((input, side) => input === heads[side]);
@@ -176,7 +176,7 @@ export async function tableCommand({ command, flags, inputs: paths }: Invocation
   const loaded = await loadOwnJob({ table: job });
   const options: RunOptions = output.rows === 'as typed' ? { outputFormat: 'text' } : {};
   if (flags.spark === undefined)
-    return execute({ loaded, inputs, options: needsNoWorker ? { ...options, workers: 0 } : options }, flags, scope);
+    return execute({ loaded, inputs, options, beginsAlone: seemsSlight ? 'always' : 'if small' }, flags, scope);
   const byInput = readings.toReversed().map(({ files }) => files.map(({ path }) => path));
   await (await import('../spark-command.js')).sparkCommand(
     { loaded, paths: byInput, sidePaths: {} },

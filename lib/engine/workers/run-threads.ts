@@ -1,6 +1,5 @@
 // The threads of a run, and the memory that they share.
 
-import type { Worker } from 'node:worker_threads';
 import { KB, MB } from '../../bytes/size.js';
 import type { Block } from '../../formats/input/block.js';
 import { hasCleanup, JobStates } from '../../job/job-states.js';
@@ -13,6 +12,7 @@ import { optionNames } from '../../support/option-names.js';
 import type { Scope } from '../../support/scope.js';
 import type { Plan } from '../plan.js';
 import { readAhead, splitFront } from '../read-ahead.js';
+import type { RunRequest } from '../request.js';
 import type { Thread, ThreadSetup } from '../tasks/messages.js';
 import { Scheduler } from './scheduler.js';
 import { startWorker } from './start-worker.js';
@@ -23,12 +23,12 @@ import { WorkerHost } from './worker-host.js';
 const SMALL_INPUT = 4 * MB;
 const SMALL_WHEN_ASKED = 32 * KB;
 const BLOCKS_PER_WORKER = 8;
+/** A run that has gone on alone for this long is likely to last until workers are of use. */
+const LONGEST_ALONE_MS = 250;
 
-export interface RunThreadsOptions {
+export interface RunThreadsOptions extends Pick<RunRequest, 'newWorker' | 'takesTasks' | 'beginsAlone'> {
   /** Runs that are to outlive the process cannot stay in memory. */
   keepsRunsOnDisk?: boolean | undefined;
-  newWorker?: (() => Worker) | undefined;
-  takesTasks?: boolean | undefined;
 }
 
 /** A small input is cut finer, so that every worker gets some. */
@@ -61,6 +61,7 @@ export class RunThreads {
   /** For this thread. */
   private readonly states: JobStates;
   private readonly schedulers: Scheduler[] = [];
+  private callingWorkers: NodeJS.Timeout | undefined;
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -97,7 +98,11 @@ export class RunThreads {
     }
     const seen =
       workers > 0 && size === undefined ? await readAhead(blocks, small) : { isLarge: (size ?? 0) > small, blocks };
-    yield { scheduler: workers > 0 && seen.isLarge ? this.startWorkers(workers) : forSmall(), blocks: seen.blocks };
+    const { beginsAlone } = this.options;
+    const isAlone = workers > 1 && (beginsAlone === 'always' || (beginsAlone === 'if small' && !seen.isLarge));
+    if (isAlone) yield { scheduler: this.startAlone(), blocks: seen.blocks };
+    else
+      yield { scheduler: workers > 0 && seen.isLarge ? this.startWorkers(workers) : forSmall(), blocks: seen.blocks };
   }
 
   /** For planning or running a step's work in this thread. */
@@ -123,6 +128,7 @@ export class RunThreads {
   }
 
   private async closeAll(): Promise<void> {
+    clearTimeout(this.callingWorkers);
     this.states.ended?.fill(1);
     const closings = [
       ...this.schedulers.map((scheduler) => scheduler.close(new RunError('the run has ended'))),
@@ -157,17 +163,33 @@ export class RunThreads {
     return this.newScheduler(1, (listener) => this.inlineThread(listener));
   }
 
-  private startWorkers(count: number): Scheduler {
-    this.space.share();
-    const { newWorker = () => startWorker(ownFile('worker.js')) } = this.options;
+  private startBesideWorkers(listener: ThreadListener): Thread {
+    return besideWorkers((each) => this.inlineThread(each), listener);
+  }
 
-    const lent = this.plan.settings.pool?.lend(count);
+  private startWorker(listener: ThreadListener, lent?: WorkerHost): Thread {
+    const { newWorker = () => startWorker(ownFile('worker.js')) } = this.options;
     const setup = { ...this.setup, source: this.plan.source!, optionNames: optionNames(), isShared: !!lent };
+    this.space.share();
+    return (lent ?? new WorkerHost(newWorker())).open(setup, listener);
+  }
+
+  private startAlone(): Scheduler {
+    const scheduler = this.newScheduler(1, (listener) => this.startBesideWorkers(listener));
+    const callWorkers = (): void => {
+      for (let left = this.plan.workers - 1; left > 0; left--) scheduler.add((listener) => this.startWorker(listener));
+    };
+    this.callingWorkers = setTimeout(callWorkers, LONGEST_ALONE_MS).unref();
+    return scheduler;
+  }
+
+  private startWorkers(count: number): Scheduler {
+    const lent = this.plan.settings.pool?.lend(count);
     // This thread comes first, so that a phase of one task needs no trip to a worker.
     return this.newScheduler(count, (listener, index) =>
       index === 0 && count > 1 && this.options.takesTasks
-        ? besideWorkers((each) => this.inlineThread(each), listener)
-        : (lent?.shift() ?? new WorkerHost(newWorker())).open(setup, listener),
+        ? this.startBesideWorkers(listener)
+        : this.startWorker(listener, lent?.shift()),
     );
   }
 }

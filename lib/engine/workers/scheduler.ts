@@ -42,23 +42,19 @@ export class Scheduler {
   private isHolding = true;
 
   constructor(threads: number, start: (listener: ThreadListener, index: number) => Thread) {
-    this.queues = Array.from({ length: threads }, (_, index) => {
-      const unfinished: PendingTask[] = [];
-      const thread = start(
-        {
-          onMessage: (message) => {
-            if (message.kind === 'claim') return this.trade(unfinished, message.block);
-            unfinished[0]!.messages.push(message);
-            // A task that has failed stays, so that its thread's later failures are not put down to other tasks.
-            if (message.kind === 'done') unfinished.shift();
-            this.gate.open();
-          },
-          onCrash: (error) => this.stop(error),
-        },
-        index,
-      );
-      return { thread, unfinished };
-    });
+    this.queues = Array.from({ length: threads }, (_, index) => this.newQueue((listener) => start(listener, index)));
+  }
+
+  /** Another thread, for the tasks that have not been dealt yet. */
+  add(start: (listener: ThreadListener) => Thread): void {
+    try {
+      const queue = this.newQueue(start);
+      queue.thread.hold(this.isHolding);
+      this.queues.push(queue);
+      this.gate.open();
+    } catch (error) {
+      this.stop(error as Error);
+    }
   }
 
   get threads(): number {
@@ -100,6 +96,21 @@ export class Scheduler {
     const closings = this.queues.map(({ thread }) => thread.close());
     await Promise.allSettled(closings);
     await Promise.all(closings);
+  }
+
+  private newQueue(start: (listener: ThreadListener) => Thread): ThreadQueue {
+    const unfinished: PendingTask[] = [];
+    const thread = start({
+      onMessage: (message) => {
+        if (message.kind === 'claim') return this.trade(unfinished, message.block);
+        unfinished[0]!.messages.push(message);
+        // A task that has failed stays, so that its thread's later failures are not put down to other tasks.
+        if (message.kind === 'done') unfinished.shift();
+        this.gate.open();
+      },
+      onCrash: (error) => this.stop(error),
+    });
+    return { thread, unfinished };
   }
 
   /** Threads keep the process alive only while they are waited for, so that an abandoned stream does not. */
@@ -151,6 +162,8 @@ export class Scheduler {
       unfinished.length + (isSupplier && thread.isBesideWorkers ? roomFor(task) - 1 : 0);
     const able = thread === undefined ? this.queues : [this.queues[thread]!];
     const best = able.reduce((best, queue) => (loadOf(queue) < loadOf(best) ? queue : best));
-    return loadOf(best) < roomFor(task) ? best : undefined;
+    // Tasks are kept back for the workers that may yet come.
+    const isAlone = this.threads === 1 && best.thread.isBesideWorkers;
+    return (isAlone ? best.unfinished.length === 0 : loadOf(best) < roomFor(task)) ? best : undefined;
   }
 }

@@ -30,7 +30,10 @@ export const compressors: Compressors = {
 export async function loadCodecs(chunks: readonly ColumnChunk[]): Promise<void> {
   if (!compressors.LZ4 && chunks.some(({ codec }) => codec.startsWith('LZ4'))) {
     const { decompressLz4, decompressLz4Raw } = await import('hyparquet-compressors');
-    Object.assign(compressors, { LZ4: decompressLz4, LZ4_RAW: decompressLz4Raw });
+    // The library refuses an empty page, such as the dictionary of a column of nulls.
+    const orEmpty = (unpack: typeof decompressLz4) => (packed: Uint8Array, size: number) =>
+      size === 0 ? new Uint8Array(0) : unpack(packed, size);
+    Object.assign(compressors, { LZ4: orEmpty(decompressLz4), LZ4_RAW: orEmpty(decompressLz4Raw) });
   }
   if (!compressors.ZSTD && chunks.some(({ codec }) => codec === 'ZSTD')) {
     const zstd = await import('../compression/zstd.js');

@@ -88,6 +88,7 @@ export class Pages {
         throw new InputFault(
           'a Parquet page holds over 256 MB or 16 million values; write the file with smaller row groups',
         );
+      if (type !== 'INDEX_PAGE' && !details?.encoding) throw damaged('a page has no known encoding');
       const bytes = this.bytesAt(size);
       this.position += size;
       if (crc !== undefined && crc32(bytes) !== crc >>> 0) throw damaged("a page's checksum is wrong");

@@ -23,6 +23,7 @@ import {
   IS_OPTIONAL,
   JSON_KEY_FIELD,
   LAST_SMALL_INTEGER,
+  LONG_CELL,
   NULL_CELL,
   NUMBER_CELL,
   NUMERAL_FIELD,
@@ -32,12 +33,14 @@ import {
   TEXT_CELL,
   TEXT_FIELD,
 } from './layouts';
+import { coarseDecimals, fineDecimals, splitFraction } from './long-numerals';
 
 const SIGN: u64 = u64(1) << 63;
 export const SAFE: f64 = 9007199254740991;
 /** 2^52. Added to a small whole number, it leaves that in the low bits of the float. */
 const WHOLE_IN_LOW_BITS: f64 = 4503599627370496;
 export const FRACTION_UNITS: i64 = 100000000;
+export const FINE_UNITS: i64 = 10000000000000;
 
 /** It may write past its end. It has no branch, because small and larger values tend to come mixed. */
 export function writeInteger(at: usize, value: i64): usize {
@@ -95,6 +98,31 @@ function writeNumeral(to: usize, value: f64): usize {
   const bits = (71 - clz(pairs)) & 56;
   store<u64>(at, pairs + (0x01010101 & ((u64(1) << bits) - 1)));
   return at + (u32(bits) >> 3) + 1;
+}
+
+/** Writes the pairs of `digits`, whose first pair counts `unit`s. Unless it is to write `all`, it stops after the last that is not 0. */
+function writePairs(to: usize, digits: i64, unit: i64, all: bool): usize {
+  let at = to;
+  for (let rest = digits, size = unit; size > 0 && (all || rest > 0); size /= 100) {
+    store<u8>(at++, i32(rest / size) + 1);
+    rest %= size;
+  }
+  return at;
+}
+
+function writeLongNumeral(to: usize, value: f64): usize {
+  splitFraction(value);
+  let coarse = coarseDecimals;
+  // An even number of digits.
+  let fine = 10 * fineDecimals;
+  if (value < 0 && (coarse | fine) !== 0) {
+    coarse = FRACTION_UNITS - coarse - i64(fine > 0);
+    if (fine > 0) fine = 10 * FINE_UNITS - fine;
+  }
+  const afterCoarse = writePairs(writeInteger(to, i64(floor(value))), coarse, FRACTION_UNITS / 100, fine > 0);
+  const end = writePairs(afterCoarse, fine, FINE_UNITS / 10, false);
+  store<u8>(end, 0);
+  return end + 1;
 }
 
 function writeEscaped(to: usize, start: usize, end: usize): usize {
@@ -175,6 +203,7 @@ function appendCells(kind: i32, field: usize, first: u32, count: u32, spans: usi
     let end = start + 1;
     if (kind === TEXT_FIELD) end = inline.always(writeText(start, load<u32>(cell), load<u32>(cell, 4), isLast));
     else if (kind === EXACT_FIELD) end = inline.always(writeInteger(start, i64(nearest(load<f64>(cell) * factor))));
+    else if (kind === NUMERAL_FIELD && tag === LONG_CELL) end = writeLongNumeral(start, load<f64>(cell));
     else if (kind === NUMERAL_FIELD) end = inline.always(writeNumeral(start, load<f64>(cell)));
     else if (kind === FLOAT_FIELD) end = writeFloat(start, load<f64>(cell));
     else if (kind === BOOL_FIELD) store<u8>(start, i32(load<f64>(cell)));

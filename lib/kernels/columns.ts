@@ -7,19 +7,23 @@ import {
   CELL,
   IRREGULAR_ROW,
   IS_PADDED,
+  LONG_CELL,
   MAY_BE_QUOTED,
   NEEDS_MAP,
   NULL_CELL,
   NUMBER_CELL,
   OTHER_CELL,
+  TAKES_FLOATS,
+  TAKES_LONG_CELLS,
   TEXT_CELL,
 } from './layouts';
-import { commonNumber, plainNumber } from './numbers';
+import { commonNumber, longNumber, plainNumber } from './numbers';
 import { fields, flag, flags, rowCount, rows, starts } from './window';
 
 const SPACE: u32 = 0x20;
 const QUOTE: u32 = 0x22;
 const MINUS: u32 = 0x2d;
+const LONGEST_NUMBER: u32 = 32;
 const NINE_DIGITS: f64 = 1e8;
 
 function isVisible(at: u32): bool {
@@ -47,11 +51,16 @@ function parseCell(row: u32, points: u32, commas: u32, cells: usize, tags: usize
   const isNegative = load<u8>(start) === MINUS;
   let value = inline.always(commonNumber(start + u32(isNegative), end - start - u32(isNegative), points));
   if (value < 0) value = plainNumber(start + u32(isNegative), end, points, commas);
+  let tag = NUMBER_CELL;
+  if (isNaN(value) && points & TAKES_FLOATS && end - start <= LONGEST_NUMBER) {
+    value = longNumber(start + u32(isNegative), end, points, commas);
+    if (points & TAKES_LONG_CELLS && trunc(value) !== value) tag = LONG_CELL;
+  }
   // Minus zero is a zero to some types and not to others.
   if (isNegative) value = value === 0 ? NaN : -value;
   const isPlain = !isNaN(value);
   store<f64>(cell, value);
-  store<u8>(tags + row, isPlain ? NUMBER_CELL : OTHER_CELL);
+  store<u8>(tags + row, isPlain ? tag : OTHER_CELL);
   if (!isPlain) flag(row, NEEDS_MAP);
 }
 

@@ -35,5 +35,5 @@ export {
   slotKeyStart,
   tableSize,
 } from './table';
-export { writeMissed, writeTotals } from './totals';
+export { largestTotal, writeMissed, writeTotals } from './totals';
 export { checkTableRows, nextFlaggedRow, openRows, openWindow } from './window';

@@ -79,12 +79,23 @@ export const TEXT_CELL = 1;
 export const NULL_CELL = 2;
 /** In an input's column, a cell for the general reader. In a field of a pair, where its stored bytes start and end. */
 export const OTHER_CELL = 3;
+/** In a numeral's vector: a float with more digits than a NUMBER_CELL may have. Its size is from LEAST_LONG to EXACT_LIMIT. */
+export const LONG_CELL = 4;
+export const LEAST_LONG = 1e-5;
 /** No cell of a pair spans more bytes than this. */
 export const LONGEST_SPAN = 16384;
 /** Every decimal with fewer units than this survives a trip through a float. */
 export const EXACT_LIMIT = 1e15;
-/** A numeral in a cell has no more decimals than this. */
+/** A numeral in a NUMBER_CELL has no more decimals than this. One in a LONG_CELL may have so many more. */
 export const FRACTION_DIGITS = 8;
+export const FINE_DIGITS = 13;
+
+// A column has a word for each decimal mark. Its low bits each allow the mark before so many decimals.
+/** The mark may come before more decimals than FRACTION_DIGITS. */
+export const MANY_DECIMALS = 1 << 28;
+/** In the point's word: the column takes any number that a float holds, and whether such a one is a LONG_CELL. */
+export const TAKES_FLOATS = 1 << 29;
+export const TAKES_LONG_CELLS = 1 << 30;
 
 /** So many pairs become records at a time, which takes two cells of scratch for each. */
 export const PAIRS_AT_ONCE = 128;
@@ -158,15 +169,17 @@ export const MEASURE_COUNT = 1;
 export const MEASURE_UNITS = 2;
 /** A numeral or a float, less its fraction. */
 export const MEASURE_WHOLE = 3;
-/** A numeral's fraction, in units of its last decimal. */
+/** A numeral's fraction, rounded to FRACTION_DIGITS and in units of the last of those. */
 export const MEASURE_FRACTION = 4;
 /** The first and the second FLOAT_PART_BITS of a float's fraction. */
 export const MEASURE_HIGH_BITS = 5;
 export const MEASURE_LOW_BITS = 6;
 export const MEASURE_NON_INTEGERS = 7;
+/** What that rounding of a numeral leaves out, in units of the last of its FINE_DIGITS. */
+export const MEASURE_FINE = 8;
 /** These keep the highest of a float's stored bytes, inverted for the least. Zero means that there was no value. */
-export const MEASURE_LEAST = 8;
-export const MEASURE_GREATEST = 9;
+export const MEASURE_LEAST = 9;
+export const MEASURE_GREATEST = 10;
 export const FLOAT_PART_BITS = 40;
 /** 2^60. One chunk adds no more than this to a total, whose 63 bits hold several times as much. */
 export const LARGEST_BOUND = 1.152921504606847e18;

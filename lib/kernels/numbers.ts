@@ -1,6 +1,12 @@
 // Reads numbers of the plain form. Digits are taken eight at a time.
 
+import { FRACTION_DIGITS, MANY_DECIMALS } from './layouts';
+import { floatOfDigits } from './long-numerals';
+
 const MOST_DIGITS: u32 = 15;
+const PAST_SAFE: u64 = u64(1) << 53;
+/** Ten times this still fits 64 bits. */
+const MOST_UNITS: u64 = 1000000000000000000;
 
 /** Eight digits, less '0' each, with the first in the lowest byte. */
 function eightDigits(digits: u64): u64 {
@@ -29,6 +35,26 @@ export function plainNumber(start: u32, end: u32, points: u32, commas: u32): f64
   }
   const value = f64(units) / f64(max<i64>(divisor, 1));
   return value;
+}
+
+/** As `plainNumber`, for longer text. NaN unless a float stands for just those digits. */
+export function longNumber(start: u32, end: u32, points: u32, commas: u32): f64 {
+  let units: u64 = 0;
+  let scale = 0;
+  for (let at = start; at < end; at++) {
+    const byte = u32(load<u8>(at));
+    if (byte - 0x30 < 10 && units < MOST_UNITS) {
+      units = units * 10 + (byte - 0x30);
+      continue;
+    }
+    if (scale !== 0 || at === start) return NaN;
+    scale = end - at - 1;
+    const allowed = byte === 0x2e ? points : byte === 0x2c ? commas : 0;
+    if (!(allowed & (scale > FRACTION_DIGITS ? MANY_DECIMALS : 1 << scale))) return NaN;
+  }
+  for (; scale > 0 && units % 10 === 0; scale--) units /= 10;
+  if (scale > 0) return floatOfDigits(units, scale);
+  return start < end && units < PAST_SAFE ? f64(i64(units)) : NaN;
 }
 
 function nonDigits(digits: u64): u64 {

@@ -3,7 +3,18 @@
 
 import { copy } from './bytes';
 import { SAFE } from './codec';
-import { CELL, CHUNK, FIELD, FIELD_CELLS, FIELD_TAGS, HEADER, NULL_CELL, NUMBER_CELL, SLOT_KEY } from './layouts';
+import {
+  CELL,
+  CHUNK,
+  FIELD,
+  FIELD_CELLS,
+  FIELD_TAGS,
+  HEADER,
+  LONG_CELL,
+  NULL_CELL,
+  NUMBER_CELL,
+  SLOT_KEY,
+} from './layouts';
 import { setWrittenEnd, writeHeader } from './record';
 import { slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlots } from './table';
 
@@ -40,7 +51,7 @@ export function writeRows(fields: usize, fieldsEnd: usize, first: u32, count: u3
       const tag = load<u8>(tags + pair);
       // Adding zero makes minus zero a zero, as storing it would.
       const value = load<f64>(cells + pair * CELL) + 0;
-      const isPlain = tag === NUMBER_CELL && abs(value) <= SAFE;
+      const isPlain = (tag === NUMBER_CELL || tag === LONG_CELL) && abs(value) <= SAFE;
       store<f64>(column + pair * stride, isPlain ? value : NaN);
       if (!isPlain && tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
     }

@@ -1,6 +1,7 @@
 // Fits a window of a page's vector to the column that a job has declared. These may write up to 15 bytes past it.
 
-import { CELL, EXACT_LIMIT, NEEDS_MAP, NULL_CELL, NUMBER_CELL, OTHER_CELL } from './layouts';
+import { CELL, LONG_CELL, NEEDS_MAP, NULL_CELL, NUMBER_CELL, OTHER_CELL } from './layouts';
+import { fitsLongCell, isShort } from './long-numerals';
 
 /** Adds `shift` to where each text starts and ends. */
 export function shiftTexts(cells: usize, count: u32, shift: i32): void {
@@ -9,21 +10,16 @@ export function shiftTexts(cells: usize, count: u32, shift: i32): void {
     v128.store(cell, i32x4.add(v128.load(cell), shifts));
 }
 
-function isWhole(value: f64, largestFactor: f64): bool {
-  let factor = largestFactor;
-  while (factor > 1 && abs(value) * factor >= EXACT_LIMIT) factor /= 10;
-  return nearest(value * factor) / factor === value;
-}
-
 /**
  * Leaves to the general reader the numbers that are not below `limit`, or not whole when multiplied by `factor`.
- * A factor of 0 allows any fraction.
+ * A factor of 0 allows any fraction. With `takesLong`, those that fit become LONG_CELLs instead.
  */
-export function checkNumbers(cells: usize, tags: usize, count: u32, factor: f64, limit: f64): void {
+export function checkNumbers(cells: usize, tags: usize, count: u32, factor: f64, limit: f64, takesLong: bool): void {
   for (let row: u32 = 0; row < count; row++) {
     const value = load<f64>(cells + row * CELL);
-    if (abs(value) < limit && (factor === 0 || inline.always(isWhole(value, factor)))) continue;
-    if (load<u8>(tags + row) === NUMBER_CELL) store<u8>(tags + row, OTHER_CELL);
+    if (abs(value) < limit && (factor === 0 || inline.always(isShort(value, factor)))) continue;
+    if (load<u8>(tags + row) === NUMBER_CELL)
+      store<u8>(tags + row, takesLong && fitsLongCell(value) ? LONG_CELL : OTHER_CELL);
   }
 }
 

@@ -63,6 +63,7 @@ import {
   VALUE_LENGTH,
   VERBATIM_STYLE,
 } from './layouts';
+import { isShort } from './long-numerals';
 import { keyLength, recordSize, repeatsOf, setWrittenEnd } from './record';
 
 const LF: u32 = 0x0a;
@@ -190,7 +191,7 @@ function printExtreme(to: usize, item: usize, kind: i32, value: f64): usize {
   if (abs(value) > SAFE) return 0;
   if (kind === EXACT_FIELD)
     return printUnits(to, item, i64(nearest(value * load<f64>(load<u32>(item, ITEM_FIELD), FIELD_FACTOR))));
-  return kind === NUMERAL_FIELD
+  return kind === NUMERAL_FIELD && isShort(value, f64(FRACTION_UNITS))
     ? printNumeral(to, i64(value), i64(fractionOf(value, trunc(value))))
     : printNumber(to, value, mark);
 }
@@ -212,7 +213,7 @@ function printResult(to: usize, item: usize, source: i32): usize {
       : printExtreme(to, item, kind, fromOrderedBits(source === FROM_LEAST ? ~total : total));
   if (count === 0 && load<i32>(item, ITEM_COUNT) >= 0) return printNull(to, item);
   const fraction = inline.always(totalAt(load<i32>(item, ITEM_FRACTION)));
-  if (kind !== NUMERAL_FIELD && (fraction | totalAt(load<i32>(item, ITEM_LOW_BITS))) !== 0) return 0;
+  if ((kind !== NUMERAL_FIELD && fraction !== 0) || totalAt(load<i32>(item, ITEM_LOW_BITS)) !== 0) return 0;
   if (abs(fraction) >= LARGEST_WHOLE * 1000000) return 0;
   if (source !== FROM_MEAN)
     return kind === NUMERAL_FIELD ? printNumeral(to, total, fraction) : printUnits(to, item, total);

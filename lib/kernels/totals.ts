@@ -2,7 +2,7 @@
 // A plan is a list of 32-bit measures, one for each of a key's totals.
 
 import { areAll, copy } from './bytes';
-import { FRACTION_UNITS, fractionOf, swapped, writeInteger } from './codec';
+import { FINE_UNITS, FRACTION_UNITS, fractionOf, swapped, writeInteger } from './codec';
 import {
   CELL,
   CHUNK,
@@ -11,7 +11,9 @@ import {
   FIELD_TAGS,
   FLOAT_PART_BITS,
   HEADER,
+  LONG_CELL,
   MEASURE_COUNT,
+  MEASURE_FINE,
   MEASURE_FRACTION,
   MEASURE_GREATEST,
   MEASURE_HIGH_BITS,
@@ -24,6 +26,7 @@ import {
   NUMBER_CELL,
   SLOT_KEY,
 } from './layouts';
+import { coarseDecimals, fineDecimals, splitFraction } from './long-numerals';
 import { setWrittenEnd, writeHeader } from './record';
 import { isTaken, slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlots } from './table';
 
@@ -62,9 +65,30 @@ function measureExtremes(flip: i64, cells: usize, tags: usize, count: u32, amoun
   if (areAll(tags, count, NUMBER_CELL)) return;
   for (let pair: u32 = 0; pair < count; pair++) {
     const tag = load<u8>(tags + pair);
-    if (tag !== NUMBER_CELL) store<u64>(amounts + pair * CELL, 0);
-    if (tag !== NUMBER_CELL && tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
+    if (tag === NUMBER_CELL || tag === LONG_CELL) continue;
+    store<u64>(amounts + pair * CELL, 0);
+    if (tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
   }
+}
+
+/** One of a numeral's three measures. The fraction is rounded, so that what is finer tends to cancel out. */
+function amountOfLong(measure: i32, value: f64): i64 {
+  if (measure === MEASURE_WHOLE) return i64(value);
+  splitFraction(value);
+  const carry = i64(fineDecimals >= FINE_UNITS / 2);
+  const amount = measure === MEASURE_FRACTION ? coarseDecimals + carry : fineDecimals - carry * FINE_UNITS;
+  return value < 0 ? -amount : amount;
+}
+
+function measureFine(cells: usize, tags: usize, count: u32, amounts: usize): f64 {
+  let size: i64 = 0;
+  for (let pair: u32 = 0; pair < count; pair++) {
+    const isLong = load<u8>(tags + pair) === LONG_CELL;
+    const amount = isLong ? amountOfLong(MEASURE_FINE, load<f64>(cells + pair * CELL)) : 0;
+    store<i64>(amounts + pair * CELL, amount);
+    size += abs(amount);
+  }
+  return f64(size);
 }
 
 /** Each caller has a constant `measure`, so that the compiler gives it a loop of its own. */
@@ -91,8 +115,9 @@ function measureAmounts(
   size = 0;
   for (let pair: u32 = 0; pair < count; pair++) {
     const tag = load<u8>(tags + pair);
+    if (tag === LONG_CELL) store<i64>(amounts + pair * CELL, amountOfLong(measure, load<f64>(cells + pair * CELL)));
     const amount = abs(reinterpret<f64>(load<i64>(amounts + pair * CELL) + reinterpret<i64>(SHIFT)) - SHIFT);
-    if (tag === NUMBER_CELL && amount < LARGEST_AMOUNT) size += amount;
+    if ((tag === NUMBER_CELL || tag === LONG_CELL) && amount < LARGEST_AMOUNT) size += amount;
     else {
       store<i64>(amounts + pair * CELL, 0);
       if (tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
@@ -133,7 +158,8 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
   const isOfFractions = measure >= MEASURE_FRACTION && measure < MEASURE_LEAST;
   const isSameForAll =
     measure === MEASURE_ROWS ||
-    ((isCount || (isOfFractions && areWhole(cells, count))) && areAll(tags, count, NUMBER_CELL));
+    ((isCount || measure === MEASURE_FINE || (isOfFractions && areWhole(cells, count))) &&
+      areAll(tags, count, NUMBER_CELL));
   if (isSameForAll) {
     fillAmounts(amounts, count, i64(isCount));
     return isCount ? f64(count) : 0;
@@ -146,6 +172,7 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
     return inline.always(measureAmounts(MEASURE_WHOLE, cells, tags, 1, count, amounts, leftOut));
   if (measure === MEASURE_FRACTION)
     return inline.always(measureAmounts(MEASURE_FRACTION, cells, tags, f64(FRACTION_UNITS), count, amounts, leftOut));
+  if (measure === MEASURE_FINE) return measureFine(cells, tags, count, amounts);
   if (measure === MEASURE_COUNT) {
     for (let pair: u32 = 0; pair < count; pair += 2) {
       const two = i64x2.extend_low_i32x4_u(i32x4.extend_low_i16x8_u(v128.load8x8_u(tags + pair)));
@@ -194,6 +221,15 @@ export function addTotals(plan: usize, width: u32, idle: usize, found: usize, co
       }
     }
   }
+}
+
+/** The size of the largest total in the table, but for the extremes. */
+export function largestTotal(plan: usize, width: u32): f64 {
+  let largest: i64 = 0;
+  for (let slot = slots; slot < slotsEnd; slot += slotSize)
+    for (let index: u32 = 0; index < width; index++)
+      if (!isExtreme(plan, index)) largest = max(largest, abs(load<i64>(slot + index * CELL, SLOT_KEY)));
+  return f64(largest);
 }
 
 function writeRecord(

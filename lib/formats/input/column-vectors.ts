@@ -8,9 +8,13 @@ import { Slice } from '../../bytes/slice.js';
 import {
   FRACTION_DIGITS,
   IRREGULAR_ROW,
+  LONG_CELL,
+  MANY_DECIMALS,
   NULL_CELL,
   NUMBER_CELL,
   OTHER_CELL,
+  TAKES_FLOATS,
+  TAKES_LONG_CELLS,
   TEXT_CELL,
 } from '../../kernels/layouts.js';
 import { BadValue } from '../../support/errors.js';
@@ -46,6 +50,8 @@ export interface ColumnReading {
   text: 'string' | 'slice' | undefined;
   /** The most decimals of a plain number, if it is a number. */
   decimals: number | undefined;
+  /** Whether it takes longer numbers too, as TAKES_FLOATS and TAKES_LONG_CELLS. */
+  longNumbers: number;
   /** The tag for an empty cell. */
   emptyTag: number;
 }
@@ -55,22 +61,19 @@ function readingOf(type: AnyType): ColumnReading {
   const isText = base instanceof TextualType || base instanceof DynamicType;
   const isShort = base instanceof IntType || base instanceof DecimalType;
   const isNull = type instanceof Optional || (type === base && base instanceof DynamicType);
+  const isFloat = base instanceof FloatType && base.parse === FloatType.prototype.parse;
+  const isNumeral = base instanceof NumeralType && base.parse === NumeralType.prototype.parse;
   return {
     text: isText ? (base.holdsSlices ? 'slice' : 'string') : undefined,
-    decimals: isShort
-      ? base.scale
-      : base instanceof FloatType && base.parse === FloatType.prototype.parse
-        ? EXACT_DIGITS
-        : base instanceof NumeralType && base.parse === NumeralType.prototype.parse
-          ? FRACTION_DIGITS
-          : undefined,
+    decimals: isShort ? base.scale : isFloat ? EXACT_DIGITS : isNumeral ? FRACTION_DIGITS : undefined,
+    longNumbers: isNumeral ? TAKES_FLOATS | TAKES_LONG_CELLS : isFloat ? TAKES_FLOATS : 0,
     emptyTag: isNull ? NULL_CELL : type instanceof TextualType ? TEXT_CELL : OTHER_CELL,
   };
 }
 
 /** For the kernels: a bit for each number of decimals that may follow this mark. */
 function allowedDecimals(mark: number, most: number, style: CellStyle): number {
-  let bits = 1 << 31;
+  let bits = (1 << 31) | (isDecimalMark(mark, FRACTION_DIGITS + 1, style) ? MANY_DECIMALS : 0);
   for (let decimals = 1; decimals <= Math.min(most, EXACT_DIGITS); decimals++)
     if (isDecimalMark(mark, decimals, style)) bits |= 1 << decimals;
   return bits;
@@ -143,7 +146,7 @@ export class ColumnVectors {
   }
 
   kernelColumns(styles: readonly CellStyle[], positions: readonly number[] = []): KernelColumn[] {
-    return this.readings.map(({ text, decimals, emptyTag }, column) => {
+    return this.readings.map(({ text, decimals, longNumbers, emptyTag }, column) => {
       const [points = 0, commas = 0] =
         decimals === undefined
           ? []
@@ -153,7 +156,7 @@ export class ColumnVectors {
         position: positions[column] ?? column,
         takesText: Number(!!text),
         emptyTag,
-        points,
+        points: points | longNumbers,
         commas,
       };
     });
@@ -214,13 +217,14 @@ export class ColumnVectors {
 
   /** Source that sets `value${column}`, or leaves the loop before the row. */
   private cellSource(column: number, notesRecent: boolean): string {
-    const { text, decimals, emptyTag } = this.readings[column]!;
+    const { text, decimals, longNumbers, emptyTag } = this.readings[column]!;
     const span = `spans${column}[row << 1], spans${column}[(row << 1) | 1]`;
     const setText =
       text === 'slice' ? `value${column} = new Slice(page, ${span});` : this.stringSource(column, span, notesRecent);
     const cases = [
       text && `if (tag === ${TEXT_CELL}) { ${setText} }`,
       decimals !== undefined && `if (tag === ${NUMBER_CELL}) value${column} = floats${column}[row];`,
+      longNumbers & TAKES_LONG_CELLS && `if (tag === ${LONG_CELL}) value${column} = floats${column}[row];`,
       emptyTag === NULL_CELL && `if (tag === ${NULL_CELL}) value${column} = null;`,
       `if ((value${column} = reader.cellOrUnreadable(${column})) === UNREADABLE) { text.index = row - 1; return; }`,
     ];

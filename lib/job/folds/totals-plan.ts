@@ -23,6 +23,7 @@ export interface PrintableResult {
   count: number;
   total: number;
   fraction?: number;
+  /** Whatever is finer than the fraction. */
   lowBits?: number;
 }
 

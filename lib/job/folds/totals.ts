@@ -1,11 +1,13 @@
 import type { Reader } from '../../bytes/reader.js';
 import {
+  FINE_DIGITS,
   FLOAT_PART_BITS,
   FRACTION_DIGITS,
   FROM_COUNT,
   FROM_MEAN,
   FROM_SUM,
   MEASURE_COUNT,
+  MEASURE_FINE,
   MEASURE_FRACTION,
   MEASURE_HIGH_BITS,
   MEASURE_LOW_BITS,
@@ -128,15 +130,16 @@ function numeralFolding(
       weight: 56,
       givesValue: false,
       fromTotals: totalsOf(source, ({ indexOf }, field) => {
-        const [count, total, fraction] = [MEASURE_COUNT, MEASURE_WHOLE, MEASURE_FRACTION].map((measure) =>
-          indexOf(field, measure),
-        ) as [number, number, number];
+        const [count, total, fraction, fine] = [MEASURE_COUNT, MEASURE_WHOLE, MEASURE_FRACTION, MEASURE_FINE].map(
+          (measure) => indexOf(field, measure),
+        ) as [number, number, number, number];
         const stateOf = (totals: Totals): Scaled => {
           const state = new Scaled().addUnits(totals[total]!, 0);
           state.count = totals[count] as number;
-          return totals[fraction] === 0 ? state : state.addUnits(totals[fraction]!, FRACTION_DIGITS);
+          if (totals[fraction] !== 0) state.addUnits(totals[fraction]!, FRACTION_DIGITS);
+          return totals[fine] === 0 ? state : state.addUnits(totals[fine]!, FRACTION_DIGITS + FINE_DIGITS);
         };
-        return { stateOf, results: [{ source: result, field, count, total, fraction }] };
+        return { stateOf, results: [{ source: result, field, count, total, fraction, lowBits: fine }] };
       }),
     },
   };

@@ -247,7 +247,11 @@ export class TotalsCombiner implements Combiner {
   private *attend(): Generator<Batch> {
     const { trial } = this;
     yield* this.ready.splice(0);
-    if (this.bound > LARGEST_BOUND) return yield* this.flush();
+    if (this.bound > LARGEST_BOUND) {
+      // The bound takes no account of signs, or of how amounts are spread over the keys.
+      this.bound = this.heap.kernels.largestTotal(this.places.measures, this.width);
+      if (this.bound > LARGEST_BOUND / 2) return yield* this.flush();
+    }
     if (!trial || trial.pairs < TRIAL_LENGTH * this.table.size) return;
     if (trial.misses / trial.pairs > Math.min(trial.fillingRate, 1 / WORTHWHILE_RATIO)) return yield* this.flush();
     [trial.pairs, trial.misses] = [0, 0];

@@ -13,11 +13,15 @@ import { RECENT_TEXTS, RecentTexts } from '../../formats/input/recent-texts.js';
 import { lateEmit } from '../../job/emit-rules.js';
 import {
   CELL,
+  EXACT_LIMIT,
   IS_LAST,
   IS_OPTIONAL,
+  LEAST_LONG,
+  LONG_CELL,
   LONGEST_SPAN,
   NULL_CELL,
   NUMBER_CELL,
+  NUMERAL_FIELD,
   OTHER_CELL,
   TEXT_CELL,
   TEXT_FIELD,
@@ -254,7 +258,10 @@ export class PairEmitter implements Emitter {
     const other = `${isOptional ? storeNull : ''}emitter.storeField(${index}, pair, item)`;
     const number = `const number = asNumber(item);
       if (number === number) { floats[pair] = number; ${tagged(NUMBER_CELL)} }`;
-    if (!takesText(field)) return storeOf(`${number} return ${other};`);
+    const long = `if (typeof item === 'number' && Math.abs(item) >= ${LEAST_LONG} && Math.abs(item) < ${EXACT_LIMIT}) {
+      floats[pair] = item; ${tagged(LONG_CELL)}
+    }`;
+    if (!takesText(field)) return storeOf(`${number} ${kind === NUMERAL_FIELD ? long : ''} return ${other};`);
 
     const storeAscii = storeOf(`
       const { length } = item, start = arena.at, end = start + length;

@@ -15,6 +15,7 @@ import type { CellStyle } from '../../../types/cell-style.js';
 import { DecimalType } from '../../../types/exact.js';
 import { fieldsOf, type Vector } from '../../../types/fields.js';
 import { JsonText } from '../../../types/json.js';
+import { NumeralType } from '../../../types/numeral-type.js';
 import { formatUnits } from '../../../types/numerals.js';
 import { EXACT_DIGITS, POWERS_OF_TEN } from '../../../types/short-number.js';
 import { TextualType } from '../../../types/text.js';
@@ -116,6 +117,7 @@ export function numbersFill(
   return (from, count) => {
     if (page) copyCells(heap, vector, page, from, count);
     else copyValues(heap, vector, values!, from, count);
-    if (!areAllPlain) heap.kernels.checkNumbers(vector.cells, vector.tags, count, factor, limit);
+    if (!areAllPlain)
+      heap.kernels.checkNumbers(vector.cells, vector.tags, count, factor, limit, Number(base instanceof NumeralType));
   };
 }

@@ -13,6 +13,7 @@ const SMALL_COUNT = LAST_SMALL_INTEGER - SMALL_INTEGER + 1;
 const MAX_BYTES = 64;
 
 const TWO_TO_32 = 2 ** 32;
+const [LEAST_OF_EIGHT_BYTES, PAST_EIGHT_BYTES] = [2n ** 56n, 2n ** 64n];
 
 export function narrow(value: bigint): Integer {
   const number = Number(value);
@@ -66,6 +67,14 @@ export function writeInteger(out: Writer, value: Integer): void {
 }
 
 function writeBig(out: Writer, value: bigint): void {
+  // As most ids and times in nanoseconds are.
+  if (value >= LEAST_OF_EIGHT_BYTES && value < PAST_EIGHT_BYTES) {
+    out.reserve(9);
+    out.view.setUint8(out.at, LAST_SMALL_INTEGER + 8);
+    out.view.setBigUint64(out.at + 1, value);
+    out.at += 9;
+    return;
+  }
   const hex = (value < 0n ? -value : value).toString(16);
   const magnitude = Buffer.from(hex.length % 2 ? `0${hex}` : hex, 'hex');
   if (magnitude.length > MAX_BYTES)
@@ -92,6 +101,7 @@ export function readInteger(from: Reader): Integer {
 }
 
 function readBig(bytes: Buffer, start: number, end: number, flip: number): Integer {
+  if (end - start === 8 && flip === 0) return bytes.readBigUInt64BE(start);
   let magnitude = 0n;
   for (let at = start; at < end; at++) magnitude = (magnitude << 8n) | BigInt(bytes[at]! ^ flip);
   return narrow(flip === 0 ? magnitude : -magnitude);

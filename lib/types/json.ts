@@ -26,6 +26,7 @@ export class ExtendedJson {
 }
 
 const LONG_DIGITS = /\d{16}/;
+const LONE_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 const SURROGATE_ESCAPE = /\\ud[89a-f]/i;
@@ -82,6 +83,7 @@ export function parseJson(text: string): unknown {
 
 /** Parses JSON in which any number that would not print as it was typed stays its text. */
 export function parseJsonAsTyped(text: string): unknown {
+  if (LONE_NUMBER.test(text)) return String(Number(text)) === text ? Number(text) : new JsonText(text);
   return parseKeeping(
     text,
     /\d{16}|\d[.eE]|-0/,

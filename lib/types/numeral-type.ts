@@ -1,18 +1,30 @@
 // A numeral is stored as its floor, then the rest two digits to a byte, and then a zero. That sorts by value.
 
+import { ZERO } from '../bytes/ascii.js';
 import type { Page } from '../bytes/page.js';
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
 import { EXACT_LIMIT } from '../kernels/layouts.js';
 import { mismatch } from '../support/errors.js';
 import type { CellStyle } from './cell-style.js';
-import { hashInteger, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
-import { Digits, formatUnits, plainNumber } from './numerals.js';
-import { numeralOf, Scaled } from './scaled.js';
+import {
+  addIntegers,
+  hashInteger,
+  type Integer,
+  readInteger,
+  writeInteger,
+  writeSafeInteger,
+} from './integer-codec.js';
+import { bigPowerOfTen, Digits, formatUnits, plainNumber } from './numerals.js';
+import { numeralOf, numeralOfText, Scaled } from './scaled.js';
 import { EXACT_DIGITS, POWERS_OF_TEN, parseShortNumber } from './short-number.js';
 import { Type } from './type.js';
 
 const END = 0;
+/** No exponent, and no zero or sign that it could do without. */
+const TIDY = /^(?!-0$)-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?$/;
+const MOST_DIGITS = 150;
+const PAIRS = Array.from({ length: 100 }, (_, pair) => String(pair).padStart(2, '0'));
 
 function writeShort(out: Writer, units: number, scale: number): void {
   const factor = POWERS_OF_TEN[scale]!;
@@ -25,17 +37,32 @@ function writeShort(out: Writer, units: number, scale: number): void {
   }
 }
 
-function writeLong(out: Writer, units: bigint, scale: number): void {
-  const factor = 10n ** BigInt(scale);
-  const rest = ((units % factor) + factor) % factor;
-  writeInteger(out, (units - rest) / factor);
-  const digits = String(rest).padStart(scale, '0').replace(/0+$/, '');
-  for (let at = 0; at < digits.length; at += 2) out.byte(Number(digits.slice(at, at + 2).padEnd(2, '0')) + 1);
+/** One less the fraction with these decimals. The last of them is not 0. */
+function complement(decimals: string): string {
+  return String(bigPowerOfTen(decimals.length) - BigInt(decimals)).padStart(decimals.length, '0');
 }
 
-function withPair(units: Integer, pair: number): Integer {
-  const result = typeof units === 'number' ? units * 100 + pair : Number.NaN;
-  return Math.abs(result) < 2 ** 52 ? result : narrow(BigInt(units) * 100n + BigInt(pair));
+/** `text` matches TIDY. */
+function writeLong(out: Writer, text: string): void {
+  const point = text.indexOf('.');
+  const whole = point < 0 ? text : text.slice(0, point);
+  const truncated = whole.length <= EXACT_DIGITS ? Number(whole) : BigInt(whole);
+  const isBelow = point >= 0 && text[0] === '-';
+  writeInteger(out, isBelow ? addIntegers(truncated, -1) : truncated);
+  const decimals = point < 0 ? '' : isBelow ? complement(text.slice(point + 1)) : text.slice(point + 1);
+  for (let at = 0; at < decimals.length; at += 2)
+    out.byte(
+      10 * (decimals.charCodeAt(at) - ZERO) + (at + 1 < decimals.length ? decimals.charCodeAt(at + 1) - ZERO : 0) + 1,
+    );
+}
+
+function readLong(floor: Integer, from: Reader): number | Digits {
+  const { bytes } = from;
+  let decimals = '';
+  for (let byte = bytes[from.at++]!; byte !== END; byte = bytes[from.at++]!)
+    decimals += PAIRS[byte - 1]!.slice(0, bytes[from.at] === END && byte % 10 === 1 ? 1 : 2);
+  if (decimals === '') return numeralOfText(String(floor));
+  return numeralOfText(floor < 0 ? `-${-addIntegers(floor, 1)}.${complement(decimals)}` : `${floor}.${decimals}`);
 }
 
 export class NumeralType extends Type<number | Digits, number | bigint | Digits> {
@@ -43,19 +70,19 @@ export class NumeralType extends Type<number | Digits, number | bigint | Digits>
 
   write(out: Writer, value: unknown): void {
     if (Number.isSafeInteger(value)) writeSafeInteger(out, value as number);
+    else if (value instanceof Digits && TIDY.test(value.text)) writeLong(out, value.text);
     else {
       const { units, scale } = new Scaled().add(value);
       if (typeof units === 'number' && Math.abs(units) < 10 ** EXACT_DIGITS && scale <= EXACT_DIGITS)
         writeShort(out, units, scale);
-      else writeLong(out, BigInt(units), scale);
+      else writeLong(out, formatUnits(units, scale));
     }
     out.byte(END);
   }
 
   read(from: Reader): number | Digits {
     const { bytes } = from;
-    let units = readInteger(from);
-    let scale = 0;
+    const units = readInteger(from);
     if (typeof units === 'number') {
       // The usual number has few digits, and needs no check for each pair of them.
       let short = units;
@@ -72,9 +99,7 @@ export class NumeralType extends Type<number | Digits, number | bigint | Digits>
         return short / POWERS_OF_TEN[digits]!;
       }
     }
-    for (let byte = bytes[from.at++]!; byte !== END; byte = bytes[from.at++]!, scale += 2)
-      units = withPair(units, byte - 1);
-    return scale === 0 && typeof units === 'number' ? units : numeralOf(units, scale);
+    return readLong(units, from);
   }
 
   /** Whole numbers hash as `t.int` does. */
@@ -93,6 +118,9 @@ export class NumeralType extends Type<number | Digits, number | bigint | Digits>
   parseText(text: string, style: CellStyle): number | Digits {
     const plain = plainNumber(text, style);
     if (plain === undefined) throw mismatch(this.expected, text);
+    // JavaScript would print a tiny number with an exponent, so its text does not show whether a number holds it.
+    const isLong = plain.length > EXACT_DIGITS && plain.length < MOST_DIGITS && !plain.includes('0.000000');
+    if (isLong && TIDY.test(plain)) return numeralOfText(plain);
     const { units, scale } = new Scaled().add(new Digits(plain));
     if (Math.abs(Number(formatUnits(units, scale))) >= 2 ** 500) throw mismatch('a number below 10^150', text);
     return numeralOf(units, scale);

@@ -22,8 +22,10 @@ export class Digits {
 const MAX_EXPONENT = 400;
 const MAX_LENGTH = 1000;
 const PLAIN = /^(-?)(\d*)\.?(\d*)(?:e([+-]?\d+))?$/i;
+const WITHOUT_EXPONENT = /^-?\d+(?:\.\d+)?$/;
 const SPELLED = /^([+\-−]?)([\d.,'’ \u00a0\u202f]*\d[.,]?)(e[+-]?\d+)?$/i;
 const SPELLED_PLAINLY = /^-?\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i;
+const WHOLE = /^-?\d+$/;
 const ONE_GROUP = /^[1-9]\d{0,2}[.,]\d{3}$/;
 const GROUPED = /^[1-9]\d{0,2}(\D)(?:\d{3}\1)*\d{3}$|^[1-9]\d?,(?:\d\d,)+\d{3}$/;
 
@@ -68,7 +70,7 @@ export function possibleMarks(number: string): ('.' | ',')[] {
 /** The cell as JavaScript would spell it, or undefined if it is no number. Throws where it could be two, or is unlike its column. */
 export function plainNumber(cell: string, style: CellStyle): string | undefined {
   if (cell.length > MAX_LENGTH) return undefined;
-  if (style.decimal === '.' && SPELLED_PLAINLY.test(cell)) return cell;
+  if ((style.decimal === '.' ? SPELLED_PLAINLY : WHOLE).test(cell)) return cell;
   const { number, currency } = withoutMoney(cell);
   const match = SPELLED.exec(number);
   if (!match) return undefined;
@@ -89,6 +91,11 @@ export function plainNumber(cell: string, style: CellStyle): string | undefined 
 
 /** Reads a finite number as JavaScript spells it. */
 export function toNumeral(plain: string): Numeral {
+  if (WITHOUT_EXPONENT.test(plain)) {
+    const point = plain.indexOf('.');
+    if (point < 0) return { units: BigInt(plain), exponent: 0 };
+    return { units: BigInt(plain.slice(0, point) + plain.slice(point + 1)), exponent: point + 1 - plain.length };
+  }
   const [, sign, whole, fraction = '', exponent = 0] = PLAIN.exec(plain) ?? [];
   if (whole === undefined || Math.abs(Number(exponent)) > MAX_EXPONENT) {
     throw new BadValue(`${show(plain)} is out of range`);
@@ -96,11 +103,18 @@ export function toNumeral(plain: string): Numeral {
   return { units: BigInt(`${sign}${whole}${fraction}`), exponent: Number(exponent) - fraction.length };
 }
 
+const bigPowers: bigint[] = [];
+
+export function bigPowerOfTen(power: number): bigint {
+  bigPowers[power] ??= 10n ** BigInt(power);
+  return bigPowers[power];
+}
+
 /** The numeral in units of 10^-`scale`, rounded half to even, and whether that changed nothing. */
 export function rescale({ units, exponent }: Numeral, scale: number): { units: bigint; exact: boolean } {
   const shift = exponent + scale;
-  if (shift >= 0) return { units: units * 10n ** BigInt(shift), exact: true };
-  const divisor = 10n ** BigInt(-shift);
+  if (shift >= 0) return { units: units * bigPowerOfTen(shift), exact: true };
+  const divisor = bigPowerOfTen(-shift);
   const size = units < 0n ? -units : units;
   const twiceRest = (size % divisor) * 2n;
   let rounded = size / divisor;

@@ -43,7 +43,9 @@ export function compareValues(a: unknown, b: unknown): number {
   if (typeof a === 'string' && typeof b === 'string') return compareText(a, b);
   const difference = kindRank(a) - kindRank(b);
   if (difference !== 0 || a === null) return difference;
-  if (a instanceof Digits || b instanceof Digits) return new Scaled().add(a).add(b, -1).sign;
+  // Rounding to floats can make two numbers equal, but cannot swap them.
+  if (a instanceof Digits || b instanceof Digits)
+    return Math.sign(Number(String(a)) - Number(String(b))) || new Scaled().add(a).add(b, -1).sign;
   if (typeof a !== 'object') return compareNumbers(a as number, b as number);
   const [first, second] = [Object.values(a), Object.values(b as object)];
   for (let i = 0; i < first.length && i < second.length; i++) {

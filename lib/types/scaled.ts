@@ -3,23 +3,26 @@ import type { Writer } from '../bytes/writer.js';
 import { EXACT_LIMIT } from '../kernels/layouts.js';
 import { mismatch } from '../support/errors.js';
 import { addIntegers, type Integer, narrow, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
-import { Digits, formatUnits, toNumeral } from './numerals.js';
+import { bigPowerOfTen, Digits, formatUnits, toNumeral } from './numerals.js';
 import { EXACT_DIGITS, POWERS_OF_TEN } from './short-number.js';
 
 function shifted(units: Integer, digits: number): Integer {
   if (digits === 0) return units;
   const product = typeof units === 'number' ? units * POWERS_OF_TEN[digits]! : Number.NaN;
-  return Number.isSafeInteger(product) ? product : narrow(BigInt(units) * 10n ** BigInt(digits));
+  return Number.isSafeInteger(product) ? product : narrow(BigInt(units) * bigPowerOfTen(digits));
 }
 
 /** `units` × 10^-`scale`, as a number if that prints as the same digits. */
 export function numeralOf(units: Integer, scale: number): number | Digits {
   if (typeof units === 'number' && (scale === 0 || (Math.abs(units) < EXACT_LIMIT && scale <= EXACT_DIGITS)))
     return units / POWERS_OF_TEN[scale]!;
-  const text = formatUnits(units, scale);
-  return String(Number(text)) === text && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER
-    ? Number(text)
-    : new Digits(text);
+  return numeralOfText(formatUnits(units, scale));
+}
+
+/** The same for digits with no exponent, and no zero that they could do without. */
+export function numeralOfText(text: string): number | Digits {
+  const number = Number(text);
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER && String(number) === text ? number : new Digits(text);
 }
 
 /** The exact sum of `count` decimals of any length: `units` × 10^-`scale`. A number stands for the digits it prints as. */
@@ -62,7 +65,7 @@ export class Scaled {
     if (!Number.isFinite(value) && typeof value !== 'bigint' && !(value instanceof Digits))
       throw mismatch('a number', value);
     const { units, exponent } = toNumeral(String(value));
-    return this.addUnits(shifted(narrow(BigInt(sign) * units), Math.max(exponent, 0)), Math.max(-exponent, 0));
+    return this.addUnits(shifted(narrow(sign < 0 ? -units : units), Math.max(exponent, 0)), Math.max(-exponent, 0));
   }
 
   merge(other: Scaled): this {

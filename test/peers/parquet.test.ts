@@ -90,3 +90,10 @@ test('pyarrow and DuckDB read the folders of --output-by, and mrstream reads the
   await duckdb("COPY (FROM 'in.csv') TO 'theirs' (FORMAT parquet, PARTITION_BY city)", cwd);
   expect(await run('mrstream group --by city --agg sum:n theirs', cwd)).toBe('city,sum_n\nBern,1\nSão/Paulo,5\n');
 });
+
+test('a column of nulls is read from LZ4 pages', async () => {
+  const cwd = folder();
+  await duckdb("COPY (SELECT 1 AS n, NULL::TEXT AS s, NULL::BLOB AS b) TO 'in.parquet'", cwd);
+  await pyarrow(['lz4', 'in.parquet', 'lz4.parquet'], cwd);
+  expect(await run('mrstream cat lz4.parquet', cwd)).toBe('n,s,b\n1,,\n');
+});

@@ -59,7 +59,14 @@ const oddities = fc.constantFrom(
   '/1',
   ':1',
 );
-const texts = fc.oneof(numbers, numbers, oddities);
+/** As programs print floats: with the fewest digits, with 17, or with so many decimals. */
+const floats = fc
+  .tuple(fc.noBias(fc.bigInt(-(2n ** 53n), 2n ** 53n)), fc.integer({ min: -7, max: 16 }), fc.nat(22), fc.nat(3))
+  .map(([bits, power, decimals, how]) => {
+    const float = (Number(bits) / 2 ** 53) * 10 ** power;
+    return [String(float), String(float).replace('.', ','), float.toPrecision(17), float.toFixed(decimals)][how];
+  });
+const texts = fc.oneof(numbers, numbers, floats, oddities);
 const styles = fc.record({ decimal: fc.constantFrom(undefined, '.', ','), mayGroupWithPoints: fc.boolean() });
 
 /** Each row or the reason that it is bad. With `usesVectors`, also how many rows came from the vectors. */

@@ -71,6 +71,10 @@ def alike(a, b):
     print(json.dumps({field.name: str(field.type) for field in pq.read_table(b).schema}))
 
 
+def lz4(source, target):
+    pq.write_table(pq.read_table(source), target, compression="lz4")
+
+
 def make(directory):
     chance = random.Random(7)
     whole = chance.randint

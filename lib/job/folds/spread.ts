@@ -5,7 +5,7 @@ import type { Writer } from '../../bytes/writer.js';
 import { ExactType } from '../../types/exact.js';
 import type { Integer } from '../../types/integer-codec.js';
 import type { Digits } from '../../types/numerals.js';
-import { nearestFloat } from '../../types/numerals.js';
+import { bigPowerOfTen, nearestFloat } from '../../types/numerals.js';
 import { Scaled } from '../../types/scaled.js';
 import { POWERS_OF_TEN } from '../../types/short-number.js';
 import { readText, writeText } from '../../types/text.js';
@@ -102,7 +102,7 @@ class Moments {
       this.mixed += high * low;
       this.lows += low * low;
     } else {
-      const long = BigInt(units) * 10n ** BigInt(this.scale - scale);
+      const long = BigInt(units) * bigPowerOfTen(this.scale - scale);
       this.sum += long;
       this.squares += long * long;
     }
@@ -133,7 +133,7 @@ class Moments {
     this.squares += (BigInt(this.highs) * LONG_LIMB + BigInt(2 * this.mixed)) * LONG_LIMB + BigInt(this.lows);
     this.pending = this.shortSum = this.highs = this.mixed = this.lows = 0;
     if (scale === this.scale) return;
-    const factor = 10n ** BigInt(scale - this.scale);
+    const factor = bigPowerOfTen(scale - this.scale);
     this.sum *= factor;
     this.squares *= factor * factor;
     this.scale = scale;

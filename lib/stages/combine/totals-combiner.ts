@@ -156,9 +156,11 @@ export class TotalsCombiner implements Combiner {
   }
 
   private setAside(pairs: PairVectors, first: number, end: number): void {
-    for (let pair = first; pair < end; pair++) {
-      if (this.heap.bytes[this.places.table.leftOut + pair - first])
-        for (const { bytes } of pairs.records(pair, pair + 1)) this.unmeasured.append(bytes, 1);
+    const isLeftOut = (pair: number): boolean =>
+      pair < end && this.heap.bytes[this.places.table.leftOut + pair - first] !== 0;
+    for (let start = first, past = first; start < end; start = ++past) {
+      while (isLeftOut(past)) past++;
+      if (past > start) for (const { bytes, count } of pairs.records(start, past)) this.unmeasured.append(bytes, count);
     }
   }
 

@@ -48,6 +48,8 @@ export interface Step {
   sideInputs: Record<string, Format>;
   /** Its own come last. */
   hooks: Hooks[];
+  /** Set where few numerals are likely to have over eight decimals. Their totals then take less room, and those few more time. */
+  hasFewDecimals?: boolean | undefined;
   /** Of `reduce`. */
   concurrency: number;
   key: AnyType;

@@ -169,17 +169,18 @@ export const MEASURE_COUNT = 1;
 export const MEASURE_UNITS = 2;
 /** A numeral or a float, less its fraction. */
 export const MEASURE_WHOLE = 3;
-/** A numeral's fraction, rounded to FRACTION_DIGITS and in units of the last of those. */
+/** A numeral's fraction, in units of its last decimal. It cannot measure a LONG_CELL. */
 export const MEASURE_FRACTION = 4;
 /** The first and the second FLOAT_PART_BITS of a float's fraction. */
 export const MEASURE_HIGH_BITS = 5;
 export const MEASURE_LOW_BITS = 6;
 export const MEASURE_NON_INTEGERS = 7;
-/** What that rounding of a numeral leaves out, in units of the last of its FINE_DIGITS. */
-export const MEASURE_FINE = 8;
+/** These two can: the fraction rounded to FRACTION_DIGITS, and what that leaves out, in units of the last of FINE_DIGITS. */
+export const MEASURE_COARSE = 8;
+export const MEASURE_FINE = 9;
 /** These keep the highest of a float's stored bytes, inverted for the least. Zero means that there was no value. */
-export const MEASURE_LEAST = 9;
-export const MEASURE_GREATEST = 10;
+export const MEASURE_LEAST = 10;
+export const MEASURE_GREATEST = 11;
 export const FLOAT_PART_BITS = 40;
 /** 2^60. One chunk adds no more than this to a total, whose 63 bits hold several times as much. */
 export const LARGEST_BOUND = 1.152921504606847e18;

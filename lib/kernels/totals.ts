@@ -12,6 +12,7 @@ import {
   FLOAT_PART_BITS,
   HEADER,
   LONG_CELL,
+  MEASURE_COARSE,
   MEASURE_COUNT,
   MEASURE_FINE,
   MEASURE_FRACTION,
@@ -42,7 +43,7 @@ function amountsOf(measure: i32, values: v128, factor: v128): v128 {
   const wholes = f64x2.trunc(values);
   if (measure === MEASURE_WHOLE) return wholes;
   const rest = f64x2.sub(values, wholes);
-  if (measure === MEASURE_FRACTION) {
+  if (measure === MEASURE_FRACTION || measure === MEASURE_COARSE) {
     if (i64x2.all_true(f64x2.lt(f64x2.abs(values), f64x2.splat(1e7)))) return f64x2.nearest(f64x2.mul(rest, factor));
     const first = fractionOf(f64x2.extract_lane(values, 0), f64x2.extract_lane(wholes, 0));
     return f64x2(first, fractionOf(f64x2.extract_lane(values, 1), f64x2.extract_lane(wholes, 1)));
@@ -76,7 +77,7 @@ function amountOfLong(measure: i32, value: f64): i64 {
   if (measure === MEASURE_WHOLE) return i64(value);
   splitFraction(value);
   const carry = i64(fineDecimals >= FINE_UNITS / 2);
-  const amount = measure === MEASURE_FRACTION ? coarseDecimals + carry : fineDecimals - carry * FINE_UNITS;
+  const amount = measure === MEASURE_COARSE ? coarseDecimals + carry : fineDecimals - carry * FINE_UNITS;
   return value < 0 ? -amount : amount;
 }
 
@@ -115,9 +116,10 @@ function measureAmounts(
   size = 0;
   for (let pair: u32 = 0; pair < count; pair++) {
     const tag = load<u8>(tags + pair);
-    if (tag === LONG_CELL) store<i64>(amounts + pair * CELL, amountOfLong(measure, load<f64>(cells + pair * CELL)));
+    const isLong = tag === LONG_CELL && measure !== MEASURE_FRACTION;
+    if (isLong) store<i64>(amounts + pair * CELL, amountOfLong(measure, load<f64>(cells + pair * CELL)));
     const amount = abs(reinterpret<f64>(load<i64>(amounts + pair * CELL) + reinterpret<i64>(SHIFT)) - SHIFT);
-    if ((tag === NUMBER_CELL || tag === LONG_CELL) && amount < LARGEST_AMOUNT) size += amount;
+    if ((tag === NUMBER_CELL || isLong) && amount < LARGEST_AMOUNT) size += amount;
     else {
       store<i64>(amounts + pair * CELL, 0);
       if (tag !== NULL_CELL) store<u8>(leftOut + pair, 1);
@@ -172,6 +174,8 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
     return inline.always(measureAmounts(MEASURE_WHOLE, cells, tags, 1, count, amounts, leftOut));
   if (measure === MEASURE_FRACTION)
     return inline.always(measureAmounts(MEASURE_FRACTION, cells, tags, f64(FRACTION_UNITS), count, amounts, leftOut));
+  if (measure === MEASURE_COARSE)
+    return inline.always(measureAmounts(MEASURE_COARSE, cells, tags, f64(FRACTION_UNITS), count, amounts, leftOut));
   if (measure === MEASURE_FINE) return measureFine(cells, tags, count, amounts);
   if (measure === MEASURE_COUNT) {
     for (let pair: u32 = 0; pair < count; pair += 2) {

@@ -95,7 +95,8 @@ export class StepContext {
   /** Undefined for what is not a fold that can work from totals. */
   totalsPlan(fold: unknown): TotalsPlan | undefined {
     const folding = this.folding(fold);
-    if (folding && !this.totalsPlans.has(folding)) this.totalsPlans.set(folding, planTotals(this.step.value, folding));
+    if (folding && !this.totalsPlans.has(folding))
+      this.totalsPlans.set(folding, planTotals(this.step.value, folding, this.step.hasFewDecimals));
     return folding && this.totalsPlans.get(folding);
   }
 

@@ -23,6 +23,7 @@ export function compilePlan(plan: TablePlan): TableJob {
     declarations: variables.declarations,
     expression: isLimited ? `limit(${plan.limit}, ${expression})` : expression,
     passedMembers,
+    hasFewDecimals: !plan.inputs[0]!.described.some(({ hasManyDecimals }) => hasManyDecimals),
   };
 }
 

@@ -15,19 +15,22 @@ export interface TableJob {
   expression: string;
   /** Where `map` only emits members of the row: one for each field of the key and then of the value. */
   passedMembers?: string[] | undefined;
+  /** For its first step. */
+  hasFewDecimals?: boolean;
 }
 
 const MODULES = { mrstream: main, 'mrstream/table': forTables };
 
 export const IMPORTED_NAMES: readonly string[] = Object.values(MODULES).flatMap(Object.keys);
 
-export function evaluateJob({ declarations, expression, passedMembers }: TableJob): Job {
+export function evaluateJob({ declarations, expression, passedMembers, hasFewDecimals }: TableJob): Job {
   const job = generate<Job>(
     { ...main, ...forTables },
     `(() => { ${declarations.join('\n')}\nreturn ${expression}; })()`,
   );
-  const [first, ...later] = job.steps as [Step, ...Step[]];
-  if (!passedMembers || !isSpread(first.key) || !isSpread(first.value)) return job;
+  const [given, ...later] = job.steps as [Step, ...Step[]];
+  const first = { ...given, hasFewDecimals };
+  if (!passedMembers || !isSpread(first.key) || !isSpread(first.value)) return new Job([first, ...later]);
   const members = readColumns(first.inputs[0]!.format).map(([, , member]) => member);
   const passedColumns = passedMembers.map((member) => members.indexOf(member));
   return new Job([{ ...first, inputs: [{ ...first.inputs[0]!, passedColumns }] }, ...later]);

@@ -61,10 +61,11 @@ test.each([
   }
 });
 
-test('group prints long totals and extremes whole, however many rows they have', async () => {
+// Only the first rows show a command that there are long numbers.
+test.each([0, 30_000])('group prints long totals and extremes whole, below %i rows with none', async (empty) => {
   const rows = times(600_000, (index) => (index % 2 ? 'a,0.3333333333333333' : 'b,-0.000012345678499999999'));
   const { stdout } = await mrstream(['group', '--by', 'k', '--agg', 'sum:v,max:v', '--workers', '0'], {
-    input: asLines(['k,v', ...rows]),
+    input: asLines(['k,v', ...times(empty, () => 'a,'), ...rows]),
   });
   expect(stdout).toBe(
     asLines([

@@ -14,6 +14,8 @@ export interface DescribedColumn extends ColumnDescription {
   shape?: string | undefined;
   /** The same for its numbers: `0.00` where they are padded to two decimals, and `0` where they are not padded. */
   numberShape?: string | undefined;
+  /** Whether some number has more than eight decimals, or could have. */
+  hasManyDecimals?: boolean;
   /** Whether each is `true` or `false`. */
   isBoolean?: boolean;
 }
@@ -21,6 +23,8 @@ export interface DescribedColumn extends ColumnDescription {
 export const ISO_DATE_START = /^\d{4}-\d\d(?:-\d\d|$)/;
 
 export const ISO_TIME_START = /^\d{4}-\d\d-\d\d[ T]\d/;
+
+export const MANY_DECIMALS = /[.,]\d{9}/;
 
 export const DAY_SHAPE = '0000-00-00';
 
@@ -87,6 +91,7 @@ export function describeColumn(
     nonIsoDate: kind === 'date' ? filled.find((cell) => !ISO_DATE_START.test(cell) && isDate(cell)) : undefined,
     shape: kind === 'date' && iso ? shapeOf(iso) : undefined,
     numberShape: shapeOfNumbers(filled),
+    hasManyDecimals: filled.some((cell) => MANY_DECIMALS.test(cell)),
     isBoolean: kind === 'text' && filled.every((cell) => /^(?:true|false)$/i.test(cell)),
     decimal: settledMark(
       amounts.map(({ number }) => number),

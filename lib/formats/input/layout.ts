@@ -9,7 +9,7 @@ import { formatNamed, readColumns } from '../format.js';
 import { isPlainObject } from '../output/record-shape.js';
 import type { Layout, RowGroup } from './block.js';
 import { indexOfName } from './column-names.js';
-import { describeColumn, shapeOfNumbers } from './describe-column.js';
+import { describeColumn, MANY_DECIMALS, shapeOfNumbers } from './describe-column.js';
 import { folderColumns, folderValue } from './folder-columns.js';
 import { adviceOnAbsent, valueAt, valueEnds } from './json/json-paths.js';
 import { WHITESPACE } from './lines/line-fields.js';
@@ -130,6 +130,7 @@ function describeJson(
       ...described,
       ...(values.some((value) => typeof value === 'number') && {
         kind: 'number' as const,
+        hasManyDecimals: values.some((value) => typeof value === 'number' && MANY_DECIMALS.test(String(value))),
         numberShape: shapeOfNumbers(asTyped.flatMap((row) => valueAt(row, name) ?? []).map(toJson)),
       }),
       ...advice,

@@ -32,6 +32,8 @@ export interface TotalsPlanner {
   indexOf(field: number, measure: number): number;
   /** The index of the field's count, or -1 if it cannot be null and so every key has some value. */
   countIfNullable(field: number): number;
+  /** As in `Step`. */
+  hasFewDecimals: boolean;
 }
 
 /** What a fold makes of the totals that it has asked for. */
@@ -45,7 +47,7 @@ export interface TotalsPlan extends FromTotals<unknown> {
 }
 
 /** Undefined where the fold cannot work from totals, or a field is not of a form that the kernels read. */
-export function planTotals(valueType: AnyType, { partials }: Folding): TotalsPlan | undefined {
+export function planTotals(valueType: AnyType, { partials }: Folding, hasFewDecimals = false): TotalsPlan | undefined {
   if (!partials?.fromTotals || (!isSpread(valueType) && valueType.base instanceof CompositeType)) return undefined;
   const fields = fieldsOf(valueType);
   const measures: TotalsPlan['measures'] = [];
@@ -61,6 +63,7 @@ export function planTotals(valueType: AnyType, { partials }: Folding): TotalsPla
   };
   const asked = partials.fromTotals({
     indexOf,
+    hasFewDecimals,
     countIfNullable: (field) => (canBeNull(field) ? indexOf(field, MEASURE_COUNT) : -1),
   });
   const isUnreadable = measures.some(({ field }) => fields[field]?.kind === OPAQUE_FIELD);

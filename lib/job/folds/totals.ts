@@ -6,6 +6,7 @@ import {
   FROM_COUNT,
   FROM_MEAN,
   FROM_SUM,
+  MEASURE_COARSE,
   MEASURE_COUNT,
   MEASURE_FINE,
   MEASURE_FRACTION,
@@ -129,15 +130,15 @@ function numeralFolding(
       anyOrder: true,
       weight: 56,
       givesValue: false,
-      fromTotals: totalsOf(source, ({ indexOf }, field) => {
-        const [count, total, fraction, fine] = [MEASURE_COUNT, MEASURE_WHOLE, MEASURE_FRACTION, MEASURE_FINE].map(
-          (measure) => indexOf(field, measure),
-        ) as [number, number, number, number];
+      fromTotals: totalsOf(source, ({ indexOf, hasFewDecimals }, field) => {
+        const [count, total] = [indexOf(field, MEASURE_COUNT), indexOf(field, MEASURE_WHOLE)];
+        const fraction = indexOf(field, hasFewDecimals ? MEASURE_FRACTION : MEASURE_COARSE);
+        const fine = hasFewDecimals ? -1 : indexOf(field, MEASURE_FINE);
         const stateOf = (totals: Totals): Scaled => {
           const state = new Scaled().addUnits(totals[total]!, 0);
           state.count = totals[count] as number;
           if (totals[fraction] !== 0) state.addUnits(totals[fraction]!, FRACTION_DIGITS);
-          return totals[fine] === 0 ? state : state.addUnits(totals[fine]!, FRACTION_DIGITS + FINE_DIGITS);
+          return fine >= 0 && totals[fine] ? state.addUnits(totals[fine], FRACTION_DIGITS + FINE_DIGITS) : state;
         };
         return { stateOf, results: [{ source: result, field, count, total, fraction, lowBits: fine }] };
       }),

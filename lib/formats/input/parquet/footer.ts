@@ -93,6 +93,7 @@ function describe(root: SchemaTree, name: string, options: ReadOptions): Describ
     position: -1,
     kind: KINDS[selection?.type?.kind ?? 'null'] ?? 'empty',
     ...(selection?.type && shapesOfValues(selection.type)),
+    hasManyDecimals: ['float', 'double'].includes(selection?.type?.kind ?? ''),
     decimal: undefined,
     currency: undefined,
     ...(!selection && { advice: adviceOnAbsent(name, [shapeOf(root)], !!options.requireNames) }),

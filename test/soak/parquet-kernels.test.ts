@@ -93,6 +93,7 @@ const STORED = {
   whole: [decimal('INT64', 18, 0), units(15)],
   narrow: [decimal('FIXED_LEN_BYTE_ARRAY', 11, 2, 5), units(11)],
   wide: [decimal('FIXED_LEN_BYTE_ARRAY', 38, 8, 16), units(15)],
+  fine: [decimal('FIXED_LEN_BYTE_ARRAY', 38, 12, 16), fc.oneof(units(15), units(8))],
   widest: [decimal('FIXED_LEN_BYTE_ARRAY', 28, 1, 12), units(22)],
 };
 

@@ -45,7 +45,7 @@ export class MemoryWatch {
     scope.defer(() => clearTimeout(timer));
   }
 
-  /** Cheap enough to be called after every task. */
+  /** Cheap enough to be called after every block. */
   check(): void {
     const now = clock();
     if (now < this.nextCheck) return;

@@ -153,7 +153,11 @@ export class TaskRunner {
       this.mapTasks.get(step) ??
       new MapTask(stepContext, {
         spec,
-        onReport: (report) => this.deliver({ kind: 'report', step, report }),
+        onReport: (report) => {
+          // One task may hold many row groups, or a whole file.
+          this.memoryWatch?.check();
+          return this.deliver({ kind: 'report', step, report });
+        },
         onOutput: (output) => this.deliver({ kind: 'output', output }),
       });
     this.mapTasks.set(step, task);

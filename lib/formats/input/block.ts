@@ -132,6 +132,8 @@ export interface PageVector {
 export interface PageValues {
   rows: number;
   values?: ArrayLike<unknown> | undefined;
+  /** Where those are still as they were stored, what gives each its true form. */
+  convert?: ((value: unknown) => unknown) | undefined;
   vector?: PageVector | undefined;
 }
 

@@ -3,7 +3,7 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import type { PageHeader, SchemaElement } from 'hyparquet';
 import { aligned, SLACK } from '../../../bytes/heap.js';
-import { CELL, NUMBER_CELL, TEXT_CELL } from '../../../kernels/layouts.js';
+import { CELL, NULL_CELL, NUMBER_CELL, TEXT_CELL } from '../../../kernels/layouts.js';
 import { INDEX_SIZE, LENGTH_SIZE, PLAIN_TEXT } from '../../../kernels/parquet-layouts.js';
 import { POWERS_OF_TEN } from '../../../types/short-number.js';
 import type { PageIndexes, PageValues, PageVector, Region, Texts } from '../block.js';
@@ -61,16 +61,34 @@ export class FlatPages {
     this.dictionary = read ? { count, entries, texts: read.texts } : { count, entries, values: byLibrary() };
   }
 
-  /** Undefined for a page that the library has to read. A vector is valid until the next page is read. */
+  /** Undefined for a page that the library has to read. `convert` gives only physical values. A vector is valid until the next page is read. */
   readData(header: PageHeader, stored: Uint8Array, encoding: string): PageValues | undefined {
     const isLookedUp = encoding.endsWith('_DICTIONARY');
-    if (!isLookedUp && !(this.plain && encoding === 'PLAIN')) return undefined;
+    if (!isLookedUp && !((this.plain || this.width) && encoding === 'PLAIN')) return undefined;
     const page = this.open(header, stored);
     if (isLookedUp) return this.readIndexes(page);
-    const read = this.readPlain(page);
-    if (!read) return undefined;
+    const read = this.plain && this.readPlain(page);
+    if (!read) return this.width ? this.leaveInPlace(page, this.width) : undefined;
     page.heap.kernels.spreadCells(page.cells, page.tags, page.rows, page.count);
     return { rows: page.rows, vector: this.vectorOf(page, read.texts) };
+  }
+
+  /** The size of each value, where the library would make an object of each. */
+  private get width(): number | undefined {
+    const { type, type_length: length = 0 } = this.element;
+    return type === 'INT64' ? CELL : type === 'FIXED_LEN_BYTE_ARRAY' && length > 0 ? length : undefined;
+  }
+
+  /** Gives where each row's value starts, and reads one only when it is asked for. */
+  private leaveInPlace({ heap, start, end, count, rows, cells, tags }: OpenPage, width: number): PageValues {
+    if (count * width > end - start) throw new RangeError('a page has too few values');
+    const { bytes, view } = heap;
+    const starts = heap.words.subarray(cells / 4, cells / 4 + rows);
+    for (let row = 0, next = 0; row < rows; row++)
+      starts[row] = bytes[tags + row] === NULL_CELL ? 0 : start + width * next++;
+    const isInteger = this.element.type === 'INT64';
+    const valueAt = (at: number): unknown => (isInteger ? view.getBigInt64(at, true) : bytes.subarray(at, at + width));
+    return { rows, values: starts, convert: (at) => (at === 0 ? null : valueAt(at as number)) };
   }
 
   private vectorOf({ heap, cells, tags, rows }: OpenPage, texts: Texts | undefined, indexes?: PageIndexes): PageVector {

@@ -3,6 +3,7 @@
 import type { FileMetaData, SchemaTree } from 'hyparquet';
 import { parquetMetadata, parquetSchema } from 'hyparquet/src/metadata.js';
 import { MB } from '../../../bytes/size.js';
+import { FRACTION_DIGITS } from '../../../kernels/layouts.js';
 import { DataError, fileFailure, messageOf } from '../../../support/errors.js';
 import { readFully, withDescriptor } from '../../../support/files.js';
 import { inOrder } from '../../../support/ordered-object.js';
@@ -84,6 +85,10 @@ function shapesOfValues(type: ColumnType): Pick<DescribedColumn, 'shape' | 'numb
   return KINDS[type.kind] === 'number' ? { numberShape: '0' } : {};
 }
 
+function mayHaveManyDecimals(type: ColumnType): boolean {
+  return type.kind === 'decimal' ? type.scale > FRACTION_DIGITS : type.kind === 'float' || type.kind === 'double';
+}
+
 function describe(root: SchemaTree, name: string, options: ReadOptions): DescribedColumn {
   const selection = select(root, name);
   const shapeOf = ({ children }: SchemaTree): unknown =>
@@ -93,7 +98,7 @@ function describe(root: SchemaTree, name: string, options: ReadOptions): Describ
     position: -1,
     kind: KINDS[selection?.type?.kind ?? 'null'] ?? 'empty',
     ...(selection?.type && shapesOfValues(selection.type)),
-    hasManyDecimals: ['float', 'double'].includes(selection?.type?.kind ?? ''),
+    hasManyDecimals: !!selection?.type && mayHaveManyDecimals(selection.type),
     decimal: undefined,
     currency: undefined,
     ...(!selection && { advice: adviceOnAbsent(name, [shapeOf(root)], !!options.requireNames) }),

@@ -7,6 +7,7 @@ import { BadValue } from '../../../support/errors.js';
 import { JsonText, parseJsonAsTyped } from '../../../types/json.js';
 import { formatUnits } from '../../../types/numerals.js';
 import { type ColumnType, DAY_MS, UNIT_DIGITS } from '../../column-type.js';
+import type { PageValues } from '../block.js';
 import { leafType } from './schema.js';
 import { NonFinite, textOf } from './typed-values.js';
 
@@ -88,28 +89,60 @@ function smallIntegers(values: BigInt64Array, isSigned: boolean): Float64Array |
   return numbers;
 }
 
-function mapped(values: ArrayLike<unknown>, convert: Convert | undefined): ArrayLike<unknown> {
+/** Leaves null as it is. A value that cannot be read becomes its BadValue. */
+function guarded(convert: Convert): (value: unknown) => unknown {
+  return (value) => {
+    try {
+      return value === null || value === undefined ? value : convert(value as never);
+    } catch (error) {
+      if (error instanceof BadValue) return error;
+      throw error;
+    }
+  };
+}
+
+function mapped(values: ArrayLike<unknown>, convert: ((value: unknown) => unknown) | undefined): ArrayLike<unknown> {
   if (!convert) return values;
   const results = new Array<unknown>(values.length);
-  for (let index = 0; index < values.length; index++) {
-    const value = values[index];
-    try {
-      results[index] = value === null || value === undefined ? value : convert(value as never);
-    } catch (error) {
-      if (!(error instanceof BadValue)) throw error;
-      results[index] = error;
-    }
-  }
+  for (let index = 0; index < values.length; index++) results[index] = convert(values[index]);
   return results;
 }
 
-/** In a flat column, text and bytes stay bytes. A value that cannot be read becomes its BadValue. */
-export function valuesConverter(
-  element: SchemaElement,
-  isFlat: boolean,
-): (values: ArrayLike<unknown>) => ArrayLike<unknown> {
-  const [type, convert, finish] = [leafType(element), converterOf(element), isFlat ? undefined : finisherOf(element)];
-  return (values) =>
-    (type.kind === 'integer' && values instanceof BigInt64Array && smallIntegers(values, type.isSigned)) ||
-    mapped(mapped(values, convert), finish);
+/** In a flat column, text and bytes stay bytes. */
+export class LeafValues {
+  private readonly type: ColumnType;
+  private readonly convert: PageValues['convert'];
+  private readonly finish: PageValues['convert'];
+
+  constructor(element: SchemaElement, isFlat: boolean) {
+    this.type = leafType(element);
+    const steps = [converterOf(element), isFlat ? undefined : finisherOf(element)];
+    [this.convert, this.finish] = steps.map((step) => step && guarded(step));
+  }
+
+  all(values: ArrayLike<unknown>): ArrayLike<unknown> {
+    return this.asSmallIntegers(values) ?? mapped(mapped(values, this.convert), this.finish);
+  }
+
+  /** For a flat column. What becomes an object is left until its row is read, so that it dies young. */
+  lazily(values: ArrayLike<unknown>): Pick<PageValues, 'values' | 'convert'> {
+    const { kind } = this.type;
+    if (kind === 'float' || (kind === 'integer' && !(values instanceof BigInt64Array)))
+      return { values: this.all(values) };
+    const numbers = this.asSmallIntegers(values);
+    return numbers ? { values: numbers } : { values, convert: this.convert };
+  }
+
+  /** For a flat column, given what reads a physical value. */
+  after(read: (place: unknown) => unknown): (place: unknown) => unknown {
+    const { convert } = this;
+    return convert ? (place) => convert(read(place)) : read;
+  }
+
+  private asSmallIntegers(values: ArrayLike<unknown>): Float64Array | undefined {
+    const { type } = this;
+    return type.kind === 'integer' && values instanceof BigInt64Array
+      ? smallIntegers(values, type.isSigned)
+      : undefined;
+  }
 }

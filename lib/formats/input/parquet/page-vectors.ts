@@ -30,9 +30,9 @@ const SMALL_DICTIONARY = 2 ** 18;
 export type Fill = (from: number, count: number) => void;
 
 /** What the general reader gets for a row. Text that may not be UTF-8 is its bytes. */
-export function valueIn({ values, vector, start }: ValueRun, row: number): unknown {
+export function valueIn({ values, convert, vector, start }: ValueRun, row: number): unknown {
   const index = row - start;
-  if (!vector) return values![index];
+  if (!vector) return convert ? convert(values![index]) : values![index];
   const { kind, scale, tags, spans, numbers, texts, indexes } = vector;
   indexes?.lookUp();
   if (tags[index] === NULL_CELL) return null;
@@ -108,16 +108,19 @@ export function numbersFill(
   decimals: number,
 ): Fill | undefined {
   const { values, vector: page } = run;
-  if ((page ? page.texts || page.scale > decimals : !values) || fieldsOf(base)[0]!.kind === OPAQUE_FIELD)
+  const takesLong = base instanceof NumeralType;
+  if (
+    (page ? page.texts || (page.scale > decimals && !takesLong) : !values || run.convert) ||
+    fieldsOf(base)[0]!.kind === OPAQUE_FIELD
+  )
     return undefined;
   const isDecimal = base instanceof DecimalType;
   const factor = isDecimal || decimals < EXACT_DIGITS ? POWERS_OF_TEN[decimals]! : 0;
   const limit = isDecimal ? EXACT_LIMIT / factor : SAFE_LIMIT;
-  const areAllPlain = page && page.kind !== 'float' && !isDecimal;
+  const areAllPlain = page && page.kind !== 'float' && page.scale <= decimals && !isDecimal;
   return (from, count) => {
     if (page) copyCells(heap, vector, page, from, count);
     else copyValues(heap, vector, values!, from, count);
-    if (!areAllPlain)
-      heap.kernels.checkNumbers(vector.cells, vector.tags, count, factor, limit, Number(base instanceof NumeralType));
+    if (!areAllPlain) heap.kernels.checkNumbers(vector.cells, vector.tags, count, factor, limit, Number(takesLong));
   };
 }

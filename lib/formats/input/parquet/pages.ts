@@ -11,7 +11,7 @@ import { readFully } from '../../../support/files.js';
 import type { ColumnChunk, PageValues } from '../block.js';
 import { InputFault } from '../byte-source.js';
 import { FlatPages } from './flat-pages.js';
-import { valuesConverter } from './leaf-values.js';
+import { LeafValues } from './leaf-values.js';
 import { compressors } from './page-codecs.js';
 import type { PageMemory } from './page-memory.js';
 
@@ -44,7 +44,7 @@ export class Pages {
   private readonly spent = new Set<ArrayBufferLike>();
   private readonly flat: FlatPages | undefined;
   private readonly decoder: ColumnDecoder;
-  private readonly convert: ReturnType<typeof valuesConverter>;
+  private readonly leafValues: LeafValues;
 
   /** `schemaPath` leads from the root to the leaf. */
   constructor(
@@ -59,7 +59,7 @@ export class Pages {
     const { element } = schemaPath.at(-1)!;
     this.position = chunk.start;
     if (isFlatColumn(schemaPath)) this.flat = new FlatPages(element, codec, memory);
-    this.convert = valuesConverter(element, !!this.flat);
+    this.leafValues = new LeafValues(element, !!this.flat);
     // Told of no logical type, the library leaves values as they are stored. Its own conversions lose digits.
     this.decoder = {
       element: { ...element, converted_type: undefined, logical_type: undefined },
@@ -117,20 +117,22 @@ export class Pages {
   }
 
   private readDictionary(header: PageHeader, bytes: Buffer): void {
-    const entries = (): ArrayLike<unknown> => this.convert(convert(this.byLibrary(header, bytes).data!, this.decoder));
+    const entries = (): ArrayLike<unknown> =>
+      this.leafValues.all(convert(this.byLibrary(header, bytes).data!, this.decoder));
     if (this.flat) this.flat.readDictionary(header, bytes, entries);
     else this.dictionary = entries() as DecodedArray;
   }
 
   private readData(header: PageHeader, bytes: Buffer, encoding: string): DataPage {
     const decoded = this.flat?.readData(header, bytes, encoding);
-    if (decoded) return decoded;
+    if (decoded) return decoded.convert ? { ...decoded, convert: this.leafValues.after(decoded.convert) } : decoded;
     const isLookedUp = encoding.endsWith('_DICTIONARY');
     const { data = [], definitionLevels, repetitionLevels } = this.byLibrary(header, bytes);
     if (isLookedUp && (data as unknown[]).includes(undefined)) throw damaged('a value is not in its dictionary');
-    const values = isLookedUp ? data : this.convert(data);
-    if (this.flat && ArrayBuffer.isView(values)) this.spent.add(values.buffer);
-    return { rows: values.length, values, definitionLevels, repetitionLevels };
+    const { flat, leafValues } = this;
+    const read = flat ? leafValues.lazily(data) : { values: isLookedUp ? data : leafValues.all(data) };
+    if (flat && ArrayBuffer.isView(read.values)) this.spent.add(read.values.buffer);
+    return { rows: data.length, ...read, definitionLevels, repetitionLevels };
   }
 
   private readHeader(): PageHeader {

@@ -101,7 +101,8 @@ export class RowGroupReader implements ColumnSource {
         const { end, isText } = cursor.run;
         const page = cursor.next();
         if (!page) throw damaged('a column has too few rows');
-        cursor.run = { values: page.values, vector: page.vector, start: end, end: end + page.rows, isText };
+        const { values, convert, vector } = page;
+        cursor.run = { values, convert, vector, start: end, end: end + page.rows, isText };
       }
       return cursor.run;
     } catch (error) {
@@ -135,7 +136,8 @@ export class RowGroupReader implements ColumnSource {
     const within = (value: unknown): unknown => steps.reduce(valueAt, value) ?? null;
     const nextWithin: NextValues = () => {
       const page = next();
-      return page && { rows: page.rows, values: Array.from(page.values!, within) };
+      const convert = page?.convert ?? ((value) => value);
+      return page && { rows: page.rows, values: Array.from(page.values!, (value) => within(convert(value))) };
     };
     return { run, next: nextWithin };
   }

@@ -254,6 +254,14 @@ export const WORKLOADS = {
       duckdb(`SELECT id1, sum(v1) FROM ${GROUPBY_TABLE} GROUP BY 1 ORDER BY 1`),
     ],
   },
+  floats: reshaped(
+    'groupby-floats.csv',
+    `"${DUCKDB}" -c "COPY (SELECT * REPLACE (v3 / 7 AS v3) FROM read_csv('$IN')) TO '$OUT' (FORMAT csv)"`,
+    GROUPBY_TABLE,
+    'The mean of floats of full precision, by id4',
+    ['id4'],
+    ['mean:v3'],
+  ),
   'parquet-q1': overParquet('q1 over Parquet', ['id1'], ['sum:v1']),
   'parquet-q3': overParquet('q3 over Parquet', ['id3'], ['sum:v1', 'mean:v3']),
   gzipped: reshaped(

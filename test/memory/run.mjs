@@ -47,6 +47,10 @@ const SHAPES = {
     'join --full --on id1 few.csv in.csv',
   ],
   'Parquet in': [PARQUET, 'group --by id3 --agg sum:v1,mean:v3 in.parquet'],
+  'wide values in Parquet': [
+    '"$NODE" "$ROOT/test/memory/wide-values.mjs" in.parquet $((100000 * SCALE))',
+    'cat in.parquet',
+  ],
   'Parquet out': [TABLE, 'sort --by id3 --select id1,id3,v3:n in.csv --output-format parquet'],
   'gzip out': [TABLE, 'cat in.csv --gzip'],
   zstd: packed('zstd -q'),

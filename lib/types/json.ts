@@ -27,7 +27,9 @@ export class ExtendedJson {
 
 const LONG_DIGITS = /\d{16}/;
 const LONE_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+// Up to the first quote that is not escaped. A repeat for each escape would overflow the stack on a long value.
+export const STRINGS = /".*?(?<!\\)(?:\\\\)*"/gs;
+const STRING_OR_NUMBER = new RegExp(`${STRINGS.source}|-?\\d[\\d.eE+-]*`, STRINGS.flags);
 
 const SURROGATE_ESCAPE = /\\ud[89a-f]/i;
 
@@ -92,12 +94,17 @@ export function parseJsonAsTyped(text: string): unknown {
   );
 }
 
+/** The same JSON, with each number as a string of what was typed. */
+export function quoteNumbers(json: string): string {
+  return json.replace(STRING_OR_NUMBER, (token) => (token[0] === '"' ? token : `"${token}"`));
+}
+
 /** The names of a JSON object in the order that they were typed. Parsing it would put those that are numbers first. */
 export function namesAsTyped(json: string, object: object): string[] {
   const names = Object.keys(object);
   if (!names.some(isIndex)) return names;
-  return Object.keys(JSON.parse(json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"/g, (string) => `" ${string.slice(1)}`))).map(
-    (name) => name.slice(1),
+  return Object.keys(JSON.parse(json.replace(STRINGS, (string) => `" ${string.slice(1)}`))).map((name) =>
+    name.slice(1),
   );
 }
 

@@ -221,6 +221,28 @@ test('an integer that a number would round is refused, and the advice finds its 
     expect((await keep(where)).stdout).toBe('{"id":9007199254740993}\n');
 });
 
+describe('a field that holds a number in its first row', () => {
+  const selected = (line) =>
+    mrstream(['cat', '--select', 'v', 'in.jsonl'], { cwd: folder({ 'in.jsonl': asLines(['{"v":1}', line]) }) });
+
+  test.each([
+    ['a number too large for a float', '{"v":1e999}'],
+    ['a long list of objects', `{"v":[${Array(1500).fill('{}')}]}`],
+  ])('may go on to hold %s', async (_, line) => {
+    expect((await selected(line)).stdout).toBe(asLines(['{"v":1}', line]));
+  });
+
+  test('may stand beside text with millions of escapes', async () => {
+    const { stdout } = await selected(`{"v":1.0,"s":"${'\\n'.repeat(7_000_000)}"}`);
+    expect(stdout).toBe(asLines(['{"v":1}', '{"v":1.0}']));
+  });
+
+  test('is refused at the line that nests too deep', async () => {
+    const { stderr } = await selected(`{"v":1.0,"d":${'['.repeat(20_000)}${']'.repeat(20_000)}}`);
+    expect(stderr).toContain('in.jsonl:2: values are nested more than 1,000 deep');
+  });
+});
+
 describe("a join's first rows", () => {
   const joined = (left, right, ...flags) =>
     mrstream(['join', '--on', 'k', ...flags, 'left', 'right'], {

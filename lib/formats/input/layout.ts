@@ -3,7 +3,7 @@
 import { DataError, UsageError } from '../../support/errors.js';
 import { option, optionName } from '../../support/option-names.js';
 import type { CellStyle } from '../../types/cell-style.js';
-import { namesAsTyped, parseJsonAsTyped, toJson, tryJson } from '../../types/json.js';
+import { namesAsTyped, quoteNumbers, tryJson } from '../../types/json.js';
 import type { Format, InputFormatName } from '../format.js';
 import { formatNamed, readColumns } from '../format.js';
 import { isPlainObject } from '../output/record-shape.js';
@@ -23,6 +23,7 @@ const DECIMAL_COMMA = /^[+-]?\d[\d. ]*,(?:\d{1,2}|\d{4,})$/;
 const POINT_GROUPED = /^[+-]?[1-9]\d{0,2}(?:\.\d{3})*$|^0?$/;
 const STARTS_AS_JSON = /^\s*(?:\[\s*)?\{\s*"[^"\r\n]*"\s*:/;
 const EMPTY_JSON = /^\s*(?:\[\s*\]|\{\s*\})\s*(?:$|[[{])/;
+const PADDED_NUMBER = /\.\d*0\s*[,}]/;
 const SAMPLED_JSON_ROWS = 100;
 
 export interface Head {
@@ -104,6 +105,15 @@ function declaredNames(format: Format): string[] {
   return readColumns(format).map(([name]) => name);
 }
 
+/** `asTyped` has the row of each value, in which a number may be its text. */
+function shapeOfJsonNumbers(name: string, values: readonly unknown[], asTyped: readonly unknown[]): string | undefined {
+  const numbers = values.flatMap((value, index) => {
+    if (value === undefined || value === null) return [];
+    return typeof value === 'number' ? String(valueAt(asTyped[index], name)) : '';
+  });
+  return shapeOfNumbers(numbers);
+}
+
 function describeJson(
   head: Buffer,
   format: Format,
@@ -116,7 +126,7 @@ function describeJson(
     .filter((line) => isPlainObject(tryJson(line)));
   const rows = lines.map(tryJson);
   // Only the text of a line shows the zero of `7.0`.
-  const asTyped = lines.map((line, index) => (/\.\d*0\s*[,}]/.test(line) ? parseJsonAsTyped(line) : rows[index]));
+  const asTyped = lines.map((line, index) => (PADDED_NUMBER.test(line) ? tryJson(quoteNumbers(line)) : rows[index]));
   const columns = declaredNames(format).map((name) => {
     const values = rows.map((row) => valueAt(row, name));
     const cells = values.flatMap((value) =>
@@ -131,7 +141,7 @@ function describeJson(
       ...(values.some((value) => typeof value === 'number') && {
         kind: 'number' as const,
         hasManyDecimals: values.some((value) => typeof value === 'number' && MANY_DECIMALS.test(String(value))),
-        numberShape: shapeOfNumbers(asTyped.flatMap((row) => valueAt(row, name) ?? []).map(toJson)),
+        numberShape: shapeOfJsonNumbers(name, values, asTyped),
       }),
       ...advice,
     };

@@ -3,7 +3,10 @@
 import { show } from '../../../support/errors.js';
 import { nearestName } from '../../../support/nearest-name.js';
 import { option } from '../../../support/option-names.js';
+import { STRINGS } from '../../../types/json.js';
 import { listedNames } from '../column-names.js';
+
+const TOKENS = new RegExp(`${STRINGS.source}|\\S`, STRINGS.flags);
 
 /** A longer path is read only as one name, or with every dot as a step. */
 const MOST_MIXED_STEPS = 6;
@@ -64,7 +67,7 @@ export function adviceOnAbsent(name: string, rows: readonly unknown[], listsAll:
 export function valueEnds(line: string): number[] {
   const ends: number[] = [];
   let depth = 0;
-  for (const { 0: token, index } of line.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|\S/g)) {
+  for (const { 0: token, index } of line.matchAll(TOKENS)) {
     if (token === '{' || token === '[') depth++;
     else if (depth === 0) return [];
     else if ((token === '}' || token === ']') && --depth === 0) ends.push(index + 1);

@@ -6,7 +6,7 @@ import { BadValue, MisreadValue, mismatch } from '../../../support/errors.js';
 import { option } from '../../../support/option-names.js';
 import { DynamicType, JsonValueType } from '../../../types/any.js';
 import type { CellStyle } from '../../../types/cell-style.js';
-import { checkSurrogates, parseJson, parseJsonAsTyped, TOO_DEEP, tryJson } from '../../../types/json.js';
+import { checkSurrogates, parseJson, parseJsonAsTyped, STRINGS, TOO_DEEP, tryJson } from '../../../types/json.js';
 import { TextualType } from '../../../types/text.js';
 import type { AnyType } from '../../../types/type.js';
 import type { ColumnDescription, RowTarget } from '../block.js';
@@ -19,7 +19,6 @@ import { valueEnds } from './json-paths.js';
 
 const NINE = 0x39;
 const LITERALS = new Map([null, true, false].map((value) => [String(value).charCodeAt(0), value]));
-const STRINGS = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /** The values of a line that holds several, as `cat` leaves them when a file has no last line break. Otherwise none. */
 function splitValues(line: string): string[] {

@@ -266,8 +266,8 @@ export class JobRun {
     const isReduced = steps[0]!.partitioning.reducers > 0;
     const isShared = workers > 1 && isReduced;
     const largestWhole = isShared ? LARGEST_WHOLE_SHARE * (this.size ?? 0) : 0;
-    // A map-only job with a limit can stop only at the end of a block.
     const isAlone = !isShared || this.request.beginsAlone === 'always';
+    // A map-only job with a limit can stop only at the end of a block.
     const rowGroupsSize = isReduced ? blockSize * (isAlone ? UNSHARED_BLOCKS : 1) : 0;
     const ranges = needsOffsets ? undefined : { blockSize, largestWhole, rowGroupsSize };
     return { ...source, open, ranges, onReach: reach, beforeLarge: this.request.beforeLarge };

@@ -208,7 +208,7 @@ export class TableFiles {
     try {
       const head = await text.open(format, readOptions(format.options, split), split.inputFormat, seekableOf(file));
       const { layout } = head;
-      this.heads.set(file, { layout, indexedSize: indexedSize(head, this.options.headerHas!) });
+      this.heads.set(file, { layout, indexedSize: indexedSize(head, headerHas) });
       if (layout.table?.names.length === 0) return;
       if (this.layouts.push(layout) === 1) this.label = name;
     } catch (failure) {

@@ -100,9 +100,8 @@ export class RunThreads {
       workers > 0 && size === undefined ? await readAhead(blocks, small) : { isLarge: (size ?? 0) > small, blocks };
     const { beginsAlone } = this.options;
     const isAlone = workers > 1 && (beginsAlone === 'always' || (beginsAlone === 'if small' && !seen.isLarge));
-    if (isAlone) yield { scheduler: this.startAlone(), blocks: seen.blocks };
-    else
-      yield { scheduler: workers > 0 && seen.isLarge ? this.startWorkers(workers) : forSmall(), blocks: seen.blocks };
+    const forSize = (): Scheduler => (workers > 0 && seen.isLarge ? this.startWorkers(workers) : forSmall());
+    yield { scheduler: isAlone ? this.startAlone() : forSize(), blocks: seen.blocks };
   }
 
   /** For planning or running a step's work in this thread. */

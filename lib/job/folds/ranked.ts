@@ -8,7 +8,7 @@ import type { Integer } from '../../types/integer-codec.js';
 import { addIntegers, multiplyIntegers, narrow } from '../../types/integer-codec.js';
 import { NumeralType } from '../../types/numeral-type.js';
 import type { Digits } from '../../types/numerals.js';
-import { nearestFloat } from '../../types/numerals.js';
+import { bigPowerOfTen, nearestFloat } from '../../types/numerals.js';
 import { numeralOf, Scaled } from '../../types/scaled.js';
 import { t } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
@@ -59,7 +59,7 @@ function between(type: AnyType, low: unknown, high: unknown, part: Integer, whol
   if (type instanceof ExactType)
     return nearestFloat(
       BigInt(weighted(type.toUnits(low), type.toUnits(high))),
-      BigInt(whole) * 10n ** BigInt(type.scale),
+      BigInt(whole) * bigPowerOfTen(type.scale),
     );
   const [a, b] = [low as number, high as number];
   if (!Number.isFinite(a) || !Number.isFinite(b)) return part === 0 ? a : a + b;
@@ -68,7 +68,7 @@ function between(type: AnyType, low: unknown, high: unknown, part: Integer, whol
 
 function ranked(p: number, name: string): Fold<number | bigint | Digits, Numeric> {
   const { units, scale } = new Scaled().add(p);
-  const whole = 10n ** BigInt(scale + 2);
+  const whole = bigPowerOfTen(scale + 2);
   return new Fold((source, newBag) => {
     checkNumeric(source, name);
     const finish = (bag: Bag): unknown => {

@@ -22,7 +22,7 @@ import { ExactType } from '../../types/exact.js';
 import { FloatType } from '../../types/float.js';
 import { addIntegers, type Integer, readInteger, writeInteger, writeSafeInteger } from '../../types/integer-codec.js';
 import { NumeralType } from '../../types/numeral-type.js';
-import { type Digits, nearestFloat } from '../../types/numerals.js';
+import { bigPowerOfTen, type Digits, nearestFloat } from '../../types/numerals.js';
 import { Scaled } from '../../types/scaled.js';
 import { FloatTotal } from './float-total.js';
 import { Fold, type Folding, type Numeric, type Same } from './fold.js';
@@ -68,7 +68,7 @@ function exactSum(source: FoldSource, type: ExactType<unknown>): Folding<Integer
 function exactMean(units: Integer, scale: number, count: number): number {
   const divisor = count * 10 ** scale;
   if (typeof units === 'number' && Number.isSafeInteger(divisor)) return units / divisor;
-  return nearestFloat(BigInt(units), BigInt(count) * 10n ** BigInt(scale));
+  return nearestFloat(BigInt(units), BigInt(count) * bigPowerOfTen(scale));
 }
 
 interface Average {

@@ -5,7 +5,7 @@ import { itemText } from '../../formats/output/record-writers.js';
 import { mismatch } from '../../support/errors.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import { PLAIN_STYLE } from '../../types/cell-style.js';
-import { Digits, toNumeral } from '../../types/numerals.js';
+import { bigPowerOfTen, Digits, toNumeral } from '../../types/numerals.js';
 import { POWERS_OF_TEN } from '../../types/short-number.js';
 import type { Untyped } from '../../types/t.js';
 import type { Type } from '../../types/type.js';
@@ -66,7 +66,7 @@ export function round(value: unknown, decimals = 0): number {
   const { units, exponent } = toNumeral(String(Math.abs(number)));
   const dropped = -exponent - Math.max(decimals, -400);
   if (dropped <= 0) return number;
-  const unit = 10n ** BigInt(dropped);
+  const unit = bigPowerOfTen(dropped);
   return Math.sign(number) * Number(`${(units + unit / 2n) / unit}e${-decimals}`) + 0;
 }
 

@@ -5,7 +5,7 @@ import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { asBuffer } from '../../../bytes/pool.js';
 import { BadValue } from '../../../support/errors.js';
 import { JsonText, parseJsonAsTyped } from '../../../types/json.js';
-import { formatUnits } from '../../../types/numerals.js';
+import { bigPowerOfTen, formatUnits } from '../../../types/numerals.js';
 import { type ColumnType, DAY_MS, UNIT_DIGITS } from '../../column-type.js';
 import type { PageValues } from '../block.js';
 import { leafType } from './schema.js';
@@ -31,7 +31,7 @@ function iso(milliseconds: number): string {
 /** All of a column's times have as many decimals, so that they sort as text. */
 function timeText({ kind, unit, isUtc }: Extract<ColumnType, { unit: unknown }>): Convert {
   const digits = UNIT_DIGITS[unit];
-  const perSecond = 10n ** BigInt(digits);
+  const perSecond = bigPowerOfTen(digits);
   return (value: number | bigint) => {
     const fraction = ((BigInt(value) % perSecond) + perSecond) % perSecond;
     const whole = iso(Number((BigInt(value) - fraction) / perSecond) * 1000).slice(kind === 'time' ? 11 : 0, -4);

@@ -142,8 +142,10 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
     const run = this.runs[column]!;
     const style = this.styles[column]!;
     const parse = this.parsers[column];
-    run.vector?.indexes?.lookUp();
-    if (parse) return parse(this.row) ?? type.empty();
+    if (parse) {
+      run.vector?.indexes?.lookUp();
+      return parse(this.row) ?? type.empty();
+    }
     if (run.values || run.vector) return readValue(type, valueIn(run, this.row), run.isText, style);
     if (style.folderValue !== undefined) return folderCell(type, style, true);
     try {

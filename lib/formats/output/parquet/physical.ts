@@ -10,7 +10,7 @@ import {
   PLAIN_TEXT,
 } from '../../../kernels/parquet-layouts.js';
 import { JsonText, toJson } from '../../../types/json.js';
-import { rescale, toNumeral } from '../../../types/numerals.js';
+import { bigPowerOfTen, rescale, toNumeral } from '../../../types/numerals.js';
 import { POWERS_OF_TEN } from '../../../types/short-number.js';
 import { type ColumnType, DAY_MS, UNIT_DIGITS } from '../../column-type.js';
 import type { PlainForm } from './staged-window.js';
@@ -137,7 +137,7 @@ function timeOf(text: string, { kind, unit }: Extract<ColumnType, { unit: unknow
   const [milliseconds, digits] = [Date.parse(`${day || '1970-01-01'}T${clock}Z`), UNIT_DIGITS[unit]];
   if (!all || Number.isNaN(milliseconds) || /[1-9]/.test(fraction.slice(digits))) return undefined;
   return within(
-    BigInt(milliseconds / 1000) * 10n ** BigInt(digits) + BigInt(fraction.padEnd(digits, '0').slice(0, digits)),
+    BigInt(milliseconds / 1000) * bigPowerOfTen(digits) + BigInt(fraction.padEnd(digits, '0').slice(0, digits)),
     64,
     true,
   );
@@ -148,7 +148,7 @@ function decimalOf(
   { precision, scale }: Extract<ColumnType, { kind: 'decimal' }>,
 ): Physical | undefined {
   const units = unitsOf(value, scale);
-  if (units === undefined || (units < 0 ? -units : units) >= 10n ** BigInt(precision)) return undefined;
+  if (units === undefined || (units < 0 ? -units : units) >= bigPowerOfTen(precision)) return undefined;
   const size = decimalSize(precision);
   return precision <= 18
     ? units

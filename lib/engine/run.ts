@@ -260,10 +260,10 @@ export class JobRun {
       return Symbol.asyncIterator in opened ? opened : counting(opened, (count) => reach(reached + count));
     };
     const needsOffsets = this.storage.checkpoints || isSampled(this.plan, 0);
-    const blockSize = blockSizeFor(this.plan, this.size, this.plan.budget.rangeBlock);
-    // Output must wait its turn, so in a map-only job a second file would gain nothing from a thread of its own.
-    const { workers, steps } = this.plan;
+    const { workers, steps, budget } = this.plan;
     const isReduced = steps[0]!.partitioning.reducers > 0;
+    // A map-only job's output must wait its turn. A thread would stall on that of a larger block, or of a second file.
+    const blockSize = blockSizeFor(this.plan, this.size, budget.rangeBlock / (isReduced ? 1 : 2));
     const isShared = workers > 1 && isReduced;
     const largestWhole = isShared ? LARGEST_WHOLE_SHARE * (this.size ?? 0) : 0;
     const isAlone = !isShared || this.request.beginsAlone === 'always';

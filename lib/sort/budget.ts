@@ -49,12 +49,12 @@ export function divideMemory(memory: number, workers: number): Budget {
   const runs = Math.floor(Math.min(memory * 0.4, totalmem() / 2));
   return {
     block: powerOfTwo(within(share / 64, 2 * KB, 2 * MB)),
-    rangeBlock: powerOfTwo(within(share / 32, 2 * KB, 4 * MB)),
+    rangeBlock: powerOfTwo(within(share / 16, 2 * KB, 8 * MB)),
     batch: powerOfTwo(within(share / 128, 2 * KB, MB)),
     table: within(share / 8, 8 * KB, 64 * MB),
     tableLoan: within((0.9 * runs) / threads, 0, 64 * MB),
     sort: within(share / 4, 16 * KB, 256 * MB),
-    frame: powerOfTwo(within(share / 4096, 512, 16 * KB)),
+    frame: powerOfTwo(within(share / 4096, 512, 32 * KB)),
     range: within(share / 12, 16 * KB, 16 * MB),
     group: within(share / 32, 4 * KB, 64 * MB),
     largeRecord: within(share / 32, NEVER_LARGE, 64 * MB),

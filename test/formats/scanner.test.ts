@@ -1,10 +1,14 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { lastRecordEnd } from '../../lib/formats/input/boundary.js';
 import { fromChunks } from '../../lib/formats/input/byte-source.js';
+import { rangesOfFile, readRange } from '../../lib/formats/input/file-range.js';
 import { IndexedText } from '../../lib/formats/input/indexed-text.js';
 import { TextInput } from '../../lib/formats/input/text-input.js';
+import { folder } from '../support/files.js';
 import { chunks } from '../support/streams.js';
 
 const SEPARATORS = { delimiter: ',', quote: true };
@@ -76,3 +80,17 @@ test('the cutter ends a block where the scanner ends a record, in malformed text
   });
   fc.assert(property, { seed: 4, numRuns: 500 });
 });
+
+test.each([0, 500_000, 600_000, 1_999_000])(
+  "a file's block ends before a quoted cell that it cuts short, when the first quote comes after %i bytes",
+  (plain) => {
+    const blockSize = 2_000_000;
+    const text = `${'a,b\n'.repeat(plain / 4)}c,"${'d\n'.repeat(1_100_000)}"\ne,f\n`;
+    const path = join(folder({ 'rows.csv': text }), 'rows.csv');
+    const ranges = [...rangesOfFile({ path, inode: statSync(path).ino, start: 0, end: text.length, blockSize })];
+    const layout = { table: SEPARATORS, maxRecordSize: 1 << 26 };
+    const blocks = ranges.map((range) => readRange(range, layout, undefined, Infinity).bytes.toString());
+    expect(blocks.join('') === text).toBe(true);
+    expect(blocks.map((block) => block.split('"').length - 1).filter(Boolean)).toEqual([2]);
+  },
+);

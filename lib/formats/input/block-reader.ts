@@ -30,7 +30,7 @@ import { FieldRows } from './table/field-rows.js';
 import { TableRows } from './table/table-rows.js';
 
 /** With no text or index to share the cache, a window of Parquet is so many times as long. */
-const PARQUET_WINDOWS = 8;
+const PARQUET_WINDOWS = 4;
 
 export interface OpenBlock {
   rows: Rows;

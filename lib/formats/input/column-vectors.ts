@@ -37,8 +37,8 @@ import { Dictionary } from './dictionary.js';
 import { RECENT_TEXTS } from './recent-texts.js';
 
 /** A window has as many rows as keep its vectors near this size, within the bounds below. */
-const WINDOW_BYTES = 256 * KB;
-const [FEWEST_ROWS, MOST_ROWS] = [16, 2048];
+const WINDOW_BYTES = 512 * KB;
+const [FEWEST_ROWS, MOST_ROWS] = [16, 4096];
 const MOST_DICTIONARIES = 16;
 
 /** What the general reader gives for a cell that it cannot read. */

@@ -2,6 +2,7 @@
 // and starts where the block before it ended. Threads share those cuts, and one that is ahead works out any that are missing.
 
 import { closeSync, fstatSync, openSync } from 'node:fs';
+import { QUOTE } from '../../bytes/ascii.js';
 import { takeRecordBuffer } from '../../bytes/pool.js';
 import { KB, MB } from '../../bytes/size.js';
 import { fileFailure, RunError } from '../../support/errors.js';
@@ -10,12 +11,14 @@ import type { Block, Layout, Separators } from './block.js';
 import { lastRecordEnd } from './boundary.js';
 import type { ByteSource } from './byte-source.js';
 import { descriptorSource } from './descriptor-source.js';
-import { separatorsOf, tooLong } from './indexed-text.js';
+import { LINES_ONLY, separatorsOf, tooLong } from './indexed-text.js';
 
 /** More blocks than this are never in flight at once. */
 const CUTS = 8192;
 /** Without quotes, a block's last record is nearly always found in this much of its tail. */
 const TAIL = 4 * KB;
+/** A block is searched for quotes in pieces of this size, while each is still in the cache. */
+const PIECE = 512 * KB;
 /** In place of a cut: the block before it is being read. */
 const COMING = -1n;
 /** No thread waits longer than this for a cut, which it can work out itself. */
@@ -81,6 +84,8 @@ export function grownSize(size: number): number {
 
 class RangeReader {
   private readonly separators: Separators;
+  /** Whether any of the bytes that it has read is a quote that counts. */
+  private hasQuotes = false;
 
   constructor(
     private readonly descriptor: number,
@@ -154,7 +159,7 @@ class RangeReader {
   /** Where a block ends if its tail starts outside quotes, and if that shows it. */
   private endInTail(block: number): number | undefined {
     const edge = this.edgeOf(block);
-    const end = edge < this.range.end ? lastRecordEnd(this.bytesAt(edge - TAIL, edge, 0), this.separators) : 0;
+    const end = edge < this.range.end ? this.lastRecordEnd(this.bytesAt(edge - TAIL, edge, 0)) : 0;
     return end > 0 ? edge - TAIL + end : undefined;
   }
 
@@ -164,7 +169,7 @@ class RangeReader {
     let held = 0;
     for (let edge = this.edgeOf(block); edge > offset; ) {
       const bytes = this.bytesAt(offset, edge, held);
-      const end = edge === this.range.end ? bytes.length : lastRecordEnd(bytes, this.separators);
+      const end = edge === this.range.end ? bytes.length : this.lastRecordEnd(bytes);
       if (end > 0) return { bytes: bytes.subarray(0, end), offset };
       held = bytes.length;
       if (held > maxRecordSize + 1)
@@ -175,6 +180,10 @@ class RangeReader {
     return { bytes: Buffer.alloc(0), offset };
   }
 
+  private lastRecordEnd(bytes: Buffer): number {
+    return lastRecordEnd(bytes, this.hasQuotes ? this.separators : LINES_ONLY);
+  }
+
   /** The first `held` of them are in the space already. */
   private bytesAt(start: number, end: number, held: number): Buffer {
     const size = end - start;
@@ -183,8 +192,13 @@ class RangeReader {
       this.space?.copy(larger, 0, 0, held);
       this.space = larger;
     }
-    if (!readFully(this.descriptor, this.space.subarray(held, size), start + held))
-      throw new RunError(`${this.range.path} was cut short while it was being read`);
+    for (let at = held, piece: Buffer; at < size; at += piece.length) {
+      const seeksQuotes = this.separators.quote && !this.hasQuotes;
+      piece = this.space.subarray(at, seeksQuotes ? Math.min(at + PIECE, size) : size);
+      if (!readFully(this.descriptor, piece, start + at))
+        throw new RunError(`${this.range.path} was cut short while it was being read`);
+      if (seeksQuotes) this.hasQuotes = piece.includes(QUOTE);
+    }
     return this.space.subarray(0, size);
   }
 }

@@ -21,7 +21,7 @@ export function notUtf8(): string {
 }
 
 /** Text is scanned in slices that fit the cache along with their index. */
-const SLICE = 64 * KB;
+const SLICE = 128 * KB;
 /** Past this size, counting separators first beats reserving room for the worst case. */
 const COUNTED_FROM = 8 * MB;
 const SCAN_STEP = 64;

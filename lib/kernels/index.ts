@@ -8,7 +8,7 @@ export { checksum } from './checksum';
 export { readColumn, readJsonColumn } from './columns';
 export { numberTexts } from './dictionary';
 export { jsonFailure, scanJson } from './json';
-export { loadCursor, markGroups, merge, openMerge, resumeMerge, skipBelow, startMerge } from './merge';
+export { loadCursor, markGroups, merge, openMerge, resumeMerge, skipBelow, skipGroup, startMerge } from './merge';
 export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';
 export { decodePairs, encodeKeys, encodePairs, keepPairs } from './pairs';
 export { countCodes, extendCodes, listCodes, lookUpCells, takeDigits } from './parquet-indexes';

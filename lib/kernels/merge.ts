@@ -117,6 +117,16 @@ export function markGroups(start: usize, end: usize): usize {
   return group;
 }
 
+/** The first record after `first` whose sort key does not start with the `length` bytes that its own does, or `end`. */
+export function skipGroup(first: usize, end: usize, length: u32): usize {
+  let record = first + recordSize(first);
+  for (; record < end; record += recordSize(record)) {
+    const shared = min(sortKeyLength(record), length);
+    if (inline.always(compareBytes(first + PARTITION, length, record + PARTITION, shared)) !== 0) break;
+  }
+  return record;
+}
+
 /** Gives a cursor its next records. None retires it. */
 export function loadCursor(index: u32, start: usize, end: usize): void {
   const cursor = cursors + index * CURSOR;

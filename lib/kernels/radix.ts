@@ -1,6 +1,6 @@
 // A stable most-significant-digit radix sort of records by their sort keys.
-// It moves 16-byte entries: a prefix (seven key bytes from some depth, then how many remain, 8 for "more")
-// and the record's address.
+// It moves 16-byte entries: a prefix (seven key bytes from some depth, then how many remain, 8 for "more"),
+// the record's address, and the four bytes after the prefix. Those settle most ties with no trip to the record.
 
 import { compareBytes, copyRecord, MORE_BYTES, PREFIX_BYTES, prefixOf } from './bytes';
 import { HEADER, PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from './layouts';
@@ -8,6 +8,7 @@ import { recordSize, setWrittenEnd, sortKeyLength } from './record';
 
 const ENTRY: u32 = SORT_ENTRY;
 const ADDRESS = SORT_ENTRY_ADDRESS;
+const SEQUEL = ADDRESS + 4;
 const SMALL_RANGE: u32 = 24 * ENTRY;
 const BUCKETS: u32 = 256;
 const RANGE: u32 = 12;
@@ -18,8 +19,12 @@ let bucketEnds: usize = 0;
 let stack: usize = 0;
 let stackTop: usize = 0;
 
-function prefixAt(record: usize, depth: u32): u64 {
-  return inline.always(prefixOf(record + PARTITION + depth, sortKeyLength(record) - depth));
+function loadPrefix(entry: usize, record: usize, depth: u32): void {
+  const start = record + PARTITION + depth;
+  const length = sortKeyLength(record) - depth;
+  const sequel = inline.always(prefixOf(start + PREFIX_BYTES, length - min(length, PREFIX_BYTES)));
+  store<u64>(entry, inline.always(prefixOf(start, length)));
+  store<u32>(entry, u32(sequel >> 32), SEQUEL);
 }
 
 function sortsAfter(a: usize, b: usize, depth: u32): bool {
@@ -31,8 +36,13 @@ function sortByPrefix(start: usize, end: usize): void {
   for (let next = start + ENTRY; next < end; next += ENTRY) {
     const entry = v128.load(next);
     const prefix = load<u64>(next);
+    const sequel = load<u32>(next, SEQUEL);
     let at = next;
-    for (; at > start && load<u64>(at - ENTRY) > prefix; at -= ENTRY) v128.store(at, v128.load(at - ENTRY));
+    for (; at > start; at -= ENTRY) {
+      const before = load<u64>(at - ENTRY);
+      if (before < prefix + u64(load<u32>(at - ENTRY, SEQUEL) <= sequel)) break;
+      v128.store(at, v128.load(at - ENTRY));
+    }
     v128.store(at, entry);
   }
 }
@@ -52,7 +62,9 @@ function insertionSort(start: usize, end: usize, depth: u32, isLastTry: bool = f
   inline.always(sortByPrefix(start, end));
   for (let tie = start, after = tie; tie + ENTRY < end; tie = after) {
     const prefix = load<u64>(tie);
-    for (after = tie + ENTRY; after < end && load<u64>(after) === prefix; ) after += ENTRY;
+    const sequel = load<u32>(tie, SEQUEL);
+    for (after = tie + ENTRY; after < end; after += ENTRY)
+      if (((load<u64>(after) ^ prefix) | u64(load<u32>(after, SEQUEL) ^ sequel)) !== 0) break;
     if (after === tie + ENTRY || (prefix & 0xff) !== MORE_BYTES) continue;
     if (isLastTry) sortByKey(tie, after, depth + PREFIX_BYTES);
     else {
@@ -86,7 +98,7 @@ function sharedBytes(start: usize, end: usize, depth: u32): u32 {
 }
 
 function loadPrefixes(start: usize, end: usize, depth: u32): void {
-  for (let at = start; at < end; at += ENTRY) store<u64>(at, inline.always(prefixAt(load<u32>(at, ADDRESS), depth)));
+  for (let at = start; at < end; at += ENTRY) inline.always(loadPrefix(at, load<u32>(at, ADDRESS), depth));
 }
 
 /** Orders a range by the eight bits at `shift`. Leaves each bucket's end, relative to `start`, in `counts`. */
@@ -128,7 +140,7 @@ export function openSort(firstRecord: usize, count: u32, entries: usize): void {
   let otherPartitions: u32 = 0;
   let record = firstRecord;
   for (let at = entries; at < spareEntries; at += ENTRY) {
-    store<u64>(at, inline.always(prefixAt(record, depth)));
+    inline.always(loadPrefix(at, record, depth));
     store<u32>(at, record, ADDRESS);
     otherPartitions |= load<u16>(record, PARTITION) ^ load<u16>(firstRecord, PARTITION);
     record += recordSize(record);

@@ -11,8 +11,8 @@ import type { Run, RunStore } from './run-store.js';
 import { type HeapRange, RunWriter } from './run-writer.js';
 import { CustomTournament, KernelTournament, type Tournament } from './tournament.js';
 
-/** Larger windows fall out of the cache, and gain nothing. */
-const BEST_WINDOW = 64 * KB;
+/** Each read opens a file. With larger windows that costs too little to gain from. */
+const BEST_WINDOW = 256 * KB;
 const MAX_FAN_IN = 512;
 /** A merge holds its input and its output on disk at once, so it takes few runs. */
 const MAX_PASS_FAN_IN = 64;

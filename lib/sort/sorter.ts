@@ -9,8 +9,8 @@ import { recordEnd } from './record.js';
 import type { Run } from './run-store.js';
 import { type HeapRange, RunWriter } from './run-writer.js';
 
-/** Runs of this size sort within the cache. They double as they get many, to spare merge passes. */
-const FIRST_RUN_SIZE = 16 * MB;
+/** Larger runs lose more to cache misses than they save in the merge. They double as they get many, to spare merge passes. */
+const FIRST_RUN_SIZE = 32 * MB;
 const RUNS_PER_DOUBLING = 32;
 
 function* inHeap(record: LongRecord): Generator<HeapRange> {

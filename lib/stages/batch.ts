@@ -2,6 +2,7 @@ import { recycle, takeCopy, viewOf } from '../bytes/pool.js';
 import type { Writer } from '../bytes/writer.js';
 import { recordEnd } from '../sort/record.js';
 import { UsageError } from '../support/errors.js';
+import { Loan } from '../support/loan.js';
 
 /** Encoded pairs on their way between two stages. It is opaque, and only one stage can take it. */
 export class Batch {
@@ -18,10 +19,13 @@ export class Batch {
   isGrouped = false;
   /** @internal Set where the merge has marked every group but the first: where the last one starts. */
   lastGroup: number | undefined = undefined;
+  /** @internal Set where the records are still in their maker's heap. That stage waits until the batch is released. */
+  readonly loan: Loan<Buffer> | undefined;
 
-  /** @internal `records` is pooled. */
-  constructor(records: Buffer, count: number, block: number) {
-    this.records = records;
+  /** @internal `records` is pooled, unless it is a loan. */
+  constructor(records: Buffer | Loan<Buffer>, count: number, block: number) {
+    this.loan = records instanceof Loan ? records : undefined;
+    this.records = records instanceof Loan ? records.value : records;
     this.count = count;
     this.block = block;
   }
@@ -34,7 +38,8 @@ export class Batch {
 
   /** @internal */
   release(): void {
-    recycle(this.bytes.buffer);
+    if (this.loan) this.loan.giveBack();
+    else recycle(this.bytes.buffer);
     this.records = undefined;
   }
 }

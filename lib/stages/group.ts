@@ -6,6 +6,7 @@ import { LARGEST_POOLED, viewOf } from '../bytes/pool.js';
 import { Reader } from '../bytes/reader.js';
 import { HEADER, ORIGIN, PARTITION, STARTS_GROUP } from '../kernels/layouts.js';
 import { keyEnd, recordEnd, sameBytes } from '../sort/record.js';
+import type { HeapRange } from '../sort/run-writer.js';
 import { jobFailure, show } from '../support/errors.js';
 import type { Batch } from './batch.js';
 import type { StageHost } from './host.js';
@@ -15,9 +16,22 @@ import type { StepContext } from './step-context.js';
 
 type Marker = (batch: Batch) => void;
 
-/** Whether a group is simply the records whose keys have the same bytes. */
-export function groupsByWholeBytes({ step, order }: StepContext): boolean {
-  return !step.sameGroup && !step.groupKey && !order.comparator;
+/**
+ * Has kernels mark every group but the first, while sorted records are in a heap. Gives where the last one starts, or
+ * undefined if only the job's own functions can tell.
+ */
+export function markInHeap({ step, order }: StepContext, { heap, start, end }: HeapRange): number | undefined {
+  const { bytes, view, kernels } = heap;
+  if (step.sameGroup || order.comparator) return undefined;
+  if (!step.groupKey) return kernels.markGroups(start, end) - start;
+  const reader = new Reader().on(new Page(bytes, kernels));
+  for (let group = start; ; ) {
+    order.skipGroupKey(reader.span(group + HEADER, keyEnd(view, group)));
+    const next = kernels.skipGroup(group, end, reader.at - group - PARTITION);
+    if (next === end) return group - start;
+    bytes[next + ORIGIN]! |= STARTS_GROUP;
+    group = next;
+  }
 }
 
 function digestOf(bytes: Buffer, start: number, length: number): Buffer {

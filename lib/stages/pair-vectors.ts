@@ -7,6 +7,7 @@ import type { Step } from '../job/job.js';
 import { CELL, CHUNK, FIELD, HEADER, LONGEST_SPAN, PAIRS_AT_ONCE } from '../kernels/layouts.js';
 import type { Budget } from '../sort/budget.js';
 import { originOf } from '../sort/record.js';
+import { Loan } from '../support/loan.js';
 import type { Field, Vector } from '../types/fields.js';
 import { claimVector, describeFields, fieldsOf } from '../types/fields.js';
 import { Batch } from './batch.js';
@@ -123,5 +124,10 @@ export class PairVectors {
   *batches(): Generator<Batch> {
     for (const { bytes, count } of this.records(0, this.count))
       yield new Batch(takeCopy(bytes, 0, bytes.length), count, this.block);
+  }
+
+  /** With no copy. Each has to be released before the next is asked for. */
+  *lentBatches(): Generator<Batch> {
+    for (const { bytes, count } of this.records(0, this.count)) yield new Batch(new Loan(bytes), count, this.block);
   }
 }

@@ -7,8 +7,9 @@ import { merge, type Range } from '../sort/merge.js';
 import type { Run } from '../sort/run-store.js';
 import type { HeapRange } from '../sort/run-writer.js';
 import { Sorter } from '../sort/sorter.js';
+import { Loan } from '../support/loan.js';
 import { Batch } from './batch.js';
-import { groupsByWholeBytes } from './group.js';
+import { markInHeap } from './group.js';
 import type { StageHost } from './host.js';
 import { hostedStage } from './host.js';
 import { partitioning } from './partition.js';
@@ -22,14 +23,14 @@ function copyOf(item: HeapRange | LongRecord): Buffer {
   return bytes;
 }
 
-function batchOf(item: HeapRange | LongRecord): Batch {
-  return Object.assign(new Batch(copyOf(item), 0, 0), { isCombined: true, isPartitioned: true });
+function sortedBatch(records: Buffer | Loan<Buffer>): Batch {
+  return Object.assign(new Batch(records, 0, 0), { isCombined: true, isPartitioned: true });
 }
 
-/** A kernel can mark groups while the records are in a heap. The marks stay, so only the step's own group stage may follow. */
-function markedBatchOf(range: HeapRange): Batch {
-  const lastGroup = range.heap.kernels.markGroups(range.start, range.end) - range.start;
-  return Object.assign(batchOf(range), { lastGroup });
+/** Its groups are marked already, so only the step's own group stage may follow. */
+function lentBatchOf(stepContext: StepContext, range: HeapRange): Batch {
+  const records = new Loan(range.heap.bytes.subarray(range.start, range.end));
+  return Object.assign(sortedBatch(records), { lastGroup: markInHeap(stepContext, range) });
 }
 
 async function fill(stepContext: StepContext, batches: AsyncIterable<Batch>): Promise<Sorter> {
@@ -45,7 +46,7 @@ async function fill(stepContext: StepContext, batches: AsyncIterable<Batch>): Pr
 export function sortStage(host: StageHost): Stage {
   return hostedStage<Batch, Batch>(host, async function* (stepContext, batches) {
     const sorter = await fill(stepContext, partitioning(stepContext, batches));
-    for (const stretch of sorter.sorted()) yield stretch && batchOf(stretch);
+    for (const stretch of sorter.sorted()) yield stretch && sortedBatch(copyOf(stretch));
   });
 }
 
@@ -74,7 +75,7 @@ export function mergeStage(host: StageHost, { onRead, largeRecords }: MergeListe
           largeRecords.count(size);
         }
         onRead(size);
-        yield item instanceof LongRecord || !groupsByWholeBytes(stepContext) ? batchOf(item) : markedBatchOf(item);
+        yield item instanceof LongRecord ? sortedBatch(copyOf(item)) : lentBatchOf(stepContext, item);
       }
     }
   });

@@ -7,6 +7,7 @@ import { show, UsageError } from '../support/errors.js';
 import { Gate, isBusyTooLong, yieldToEventLoop } from '../support/gate.js';
 import { Loan } from '../support/loan.js';
 import { Scope } from '../support/scope.js';
+import { Batch } from './batch.js';
 
 /** It may yield undefined, which only gives other work a turn. An input is valid until the next is asked for. */
 export type Work<In, Out> = (input: AsyncIterable<In>, scope: Scope) => AsyncIterable<Out | undefined>;
@@ -191,7 +192,8 @@ export class Stage<In = unknown, Out = unknown> extends Transform {
         this.pushed = 0;
         this.pushWanted();
         while (!this.isOutputWanted && !this.destroyed) await this.gate.next();
-        if (result instanceof Loan) await this.awaitReturn(result);
+        const loan = result instanceof Batch ? result.loan : result;
+        if (loan instanceof Loan) await this.awaitReturn(loan);
         if (isBusyTooLong()) await yieldToEventLoop();
         if (this.destroyed) return;
       }

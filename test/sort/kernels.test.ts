@@ -11,9 +11,12 @@ const heap = Heap.lease('sort', 4 << 20);
 const { bytes, view, kernels } = heap;
 const [WORKSPACE, OUTPUT] = [1 << 20, 2 << 20];
 
-/** Few different bytes, behind prefixes that end around the seven and fifteen bytes that the kernels cache. */
+/** Few different bytes, behind prefixes that end around the 7, 11 and 15 bytes that the kernels cache. */
 const keys = fc
-  .tuple(fc.constantFrom(0, 4, 5, 6, 12, 13, 14, 40), fc.array(fc.constantFrom(0, 1, 97, 255), { maxLength: 4 }))
+  .tuple(
+    fc.constantFrom(0, 4, 5, 6, 8, 9, 10, 12, 13, 14, 40),
+    fc.array(fc.constantFrom(0, 1, 97, 255), { maxLength: 4 }),
+  )
   .map(([shared, rest]) => Buffer.from([...Array(shared).fill(97), ...rest]));
 const recordLists = (maxLength) =>
   fc.array(fc.record({ key: keys, partition: fc.constantFrom(0, 0, 1, 256), block: fc.nat(3) }), {

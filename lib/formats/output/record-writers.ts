@@ -80,7 +80,7 @@ class TextWriter extends ItemWriter {
     this.items = 0;
     if (Array.isArray(record)) this.writeItems(record, 0);
     else if (typeof record === 'string') out.string(record);
-    else if (record instanceof Slice) out.slice(record);
+    else if (record instanceof Slice) out.plainSlice(record);
     else this.writeItem(record);
     out.byte(LF);
   }

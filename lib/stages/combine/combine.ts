@@ -37,7 +37,7 @@ export function combineStage(host: StageHost): Stage {
     const combiner = combinerOf(stepContext, workspace);
     for await (const item of items) {
       const pairs = item instanceof Loan ? item.value : item;
-      yield* combiner?.add(pairs) ?? (pairs instanceof PairVectors ? pairs.batches() : [pairs]);
+      yield* combiner?.add(pairs) ?? (pairs instanceof PairVectors ? pairs.lentBatches() : [pairs]);
       if (item instanceof Loan) item.giveBack();
     }
     yield* combiner?.end() ?? [];

@@ -4,7 +4,7 @@
 import { compareBytes, copy, MORE_BYTES, prefixOf } from './bytes';
 import { BEST_ENTRY, CELL, HEADER, SLOT_KEY } from './layouts';
 import { keyLength, recordSize, setWrittenEnd } from './record';
-import { spareSlots } from './table';
+import { spareSlot } from './table';
 
 /** Once the group is full: the inverted prefix of its worst key. Most pairs lose to that alone. */
 const BOUND = SLOT_KEY;
@@ -60,7 +60,7 @@ export function listContenders(found: usize, groups: usize, rests: usize, count:
     store<u32>(list + (listed << 2), pair);
     store<u32>(found + (listed << 2), slot);
     store<u64>(groups + listed * CELL, load<u64>(groups + pair * CELL));
-    listed += u32(slot === spareSlots || inline.always(mayBeat(prefix, slot)));
+    listed += u32(slot === spareSlot || inline.always(mayBeat(prefix, slot)));
   }
   return listed;
 }
@@ -106,7 +106,7 @@ function replaceWorst(top: usize, prefix: u64, record: usize): void {
 
 /** Gives a group its entries when it first comes. Says whether it has them. */
 function hasEntries(slot: usize): bool {
-  if (slot === spareSlots) return false;
+  if (slot === spareSlot) return false;
   if (load<u32>(slot, ENTRIES) !== 0) return true;
   if (entriesAt + most * ENTRY > entriesEnd) return false;
   store<u32>(slot, entriesAt, ENTRIES);
@@ -137,7 +137,7 @@ export function holdRecords(start: usize, end: usize, found: usize, groups: usiz
   let unranked: u32 = 0;
   for (let from = start, index: u32 = 0; from < end; from += recordSize(from), index++) {
     const record = heldEnd + MARK;
-    const slot: usize = found === 0 ? spareSlots : load<u32>(found + (index << 2));
+    const slot: usize = found === 0 ? spareSlot : load<u32>(found + (index << 2));
     const isRanked = inline.always(hasEntries(slot));
     store<u32>(heldEnd, isRanked ? DROPPED : UNRANKED);
     inline.always(copy(record, from, recordSize(from)));

@@ -26,11 +26,11 @@ export { scannedCr, scannedLines, scannedOnlyAscii, scanTable } from './scan';
 export {
   emptyTable,
   findSlots,
-  growTable,
-  listSlots,
+  indexSlots,
   longKeyBytes,
   numberSlots,
   openTable,
+  slotAt,
   slotKeyLength,
   slotKeyStart,
   tableSize,

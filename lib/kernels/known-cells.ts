@@ -12,7 +12,7 @@ const MOST_CELLS: u32 = KNOWN_ENTRIES / 8;
 const FEWEST_PAIRS: u32 = 4 * CHUNK;
 
 /**
- * To be called for each new set of pairs, because a text's cell is only its place, and whenever slots have moved.
+ * To be called for each new set of pairs, because a text's cell is only its place.
  * Returns how many cells may be noted.
  */
 export function forgetCells(known: usize, pairs: u32): u32 {

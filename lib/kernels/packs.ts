@@ -16,7 +16,7 @@ import {
   SLOT_KEY,
 } from './layouts';
 import { setWrittenEnd, writeHeader } from './record';
-import { slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlots } from './table';
+import { slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlot } from './table';
 
 /** A slot has its key's number, from 1, and how many rows that key has. */
 const NUMBER = SLOT_KEY;
@@ -64,7 +64,7 @@ export function assignRows(found: usize, count: u32, list: usize): u32 {
   let listed: u32 = 0;
   for (let pair: u32 = 0; pair < count; pair++) {
     const slot: usize = load<u32>(found + (pair << 2));
-    if (slot === spareSlots) {
+    if (slot === spareSlot) {
       store<u32>(list + (listed++ << 2), pair);
       store<u32>(chunkOwners + (pair << 2), 0);
       continue;

@@ -3,7 +3,7 @@
 import { copy, firstLanes } from './bytes';
 import { CELL, HEADER, REPEAT_COUNT, REPEATED, SLOT_KEY } from './layouts';
 import { setWrittenEnd, writeHeader } from './record';
-import { isTaken, slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlots } from './table';
+import { slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlot } from './table';
 
 const LONGEST_TEXT: u32 = 13;
 const TEXT_LENGTH = SLOT_KEY + 13;
@@ -63,8 +63,8 @@ export function countRepeats(
     const keySize = load<u32>(keys + pair * CELL, 4) - key;
     const text = load<u32>(texts + pair * CELL);
     const size = load<u32>(texts + pair * CELL, 4) - text;
-    if (slot === spareSlots || size > LONGEST_TEXT) {
-      if (slot !== spareSlots) at = writeSlot(at, slot, origin);
+    if (slot === spareSlot || size > LONGEST_TEXT) {
+      if (slot !== spareSlot) at = writeSlot(at, slot, origin);
       at = writePair(at, key, keySize, text, size, 1, origin);
       continue;
     }
@@ -86,8 +86,7 @@ export function countRepeats(
 export function writeRepeats(index: u32, origin: u32, to: usize, limit: usize): i32 {
   let at = to;
   let slot = slots + index * slotSize;
-  for (; slot < slotsEnd && at < limit; slot += slotSize)
-    if (inline.always(isTaken(slot))) at = inline.always(writeSlot(at, slot, origin));
+  for (; slot < slotsEnd && at < limit; slot += slotSize) at = inline.always(writeSlot(at, slot, origin));
   setWrittenEnd(at);
   return slot < slotsEnd ? i32((slot - slots) / slotSize) : -1;
 }

@@ -29,7 +29,7 @@ import {
 } from './layouts';
 import { coarseDecimals, fineDecimals, splitFraction } from './long-numerals';
 import { setWrittenEnd, writeHeader } from './record';
-import { isTaken, slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlots } from './table';
+import { slotKeyLength, slotKeyStart, slotSize, slots, slotsEnd, spareSlot } from './table';
 
 /** A chunk of amounts below this cannot overflow a total that is below 2^62. */
 const LARGEST_AMOUNT: f64 = 2251799813685248;
@@ -275,7 +275,7 @@ export function writeMissed(
   let at = to;
   let written: u32 = 0;
   for (let pair: u32 = 0; pair < count; pair++) {
-    if (load<u8>(leftOut + pair) || (found !== 0 && load<usize>(found + (pair << 2)) !== spareSlots)) continue;
+    if (load<u8>(leftOut + pair) || (found !== 0 && load<usize>(found + (pair << 2)) !== spareSlot)) continue;
     const key = load<u32>(spans + pair * CELL);
     at = inline.always(
       writeRecord(
@@ -297,13 +297,12 @@ export function writeMissed(
 
 let flushed: usize = 0;
 
-/** Writes a record for each taken slot until they pass `limit`, going on from the last call. Returns how many. */
+/** Writes a record for each slot until they pass `limit`, going on from the last call. Returns how many. */
 export function writeTotals(plan: usize, width: u32, isFirst: bool, origin: u32, to: usize, limit: usize): u32 {
   let at = to;
   let written: u32 = 0;
   let slot = isFirst ? slots : flushed;
   for (; slot < slotsEnd && at < limit; slot += slotSize) {
-    if (!inline.always(isTaken(slot))) continue;
     at = inline.always(
       writeRecord(at, slotKeyStart(slot), slotKeyLength(slot), plan, width, slot + SLOT_KEY, CELL, origin),
     );

@@ -71,6 +71,10 @@ export class PairVectors {
   block = 0;
   /** How many equal pairs each stands for. Only a combiner of totals is given such pairs. */
   weights: Int32Array | undefined = undefined;
+  /** How many of the first pairs `shortcut` has taken already. */
+  taken = 0;
+  /** Set while a combiner can take the pairs in one call, with no trip through the streams. If it gives false, they must make that trip. */
+  shortcut: (() => boolean) | undefined = undefined;
   readonly fields: Field[];
   /** The addresses of the fields' descriptors: the key's first, the value's first, and the end. */
   readonly keyFields: number;

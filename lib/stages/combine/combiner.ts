@@ -4,7 +4,7 @@ import { takeCopy } from '../../bytes/pool.js';
 import { Reader } from '../../bytes/reader.js';
 import { detach } from '../../bytes/slice.js';
 import type { Step } from '../../job/job.js';
-import { CELL, CHUNK, HEADER } from '../../kernels/layouts.js';
+import { CHUNK, HEADER } from '../../kernels/layouts.js';
 import { jobFailure, show } from '../../support/errors.js';
 import { Batch } from '../batch.js';
 import { PairVectors } from '../pair-vectors.js';
@@ -49,7 +49,6 @@ export abstract class RecordCombiner implements Combiner {
   protected readonly pairs: PairWriter;
   protected readonly reader = new Reader();
   private readonly table: KeyTable;
-  private readonly slotList: number;
   private readonly backoff = new Backoff();
   private block = 0;
 
@@ -60,11 +59,10 @@ export abstract class RecordCombiner implements Combiner {
     const { step, budget } = stepContext;
     const { recordsRoom } = shape;
     const plan = new HeapPlan();
-    const table = claimTable(plan, { ...shape, loan: 0, stateSize: CELL, longestKey: recordsRoom });
+    const table = claimTable(plan, { ...shape, loan: 0, stateSize: 0, longestKey: recordsRoom });
     const output = plan.claim(recordsRoom);
     this.recordsStart = plan.claim(recordsRoom);
     this.numbers = plan.claim(4 * Math.ceil(recordsRoom / HEADER)) >> 2;
-    this.slotList = plan.claim(4 * table.mostSlots);
     this.heap = Heap.lease('table', plan.end);
     this.table = new KeyTable(this.heap, table);
     this.pairs = new PairWriter(step.key, step.value, budget.batch);
@@ -98,7 +96,7 @@ export abstract class RecordCombiner implements Combiner {
       const count = kernels.decodePairs(record, end, CHUNK, 0, 0, spans, leftOut);
       record = kernels.writtenEnd();
       this.table.findSlots(count);
-      const numbered = kernels.numberSlots(found, count, this.keys, 4 * (this.numbers + taken));
+      const numbered = kernels.numberSlots(found, count, 4 * (this.numbers + taken));
       for (const last = taken + numbered; taken < last; taken++)
         this.keys = Math.max(this.keys, words[this.numbers + taken]! + 1);
       isFull = numbered < count;
@@ -132,14 +130,13 @@ export abstract class RecordCombiner implements Combiner {
 
   private *flush(): Generator<Batch> {
     const { pairs, keys, heldRecords } = this;
-    const { kernels, words } = this.heap;
+    const { kernels } = this.heap;
     const { context, step } = this.stepContext;
     if (heldRecords === 0) return;
     pairs.block = this.block;
     const { page } = this.reader.on(this.newPage());
-    kernels.listSlots(this.slotList);
     for (let number = 0; number < keys; number++) {
-      const slot = words[(this.slotList >> 2) + number]!;
+      const slot = kernels.slotAt(number);
       const start = kernels.slotKeyStart(slot);
       const end = start + kernels.slotKeyLength(slot);
       try {

@@ -1,10 +1,11 @@
 import type { Heap, HeapPlan } from '../../bytes/heap.js';
-import { CELL, CHUNK, SLOT_KEY, TABLE_SEEDS, TABLE_WORKSPACE } from '../../kernels/layouts.js';
+import { BUCKET, CELL, CHUNK, SLOT_KEY, SLOTS_REACH, TABLE_SEEDS, TABLE_WORKSPACE } from '../../kernels/layouts.js';
 import { randomWord } from '../../support/chance.js';
 
-const FIRST_SLOTS = 2048;
-/** A table that can still grow does so when it is half full. One that cannot is filled further. */
-const [GROWING_LOAD, FINAL_LOAD] = [0.5, 0.8];
+const FIRST_KEYS = 2048;
+const FEWEST_KEYS = 8;
+/** At its fullest, the index has as many entries empty as taken. */
+const KEYS_IN_A_BUCKET = 2;
 /** The part of the memory that slots leave for long keys, at least. */
 const KEYS_SHARE = 1 / 8;
 
@@ -21,9 +22,9 @@ export interface TableShape {
 
 export interface TablePlaces extends TableShape {
   workspace: number;
-  spare: number;
+  index: number;
   slots: number;
-  mostSlots: number;
+  mostKeys: number;
   longKeys: number;
   /** For a chunk of keys: their spans, which of them are left out, and the slots that are found for them. */
   spans: number;
@@ -31,16 +32,26 @@ export interface TablePlaces extends TableShape {
   found: number;
 }
 
+function bytesPerKey({ stateSize, stateWeight }: TableShape): number {
+  return SLOT_KEY + stateSize + stateWeight + BUCKET / KEYS_IN_A_BUCKET;
+}
+
+function bucketsFor(keys: number): number {
+  return Math.ceil(keys / KEYS_IN_A_BUCKET);
+}
+
 export function claimTable(plan: HeapPlan, shape: TableShape): TablePlaces {
-  const slotSize = SLOT_KEY + shape.stateSize;
   const most = shape.size + shape.loan;
-  const mostSlots = Math.max(Math.floor((most * (1 - KEYS_SHARE)) / (slotSize + FINAL_LOAD * shape.stateWeight)), 16);
+  const mostKeys = Math.max(
+    Math.floor(Math.min(most * (1 - KEYS_SHARE), SLOTS_REACH) / bytesPerKey(shape)),
+    FEWEST_KEYS,
+  );
   return {
     ...shape,
     workspace: plan.claim(TABLE_WORKSPACE),
-    spare: plan.claim(CHUNK * slotSize),
-    slots: plan.claim((mostSlots + 1) * slotSize),
-    mostSlots,
+    index: plan.claim(bucketsFor(mostKeys) * BUCKET),
+    slots: plan.claim((mostKeys + 1) * (SLOT_KEY + shape.stateSize)),
+    mostKeys,
     longKeys: plan.claim(most + shape.longestKey),
     spans: plan.claim(CHUNK * CELL),
     leftOut: plan.claim(CHUNK),
@@ -48,9 +59,10 @@ export function claimTable(plan: HeapPlan, shape: TableShape): TablePlaces {
   };
 }
 
-/** Finds a slot for each distinct key. It starts small enough for the cache, and doubles while its memory lasts. */
+/** Finds a slot for each distinct key. Its index starts small enough for the cache, and doubles while the memory lasts. */
 export class KeyTable {
-  private slotCount: number;
+  /** How many keys the index has room for. */
+  private capacity: number;
   private allowed: number;
 
   /** `borrow` is asked for more memory, and says whether it was granted. */
@@ -59,13 +71,13 @@ export class KeyTable {
     readonly places: TablePlaces,
     private readonly borrow: (bytes: number) => boolean = () => false,
   ) {
-    const { workspace, spare, slots, stateSize, longKeys, size, mostSlots } = places;
+    const { workspace, index, slots, stateSize, longKeys, size, mostKeys } = places;
     this.allowed = size;
-    this.slotCount = mostSlots;
-    while (this.slotCount > 16 && (this.slotCount >= 2 * FIRST_SLOTS || this.bytesOf(this.slotCount) > size))
-      this.slotCount >>= 1;
+    this.capacity = mostKeys;
+    while (this.capacity >= 2 * FEWEST_KEYS && (this.capacity >= 2 * FIRST_KEYS || this.bytesOf(this.capacity) > size))
+      this.capacity >>= 1;
     heap.words.set(Array.from({ length: TABLE_SEEDS / 4 }, randomWord), workspace >> 2);
-    heap.kernels.openTable(workspace, spare, slots, SLOT_KEY + stateSize, longKeys);
+    heap.kernels.openTable(workspace, index, slots, SLOT_KEY + stateSize, longKeys);
     this.clear();
   }
 
@@ -76,39 +88,36 @@ export class KeyTable {
   /** Looks up the chunk of keys at `places.spans`. Gives how many got no slot, counting those that are left out. */
   findSlots(count: number): number {
     const { spans, leftOut, found } = this.places;
-    this.makeRoom(count);
-    const mostKeys = Math.floor(FINAL_LOAD * this.slotCount);
-    return this.heap.kernels.findSlots(spans, count, leftOut, mostKeys, this.keyRoom, found);
+    return this.heap.kernels.findSlots(spans, count, leftOut, this.makeRoom(count), this.keyRoom, found);
   }
 
-  /** Grows for `count` more keys, if it can. Gives the size that it should not pass without being asked again. */
+  /** Grows for `count` more keys, if it can. Gives the size that it must not pass without being asked again. */
   makeRoom(count: number): number {
-    while (this.size + count > GROWING_LOAD * this.slotCount)
-      if (!this.grow()) return Math.floor(FINAL_LOAD * this.slotCount);
-    return Math.floor(GROWING_LOAD * this.slotCount);
+    while (this.size + count > this.capacity && this.grow());
+    return this.capacity;
   }
 
   /** The bytes that long keys may take. */
   get keyRoom(): number {
-    return Math.max(this.allowed - this.bytesOf(this.slotCount), this.allowed * KEYS_SHARE, this.places.longestKey + 4);
+    return Math.max(this.allowed - this.bytesOf(this.capacity), this.allowed * KEYS_SHARE, this.places.longestKey + 4);
   }
 
   clear(): void {
-    this.heap.kernels.emptyTable(this.slotCount);
+    this.heap.kernels.emptyTable(bucketsFor(this.capacity));
   }
 
-  private bytesOf(slots: number): number {
-    return slots * (SLOT_KEY + this.places.stateSize + FINAL_LOAD * this.places.stateWeight);
+  private bytesOf(keys: number): number {
+    return keys * bytesPerKey(this.places);
   }
 
   private grow(): boolean {
-    const { mostSlots, size, loan } = this.places;
-    const needed = Math.ceil(this.bytesOf(2 * this.slotCount) + 2 * this.heap.kernels.longKeyBytes());
-    if (2 * this.slotCount > mostSlots || needed > size + loan) return false;
+    const { mostKeys, size, loan } = this.places;
+    const needed = Math.ceil(this.bytesOf(2 * this.capacity) + 2 * this.heap.kernels.longKeyBytes());
+    if (2 * this.capacity > mostKeys || needed > size + loan) return false;
     if (needed > this.allowed && !this.borrow(needed - this.allowed)) return false;
     this.allowed = Math.max(needed, this.allowed);
-    this.heap.kernels.growTable();
-    this.slotCount *= 2;
+    this.capacity *= 2;
+    this.heap.kernels.indexSlots(bucketsFor(this.capacity));
     return true;
   }
 }

@@ -46,7 +46,7 @@ export function claimPacks(plan: HeapPlan, pairs: PairPlaces, { table: size, bat
     rows: forRows(rowSize),
     owners: forRows(4),
     sorted: forRows(rowSize),
-    ends: plan.claim(4 * (table.mostSlots + 1)),
+    ends: plan.claim(4 * (table.mostKeys + 1)),
     list: plan.claim(4 * CHUNK),
     outgoing: plan.claim(2 * batch + pairs.longestPair),
   };

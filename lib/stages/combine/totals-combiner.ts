@@ -62,13 +62,24 @@ export class TotalsCombiner implements Combiner {
 
   *add(pairs: PairVectors | Batch): Generator<Batch> {
     this.block = pairs.block;
+    this.workspace.pairs.shortcut = undefined;
     if (pairs instanceof PairVectors && pairs.weights) yield* this.addWeighted(pairs, pairs.weights);
     else if (pairs instanceof PairVectors) {
-      for (let first = 0; first < pairs.count; yield* this.attend()) first = this.addVectors(pairs, first);
+      if (pairs.taken > 0) yield* this.attend();
+      for (let first = pairs.taken; first < pairs.count; yield* this.attend()) first = this.addVectors(pairs, first);
     } else if (pairs.isCombined || pairs.bytes.length > 2 * this.stepContext.budget.batch) yield pairs;
     else yield* this.addRecords(pairs);
     if (this.unmeasured.isFull) yield* this.combineUnmeasured();
+    if (pairs instanceof PairVectors) pairs.shortcut = this.shortcut;
   }
+
+  /** Only while `add` is not under way. What it leaves to be done, the `add` that follows does. */
+  private readonly shortcut = (): boolean => {
+    const { pairs } = this.workspace;
+    this.block = pairs.block;
+    pairs.taken = this.addVectors(pairs, 0);
+    return !this.needsAttention() && !this.unmeasured.isFull;
+  };
 
   *end(): Generator<Batch> {
     yield* this.flush();

@@ -21,6 +21,8 @@ export interface Emitter {
   readonly isFull: boolean;
   open(): void;
   close(): void;
+  /** Between two rows: tries to empty it with no `take`, and says whether it did. */
+  makeRoom(): boolean;
   /** Keys of a priority below `threshold` become candidates for a sampler. */
   beginBlock(block: Block, opened: OpenBlock, threshold: number): void;
   beginRow(): void;
@@ -70,6 +72,10 @@ export class RecordEmitter implements Emitter {
 
   close(): void {
     this.isOpen = false;
+  }
+
+  makeRoom(): boolean {
+    return false;
   }
 
   beginBlock(block: Block): void {

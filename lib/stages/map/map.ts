@@ -14,6 +14,7 @@ import { YIELDING_MAP } from '../../job/emit-rules.js';
 import type { Mapping, StepInput } from '../../job/job.js';
 import { isThenable } from '../../job/steps.js';
 import { BadValue, DataError, MisreadValue } from '../../support/errors.js';
+import { isBusyTooLong } from '../../support/gate.js';
 import type { Loan } from '../../support/loan.js';
 import { lending } from '../../support/loan.js';
 import type { Vector } from '../../types/fields.js';
@@ -230,7 +231,8 @@ class Mapper {
     emitter.open();
     // Under a limit, it matters whether a bad row came before or after each record.
     const mostBadRows = this.stepContext.step.limit === undefined ? MOST_BAD_RECORDS_HELD : 1;
-    while (!this.ending && !emitter.isFull && this.badRows.length < mostBadRows) {
+    while (!this.ending && this.badRows.length < mostBadRows) {
+      if (emitter.isFull && (isBusyTooLong() || !emitter.makeRoom())) break;
       try {
         const pending = this.mapRows(target);
         if (pending) this.noteReturned(await pending);

@@ -42,6 +42,9 @@ import { Overflow } from './overflow.js';
 /** A string of this many UTF-16 units fits a span, whatever they are. */
 const LONGEST_STRING = Math.floor(LONGEST_SPAN / 3);
 
+/** Where a shortcut makes it cheap, pairs are handed on at this many, while they and their text are still in the cache. */
+const CACHED_PAIRS = 16384;
+
 type Store = (pair: number, item: unknown) => boolean;
 
 /** Asked only of what is no plain object, because V8 has to make any object that `typeof` might look at. */
@@ -121,6 +124,17 @@ export class PairEmitter implements Emitter {
     this.isOpen = true;
     this.writesRecords = this.draws.areNeeded;
     this.capacity = this.writesRecords ? 0 : 2 * places.fullCount;
+    if (this.vectors.shortcut) this.fullCount = Math.min(places.fullCount, CACHED_PAIRS);
+  }
+
+  makeRoom(): boolean {
+    const { vectors } = this;
+    if (this.writesRecords || vectors.weights || vectors.count === 0 || !vectors.shortcut?.()) return false;
+    this.stepContext.context.record('mapOutputRecords', vectors.count);
+    vectors.count = 0;
+    vectors.taken = 0;
+    this.open();
+    return true;
   }
 
   close(): void {
@@ -196,6 +210,7 @@ export class PairEmitter implements Emitter {
     this.stepContext.context.record('mapOutputRecords', vectors.count + overflowed + records.count);
     if (vectors.count > 0) yield vectors;
     vectors.count = 0;
+    vectors.taken = 0;
     vectors.weights = undefined;
     this.fullCount = vectors.places.fullCount;
     const dealt = { isPartitioned: this.draws.dealsRandomly };

@@ -3,7 +3,7 @@
 import type { Format, FormatOptions, InputFormatName } from '../formats/format.js';
 import { type Block, rowsIn } from '../formats/input/block.js';
 import type { ByteSource } from '../formats/input/byte-source.js';
-import type { SeekableFile } from '../formats/input/file-range.js';
+import { offsetOf, type SeekableFile } from '../formats/input/file-range.js';
 import type { Head } from '../formats/input/layout.js';
 import { readOptions } from '../formats/input/options.js';
 import { TextInput } from '../formats/input/text-input.js';
@@ -101,7 +101,7 @@ export async function* textPieces(
       return yield* text.cuts(head, size, beforeLarge);
     for (const piece of text.ranges(head, { ...seekable, blockSize: ranges.blockSize })) {
       yield piece;
-      onReach?.(Math.min(piece.offset + ranges.blockSize, seekable.end));
+      onReach?.(offsetOf(piece.range!, piece.range!.index + 1));
     }
   } finally {
     await text.close();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Scheduler } from '../../lib/engine/workers/scheduler.js';
-import { claimNext, rangesOfFile } from '../../lib/formats/input/file-range.js';
+import { claimNext, offsetOf, rangesOfFile } from '../../lib/formats/input/file-range.js';
 
 const FILE = { path: 'rows.csv', inode: 1, start: 7, end: 57, blockSize: 10 };
 
@@ -69,4 +69,22 @@ test("a thread's later failures do not stand in for a block that another has cla
   third();
   await expect(finished).rejects.toThrow('the cause');
   expect(heard).toEqual([100, 101, 102, 103]);
+});
+
+test('a large file ends in smaller blocks, which follow each other to its last byte', () => {
+  const MB = 2 ** 20;
+  const file = { ...FILE, end: 7 + 9.6 * MB, blockSize: MB };
+  const edges = [...rangesOfFile(file)].map((range) => (offsetOf(range, range.index + 1) - 7) / MB);
+  expect(edges).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 8.25, 8.5, 8.75, 9, 9.25, 9.5, 9.6]);
+});
+
+test('workers have blocks in hand before the thread that deals them is given one', async () => {
+  const order = [];
+  const scheduler = new Scheduler(2, (_, index) => ({
+    isBesideWorkers: index === 0,
+    submit: () => order.push(index),
+    hold() {},
+  }));
+  void scheduler.run(blocksOfFile().map((block) => ({ task: { kind: 'map', block } }))).next();
+  await expect.poll(() => order).toEqual([1, 1, 0, 1, 0]);
 });

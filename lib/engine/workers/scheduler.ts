@@ -16,6 +16,14 @@ function roomFor(task: Task): number {
   return task.kind === 'map' && task.block.wholeFile ? QUEUED_FILES : QUEUED[task.kind];
 }
 
+/** How many more tasks the workers should hold than the scheduler's own thread, which deals none while it runs one. */
+function workersLead(task: Task): number {
+  if (task.kind !== 'map') return 0;
+  // Where it has to read or unpack the blocks too, it maps one only when the workers can take no more.
+  if (task.block.bytes) return roomFor(task) - 1;
+  return task.block.range ? 1.5 : 0;
+}
+
 export interface Assignment {
   task: Task;
   /** The thread that has to run it. */
@@ -156,10 +164,8 @@ export class Scheduler {
 
   /** Undefined while none has room. */
   private queueFor({ task, thread }: Assignment): ThreadQueue | undefined {
-    // Where this thread has to read or unpack the blocks, it maps one only when the workers can take no more.
-    const isSupplier = task.kind === 'map' && task.block.bytes !== undefined;
     const loadOf = ({ thread, unfinished }: ThreadQueue): number =>
-      unfinished.length + (isSupplier && thread.isBesideWorkers ? roomFor(task) - 1 : 0);
+      unfinished.length + (thread.isBesideWorkers ? workersLead(task) : 0);
     const able = thread === undefined ? this.queues : [this.queues[thread]!];
     const best = able.reduce((best, queue) => (loadOf(queue) < loadOf(best) ? queue : best));
     // Tasks are kept back for the workers that may yet come.

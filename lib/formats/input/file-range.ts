@@ -15,6 +15,9 @@ import { LINES_ONLY, separatorsOf, tooLong } from './indexed-text.js';
 
 /** More blocks than this are never in flight at once. */
 const CUTS = 8192;
+/** A file of many large blocks ends in some that are so many times smaller, so that threads finish together. */
+const TAPER = 4;
+const FEWEST_TAPERED = 8;
 /** Without quotes, a block's last record is nearly always found in this much of its tail. */
 const TAIL = 4 * KB;
 /** A block is searched for quotes in pieces of this size, while each is still in the cache. */
@@ -46,15 +49,25 @@ export interface FileRange extends SeekableFile {
   claims: Int32Array;
 }
 
+type BlockedFile = Omit<FileRange, 'index' | 'cuts' | 'claims'>;
+
 export interface RangeContents {
   bytes: Buffer;
   offset: number;
   fault?: string | undefined;
 }
 
+/** Where a block starts before it is cut at a record's end. Past the last block, that is the file's end. */
+export function offsetOf({ start, end, blockSize }: BlockedFile, index: number): number {
+  const blocks = Math.floor((end - start) / blockSize);
+  const whole = blockSize >= MB && blocks >= FEWEST_TAPERED ? Math.min(index, blocks - 1) : index;
+  return Math.min(start + (whole + (index - whole) / TAPER) * blockSize, end);
+}
+
 /** The ranges of a file from `start` on. Each must be handed to a thread before the next is asked for. */
-export function* rangesOfFile(file: Omit<FileRange, 'index' | 'cuts' | 'claims'>): Generator<FileRange> {
-  const count = Math.ceil((file.end - file.start) / file.blockSize);
+export function* rangesOfFile(file: BlockedFile): Generator<FileRange> {
+  let count = Math.ceil((file.end - file.start) / file.blockSize);
+  while (offsetOf(file, count) < file.end) count++;
   const cuts = new BigInt64Array(new SharedArrayBuffer(8 * Math.min(count + 1, CUTS)));
   const claims = new Int32Array(new SharedArrayBuffer(4));
   Atomics.store(cuts, 0, BigInt(file.start + 1));
@@ -69,12 +82,11 @@ export function* rangesOfFile(file: Omit<FileRange, 'index' | 'cuts' | 'claims'>
  * A block that was begun out of turn would have to read those before it, to find its own start.
  */
 export function claimNext(dealt: Block): Block {
-  const { range, number, offset } = dealt;
+  const { range, number } = dealt;
   // The first block alone has a preamble.
   if (!range || range.index === 0) return dealt;
   const index = Atomics.add(range.claims, 0, 1) + 1;
-  const shift = index - range.index;
-  return { ...dealt, number: number + shift, offset: offset + shift * range.blockSize, range: { ...range, index } };
+  return { ...dealt, number: number + index - range.index, offset: offsetOf(range, index), range: { ...range, index } };
 }
 
 /** How much to read in all, when `size` bytes have held no whole record. Little is read past the end of a large one. */
@@ -147,8 +159,7 @@ class RangeReader {
   }
 
   private edgeOf(block: number): number {
-    const { start, end, blockSize } = this.range;
-    return Math.min(start + (block + 1) * blockSize, end);
+    return offsetOf(this.range, block + 1);
   }
 
   /** Nothing is read after a fault. */

@@ -16,7 +16,7 @@ import { unpacked } from './compression/codecs.js';
 import { decoded } from './decode.js';
 import { rewritten } from './dialect.js';
 import type { SeekableFile } from './file-range.js';
-import { grownSize, rangesOfFile } from './file-range.js';
+import { grownSize, offsetOf, rangesOfFile } from './file-range.js';
 import { LINES_ONLY, notUtf8, separatorsOf, tooLong } from './indexed-text.js';
 import { jsonLines } from './json/json-lines.js';
 import { chooseFormat, delimiterOf, type Head, readHead, withFolders } from './layout.js';
@@ -102,7 +102,7 @@ export class TextInput {
   *ranges({ layout, lines, titles }: Head, file: SeekableFile & { blockSize: number }): Generator<Cut> {
     this.source.dropPeeked();
     for (const range of rangesOfFile({ ...file, start: (file.start ?? 0) + this.offset })) {
-      const offset = range.start + range.index * range.blockSize;
+      const offset = offsetOf(range, range.index);
       yield { offset, layout, range, preamble: range.index === 0 ? { lines, titles } : undefined };
     }
   }

@@ -224,7 +224,7 @@ export class Coordinator {
     yield* this.work(this.reduceAssignments(stepContext, nextRuns));
     Object.assign(state, { step: step + 1, runs: nextRuns, rangesDone: 0, bytesReduced: 0 });
     checkpoint?.();
-    for (const run of runs) stepContext.tools.store.remove(run);
+    await stepContext.tools.store.removeAll(runs);
     const region = threads.regions[step];
     if (region) clearRegion(region);
   }

@@ -96,4 +96,8 @@ export class RunStore {
   remove({ place }: Run): void {
     if (typeof place === 'string') this.scratch.remove(place);
   }
+
+  removeAll(runs: readonly Run[]): Promise<void> {
+    return this.scratch.removeAll(runs.flatMap(({ place }) => (typeof place === 'string' ? place : [])));
+  }
 }

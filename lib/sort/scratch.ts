@@ -1,6 +1,7 @@
 // A private directory for one run's files, which any of its threads may use. It is made when it is first needed.
 
 import { mkdirSync, openSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { randomWord } from '../support/chance.js';
 import { codeOf, DamageError, fileFailure, RunError } from '../support/errors.js';
@@ -72,6 +73,13 @@ export class Scratch {
     } catch (error) {
       throw fileFailure(`remove the scratch file ${path}`, error);
     }
+  }
+
+  /** Side by side, because the system takes about a tenth of a second to free each gigabyte. */
+  async removeAll(paths: readonly string[]): Promise<void> {
+    const remove = (path: string): Promise<void> =>
+      rm(path, { force: true }).catch((error) => Promise.reject(fileFailure(`remove the scratch file ${path}`, error)));
+    await Promise.all(paths.map(remove));
   }
 
   private ensureDirectory(): void {

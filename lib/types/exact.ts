@@ -98,6 +98,10 @@ export class BigIntType extends ExactType<bigint, bigint | number> {
   }
 }
 
+/** Below so many units, a float is within 0.001 of a unit of its printed digits. Only near a half can they round apart. */
+const PRECISE_UNITS = 1e12;
+const CLEAR_OF_HALF = 0.499;
+
 export class DecimalType extends ExactType<number> {
   readonly expected = 'a number';
   private readonly factor: number;
@@ -147,7 +151,9 @@ export class DecimalType extends ExactType<number> {
 
   override toUnits(value: unknown): Integer {
     if (typeof value === 'number') {
-      const units = Math.floor(value * this.factor + 0.5);
+      const scaled = value * this.factor;
+      const units = Math.floor(scaled + 0.5);
+      if (Math.abs(scaled) < PRECISE_UNITS && Math.abs(scaled - units) < CLEAR_OF_HALF) return units;
       if (units / this.factor === value && Math.abs(units) < EXACT_LIMIT) return units;
     }
     if (!Number.isFinite(value)) throw mismatch(this.expected, value);

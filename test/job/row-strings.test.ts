@@ -7,9 +7,10 @@ import { seeded } from '../support/streams.js';
 
 const NAMES = [...'abcdef'];
 const TEXTS = ['x', 'y', '', '7', 'né', '__proto__', 'a "b", c', 'too long for a dictionary'];
+const rare = (i) => (i < 1000 ? `rare${i}` : `${'é'.repeat(4 * i)}${i}`);
 const random = seeded(5);
 const ROWS = times(3000, (i) =>
-  Object.fromEntries(NAMES.map((name) => [name, i % 997 === 500 ? `rare${i}` : TEXTS[Math.floor(random() * 8)]])),
+  Object.fromEntries(NAMES.map((name) => [name, i % 997 === 500 ? rare(i) : TEXTS[Math.floor(random() * 8)]])),
 );
 const cell = (text) => (/[",]/.test(text) || random() < 0.1 ? `"${text.replaceAll('"', '""')}"` : text);
 const FORMATS = [

@@ -1,6 +1,9 @@
 // Common cells are read from their bytes. A no-break space after a cell sends it the long way, which must agree.
 import { csv, t } from 'mrstream';
 import { expect, test } from 'vitest';
+import { Writer } from '../../lib/bytes/writer.js';
+import { DecimalType } from '../../lib/types/exact.js';
+import { rescale, toNumeral } from '../../lib/types/numerals.js';
 import { times } from '../support/jobs.js';
 import { seeded } from '../support/streams.js';
 import { rowsOf } from '../support/tables.js';
@@ -41,6 +44,7 @@ test.each([
   ['decimal with a comma', t.decimal(3), NUMBERS, { decimal: ',' }],
   ['float', t.float, NUMBERS],
   ['float with a point', t.float, NUMBERS, { decimal: '.' }],
+  ['bool', t.bool, ['true', 'FALSE', 'True', 'false', '1', '0', 'y', 'no', 'T']],
   ['date', t.date, DAYS],
   ['timestamp', t.timestamp, INSTANTS],
 ])('%s', async (_, type, seeds, options) => {
@@ -60,4 +64,26 @@ test('instants agree with Date', async () => {
     '1969-12-31T07:04:56.700Z',
     '2020-02-29T11:00:00.123Z',
   ]);
+});
+
+test.each([0, 2, 4, 9])('a computed number rounds to %i decimals as its printed digits do', (scale) => {
+  const random = seeded(scale + 1);
+  const type = new DecimalType(scale);
+  const values = times(30_000, (i) => {
+    const units = Math.floor((random() - 0.5) * 10 ** (1 + (i % 15)));
+    return (units + [random(), 0.5, 0.499, 0.501, 0.4999999, 0][(i % 7) % 6]) / 10 ** scale;
+  });
+  const wrong = values.filter(
+    (value) => BigInt(type.toUnits(value)) !== rescale(toNumeral(String(value)), scale).units,
+  );
+  expect(wrong).toEqual([]);
+});
+
+test('a short string is stored as Buffer would encode it', () => {
+  const random = seeded(3);
+  const characters = [...'a\0\r\x7f\x80é\u07ff\u0800€\ud7ff\ue000\uffff😀'];
+  const texts = times(3000, (i) => times(i % 45, () => characters[Math.floor(random() * (1 + (i % 13)))]).join(''));
+  const out = new Writer();
+  expect(texts.map((text) => out.string(text))).toEqual(texts.map((text) => /[\0\r]/.test(text)));
+  expect(out.bytes.subarray(0, out.at).equals(Buffer.from(texts.join('')))).toBe(true);
 });

@@ -9,6 +9,7 @@ import {
   FRACTION_DIGITS,
   IRREGULAR_ROW,
   LONG_CELL,
+  LONGEST_SPAN,
   MANY_DECIMALS,
   NULL_CELL,
   NUMBER_CELL,
@@ -40,6 +41,8 @@ import { RECENT_TEXTS } from './recent-texts.js';
 const WINDOW_BYTES = 512 * KB;
 const [FEWEST_ROWS, MOST_ROWS] = [16, 4096];
 const MOST_DICTIONARIES = 16;
+/** Noting a new string for `emit` costs about as much as encoding one of this length again. */
+const SHORTEST_NOTED = 16;
 
 /** What the general reader gives for a cell that it cannot read. */
 export const UNREADABLE = Symbol('unreadable');
@@ -200,18 +203,19 @@ export class ColumnVectors {
     return row;
   }
 
-  /** Source that sets `value${column}` to a string. The first few from dictionaries are noted for `emit`. */
+  /** Source that sets `value${column}` to a string. In the first few columns, one that is repeated or long is noted for `emit`. */
   private stringSource(column: number, span: string, notesRecent: boolean): string {
     const decode = `value${column} = page.text(${span});`;
     const rank = [...this.dictionaries.keys()].indexOf(column);
     if (rank < 0) return decode;
-    const note = `recent.text${rank} = value${column};
-      edges[${2 * rank}] = spans${column}[row << 1];
-      edges[${2 * rank + 1}] = spans${column}[(row << 1) | 1];`;
+    const note = `const start = spans${column}[row << 1], end = spans${column}[(row << 1) | 1];
+      if (number >= 0 || (end - start >= ${SHORTEST_NOTED} && end - start <= ${LONGEST_SPAN})) {
+        recent.text${rank} = value${column}; edges[${2 * rank}] = start; edges[${2 * rank + 1}] = end;
+      }`;
     return `{
       const number = numbers${column}[row];
-      if (number < 0) ${decode}
-      else { value${column} = strings${column}[number]; ${notesRecent && rank < RECENT_TEXTS ? note : ''} }
+      if (number < 0) ${decode} else value${column} = strings${column}[number];
+      ${notesRecent && rank < RECENT_TEXTS ? note : ''}
     }`;
   }
 

@@ -15,6 +15,7 @@ import {
   MAX_NESTING,
 } from '../kernels/layouts.js';
 import { BadValue, messageOf, mismatch, show } from '../support/errors.js';
+import { areSimple, FlatObjects } from './flat-objects.js';
 import { floatHalves, readFloat, writeFloat } from './float.js';
 import { hashInteger, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { parseJsonAsTyped, TOO_DEEP, toJson } from './json.js';
@@ -27,6 +28,7 @@ const END_OF_ARRAY = 0;
 // Beside the tags of lib/kernels/layouts.ts. Like ANY_INTEGER, these have no order, and so never occur in a key.
 const JSON_TEXT = 8;
 const CLONE = 9;
+const FLAT_OBJECT = 10;
 
 /** Whether JSON would give the value back as it is. */
 function isJson(value: unknown, depth: number): boolean {
@@ -90,6 +92,7 @@ function readClone(from: Reader): unknown {
 
 export class DynamicType extends Type<unknown> {
   readonly expected: string;
+  private readonly flatObjects = new FlatObjects(FLAT_OBJECT, this);
 
   constructor(readonly isKey = false) {
     super();
@@ -110,8 +113,8 @@ export class DynamicType extends Type<unknown> {
       writeNumber(out, value);
     } else if (value === null || typeof value === 'boolean') {
       out.byte(value === null ? ANY_NULL : ANY_FALSE + Number(value));
-    } else if (value !== undefined && !this.isKey) {
-      writeUnordered(out, value, last);
+    } else if (value !== undefined && !this.isKey && !(Array.isArray(value) && areSimple(value))) {
+      if (!this.flatObjects.write(out, value)) writeUnordered(out, value, last);
     } else if (Array.isArray(value)) {
       if (depth >= MAX_NESTING) throw new BadValue(TOO_DEEP);
       out.byte(ANY_ARRAY);
@@ -130,6 +133,7 @@ export class DynamicType extends Type<unknown> {
     if (tag === ANY_STRING) return readText(from, last);
     if (tag === ANY_NUMBER) return readNumber(from);
     if (tag === JSON_TEXT) return JSON.parse(readText(from, last));
+    if (tag === FLAT_OBJECT) return this.flatObjects.read(from);
     if (tag === CLONE) return readClone(from);
     if (tag !== ANY_ARRAY) return tag === ANY_NULL ? null : tag === ANY_TRUE;
     const items: unknown[] = [];

@@ -155,3 +155,27 @@ test.each([
 ])('a value that does not fit is refused (%#)', (type, value, reason) => {
   expect(() => stored(type, value)).toThrow(expect.objectContaining({ reason: expect.stringContaining(reason) }));
 });
+
+test('t.any gives back flat objects and arrays as they were, whichever names came before', () => {
+  const member = fc.oneof(
+    fc.constantFrom(null, undefined, true, -0, 2 ** 60, 0.1, Number.NaN, '\0\x01', '\ud800', 'é'.repeat(50), [1], 7n),
+    fc.integer(),
+    fc.string(),
+  );
+  const names = fc.constantFrom([], ['a'], ['a', 'b'], ['b', 'a'], ['a', '1'], ['__proto__'], ['\0"é\ud800']);
+  const alike = fc
+    .tuple(names, fc.array(fc.tuple(member, member), { maxLength: 4 }))
+    .map(([list, rows]) => rows.flatMap((row) => [Object.fromEntries(list.map((name, at) => [name, row[at]])), row]));
+  const property = fc.property(fc.array(alike), (lists) => {
+    const values = lists.flat();
+    const from = Reader.over(Buffer.concat(values.map((value) => stored(t.any, value, false))));
+    const read = values.map(() => t.any.read(from, false));
+    expect(read).toEqual(values);
+    expect(read.map(Object.keys)).toEqual(values.map(Object.keys));
+    expect(from.at).toBe(from.end);
+    // A later step's random draws depend on a pair's bytes.
+    const bytesOf = (items) => items.map((value) => stored(t.any, value, false));
+    expect(bytesOf(values.toReversed()).reverse()).toEqual(bytesOf(values));
+  });
+  fc.assert(property, { seed: 4, numRuns: 300 });
+});

@@ -85,6 +85,7 @@ export function measure(script, variables, onPoll = () => {}) {
  * Runs the contenders in turn, `rounds` times over, and gives each one's median time and highest peak.
  * Each has a `script`, and may have `variables`. After its first run, its output must have the same digest as the first
  * contender's, once both have been through its `view`; a `view` of null says that they are not meant to agree.
+ * One that `mayRunOut` of memory by chance gets two more tries, and only the one that succeeds is timed.
  */
 export async function race(contenders, rounds, variables = {}) {
   const results = contenders.map(() => []);
@@ -92,7 +93,8 @@ export async function race(contenders, rounds, variables = {}) {
   let expected;
   for (let round = 0; round < rounds; round++) {
     for (const [index, contender] of contenders.entries()) {
-      results[index].push(await measure(contender.script, { ...variables, ...contender.variables }));
+      const run = () => measure(contender.script, { ...variables, ...contender.variables });
+      results[index].push(await (contender.mayRunOut ? run().catch(run).catch(run) : run()));
       if (round > 0) continue;
       if (index === 0) expected = contenders.map(({ view }, other) => other > 0 && view !== null && digestOf(view));
       else if (expected[index] && (expected[index].endsWith(' 0\n') || digestOf(contender.view) !== expected[index])) {

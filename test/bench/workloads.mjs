@@ -36,7 +36,14 @@ export function mrstream(args, name = 'mrstream') {
 
 function duckdb(query, { format = TSV, view } = {}) {
   const SQL = `${SETTINGS} COPY (${query}) TO (getenv('OUT')) ${format}`;
-  return { name: 'DuckDB', needs: ['duckdb'], script: `"${DUCKDB}" -c "$SQL"`, variables: { SQL }, view };
+  return {
+    name: 'DuckDB',
+    needs: ['duckdb'],
+    script: `"${DUCKDB}" -c "$SQL"`,
+    variables: { SQL },
+    view,
+    mayRunOut: true,
+  };
 }
 
 /** `query` is a lazy frame. Polars runs it on its streaming engine, with no limit on memory. */

@@ -37,8 +37,7 @@ export class Page {
   /** Short ASCII text is cut from a decoded window, at a third of the cost of a call into Buffer. */
   text(start: number, end: number): string {
     const { bytes } = this;
-    if (end - start >= COPIED_SUBSTRING || this.kernels === undefined)
-      return bytes.toString(this.isAscii ? 'latin1' : undefined, start, end);
+    if (end - start >= COPIED_SUBSTRING || this.kernels === undefined) return bytes.toString(undefined, start, end);
     let bits = 0;
     if (!this.isAscii) for (let at = start; at < end; at++) bits |= bytes[at]!;
     if (bits > 0x7f) return bytes.toString(undefined, start, end);

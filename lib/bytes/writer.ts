@@ -7,7 +7,6 @@ import type { Slice } from './slice.js';
 
 /** Up to this length, a loop encodes a string faster than a call into Buffer. */
 export const SHORT_STRING = 40;
-const FIRST_SURROGATE = 0xd800;
 const CONTROL = /[\0-\r]/;
 const CONTROL_BYTES = Array.from({ length: CR + 1 }, (_, byte) => byte);
 /** Likewise for a copy, and for one that looks for those bytes. */
@@ -100,7 +99,7 @@ export class Writer {
     let hasControl = false;
     for (let i = 0; i < length; i++) {
       const code = text.charCodeAt(i);
-      if (code > 0x7f) return this.encodeShort(text);
+      if (code > 0x7f) return this.encode(text);
       if (code <= CR) hasControl = true;
       bytes[at + i] = code;
     }
@@ -159,23 +158,6 @@ export class Writer {
       if (byte <= CR) hasControl = true;
       bytes[to + i] = byte;
     }
-    return hasControl;
-  }
-
-  private encodeShort(text: string): boolean {
-    if (this.at + 3 * text.length > this.limit) return this.encode(text);
-    const { bytes } = this;
-    let { at } = this;
-    let hasControl = false;
-    for (let i = 0; i < text.length; i++) {
-      const code = text.charCodeAt(i);
-      if (code >= FIRST_SURROGATE) return this.encode(text);
-      if (code <= CR) hasControl = true;
-      if (code > 0x7ff) bytes[at++] = 0xe0 | (code >> 12);
-      if (code > 0x7f) bytes[at++] = code > 0x7ff ? 0x80 | ((code >> 6) & 0x3f) : 0xc0 | (code >> 6);
-      bytes[at++] = code > 0x7f ? 0x80 | (code & 0x3f) : code;
-    }
-    this.at = at;
     return hasControl;
   }
 

@@ -16,10 +16,9 @@ const ENTRY: u32 = 4;
 /** A key's bucket is this far after its hash. */
 const HOME = CHUNK * 4;
 
-// For each key of a chunk: the 16 bytes that it is looked up by, its hash, and its bucket.
+// For each key of a chunk: the 16 bytes that it is looked up by, and its hash.
 let lookups: usize = 0;
 let hashes: usize = 0;
-let homes: usize = 0;
 /** For each length of a short key, 16 bytes that keep only that many, and 16 more that have its last byte. */
 let masks: usize = 0;
 /** Which keys of a chunk are not yet known to be in the slot that was tried. */
@@ -84,8 +83,7 @@ export function openTable(workspace: usize, buckets: usize, spare: usize, size: 
   v128.store(laneSeeds, v128.or(v128.load(laneSeeds, 16), i32x4.splat(1)), 16);
   lookups = workspace + TABLE_SEEDS;
   hashes = lookups + CHUNK * SLOT_KEY;
-  homes = hashes + HOME;
-  unsettled = homes + CHUNK * 4;
+  unsettled = hashes + HOME + CHUNK * 4;
   masks = unsettled + CHUNK * 4;
   for (let length: u32 = 0; length < u32(SLOT_KEY); length++) {
     v128.store(masks + (length << 5), firstLanes(length));
@@ -121,7 +119,7 @@ function indexChunk(first: usize, count: u32): void {
   }
   findHomes(count);
   for (let offset: u32 = 0, slot = first; offset < count << 2; offset += 4, slot += slotSize) {
-    let entry: usize = load<u32>(homes + offset);
+    let entry: usize = load<u32>(hashes + offset, HOME);
     const taken = popcnt(i32x4.bitmask(i32x4.ne(v128.load(entry), i32x4.splat(0))));
     for (entry += min(taken, 3) * ENTRY; load<u32>(entry) !== 0; ) entry = inline.always(nextEntry(entry));
     store<u32>(entry, inline.always(entryFor(slot, load<u32>(hashes + offset))));
@@ -280,7 +278,7 @@ export function findSlots(spans: usize, count: u32, leftOut: usize, mostKeys: u3
     if (load<u8>(leftOut + (offset >> 2))) continue;
     const head = load<u64>(keys + (offset << 2));
     const tail = load<u64>(keys + (offset << 2), 8);
-    const home = load<u32>(homes + offset);
+    const home = load<u32>(hashes + offset, HOME);
     const hash = load<u32>(hashes + offset);
     const slot =
       tail === LONG_TAIL

@@ -11,7 +11,7 @@ import type { Run, RunStore } from './run-store.js';
 import { type HeapRange, RunWriter } from './run-writer.js';
 import { CustomTournament, KernelTournament, type Tournament } from './tournament.js';
 
-/** Each read opens a file. With larger windows that costs too little to gain from. */
+/** Each read of a spilled run opens its file, so a window holds several frames. */
 const BEST_WINDOW = 256 * KB;
 const MAX_FAN_IN = 512;
 /** A merge holds its input and its output on disk at once, so it takes few runs. */

@@ -30,6 +30,10 @@ export function damaged(path: string): RunError {
   return new DamageError(`the scratch file ${path} is cut short or corrupted`);
 }
 
+function removalFailure(path: string, error: unknown): unknown {
+  return fileFailure(`remove the scratch file ${path}`, error);
+}
+
 /** Files are open only during a call, so that any number of them needs one descriptor. */
 export class Scratch {
   private isMade = false;
@@ -71,14 +75,14 @@ export class Scratch {
     try {
       rmSync(path, { force: true });
     } catch (error) {
-      throw fileFailure(`remove the scratch file ${path}`, error);
+      throw removalFailure(path, error);
     }
   }
 
   /** Side by side, because the system takes about a tenth of a second to free each gigabyte. */
   async removeAll(paths: readonly string[]): Promise<void> {
     const remove = (path: string): Promise<void> =>
-      rm(path, { force: true }).catch((error) => Promise.reject(fileFailure(`remove the scratch file ${path}`, error)));
+      rm(path, { force: true }).catch((error) => Promise.reject(removalFailure(path, error)));
     await Promise.all(paths.map(remove));
   }
 

@@ -9,7 +9,7 @@ import { recordEnd } from './record.js';
 import type { Run } from './run-store.js';
 import { type HeapRange, RunWriter } from './run-writer.js';
 
-/** Larger runs lose more to cache misses than they save in the merge. They double as they get many, to spare merge passes. */
+/** Smaller runs sort faster, but lose more than that in the merge. They double as they get many, to spare merge passes. */
 const FIRST_RUN_SIZE = 32 * MB;
 const RUNS_PER_DOUBLING = 32;
 

@@ -41,7 +41,7 @@ import { RECENT_TEXTS } from './recent-texts.js';
 const WINDOW_BYTES = 512 * KB;
 const [FEWEST_ROWS, MOST_ROWS] = [16, 4096];
 const MOST_DICTIONARIES = 16;
-/** Noting a new string for `emit` costs about as much as encoding one of this length again. */
+/** A new string is noted for `emit` from this length on. A shorter one is cheap to encode again. */
 const SHORTEST_NOTED = 16;
 
 /** What the general reader gives for a cell that it cannot read. */

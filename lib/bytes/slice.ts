@@ -4,11 +4,11 @@ import { LONGEST_WORDS, Page } from './page.js';
 /** UTF-8 text that is not decoded yet. It is valid until the call that received it ends. */
 export class Slice {
   /** @internal */
-  readonly page: Page;
+  declare readonly page: Page;
   /** @internal */
-  readonly start: number;
+  declare readonly start: number;
   /** @internal */
-  readonly end: number;
+  declare readonly end: number;
 
   /** @internal */
   constructor(page: Page, start: number, end: number) {

@@ -142,6 +142,21 @@ export function storeFour(to: usize, base: u32, marks: u64): u64 {
   return bits & (bits - 1);
 }
 
+/** Stores the positions of all the bits, and up to eleven spare ones. */
+export function storeBits(to: usize, base: u32, marks: u64): void {
+  for (let at = to, bits = inline.always(storeFour(to, base, marks)); bits !== 0; at += 48) {
+    bits = inline.always(storeFour(at + 16, base, bits));
+    bits = inline.always(storeFour(at + 32, base, bits));
+    bits = inline.always(storeFour(at + 48, base, bits));
+  }
+}
+
+/** A bit for each of 64 bytes. */
+export function bitsOf(a: v128, b: v128, c: v128, d: v128): u64 {
+  const low = i8x16.bitmask(a) | (i8x16.bitmask(b) << 16);
+  return u64(u32(low)) | (u64(u32(i8x16.bitmask(c) | (i8x16.bitmask(d) << 16))) << 32);
+}
+
 export const PREFIX_BYTES: u32 = 7;
 /** The last byte of a prefix that does not hold all the bytes. */
 export const MORE_BYTES: u64 = 8;

@@ -1,6 +1,7 @@
 // Indexes a block of delimited text, 64 bytes at a time, as bit masks with a bit per byte.
 
-import { storeFour } from './bytes';
+import { bitsOf, storeBits } from './bytes';
+import { endsInCrlf, isAllAscii, scanEvenRows } from './even-rows';
 import { UTF8_MARK } from './layouts';
 
 const LF: i8 = 10;
@@ -11,11 +12,6 @@ const QUOTE: i8 = 34;
 let lineBreaks = 0;
 let isAscii = true;
 let hasCr = false;
-
-function bitsOf(a: v128, b: v128, c: v128, d: v128): u64 {
-  const low = i8x16.bitmask(a) | (i8x16.bitmask(b) << 16);
-  return u64(u32(low)) | (u64(u32(i8x16.bitmask(c) | (i8x16.bitmask(d) << 16))) << 32);
-}
 
 function matches(a: v128, b: v128, c: v128, d: v128, byte: v128): u64 {
   return inline.always(bitsOf(i8x16.eq(a, byte), i8x16.eq(b, byte), i8x16.eq(c, byte), i8x16.eq(d, byte)));
@@ -54,44 +50,30 @@ function onlySpacesFrom(from: usize, delimiter: i32): bool {
 }
 
 /**
- * As `scanTable` where each row is one field, at half the cost. Returns -1 if the text has a CR, having done nothing
- * that matters.
- */
-function scanLines(start: usize, end: usize, fields: usize, rows: usize): i32 {
-  const lfBytes = i8x16.splat(LF);
-  const crBytes = i8x16.splat(CR);
-  let allBits = i8x16.splat(0);
-  let nextField = fields;
-  for (let at = start; at < end; at += 64) {
-    const a = v128.load(at);
-    const b = v128.load(at, 16);
-    const c = v128.load(at, 32);
-    const d = v128.load(at, 48);
-    const early = v128.or(i8x16.eq(a, crBytes), i8x16.eq(b, crBytes));
-    if (v128.any_true(v128.or(early, v128.or(i8x16.eq(c, crBytes), i8x16.eq(d, crBytes))))) return -1;
-    allBits = v128.or(allBits, v128.or(v128.or(a, b), v128.or(c, d)));
-    let breaks = inline.always(matches(a, b, c, d, lfBytes));
-    let to = nextField;
-    nextField += u32(popcnt(breaks)) << 2;
-    do {
-      breaks = inline.always(storeFour(to, u32(at), breaks));
-      to += 16;
-    } while (breaks !== 0);
-  }
-  const count = i32(nextField - fields) >> 2;
-  for (let row = 0; row < count; row += 4)
-    v128.store(rows + (row << 2), i32x4.add(i32x4.splat(row), i32x4(0, 1, 2, 3)));
-  isAscii = i8x16.bitmask(allBits) === 0;
-  lineBreaks = count;
-  return count;
-}
-
-/**
  * Writes where each field ends to `fields`, the index of each row's last field to `rows`, and where text follows
  * a closing quote to `faults`, ended by the highest address. Returns the number of rows.
+ * Where rows are expected to have some `width`, it may stop early, before one that is not as plain as those above it.
  * It scans whole steps of 64 bytes. The last row of a text must end with a line break, and 64 zero bytes must follow that.
  */
 export function scanTable(
+  start: usize,
+  end: usize,
+  delimiter: i32,
+  quoting: bool,
+  width: u32,
+  fields: usize,
+  rows: usize,
+  faults: usize,
+): i32 {
+  store<i32>(faults, i32.MAX_VALUE);
+  lineBreaks = width > 0 ? scanEvenRows(start, end, delimiter, quoting, width, fields, rows) : 0;
+  if (lineBreaks === 0) return scanAnyRows(start, end, delimiter, quoting, fields, rows, faults);
+  isAscii = isAllAscii;
+  hasCr = endsInCrlf;
+  return lineBreaks;
+}
+
+function scanAnyRows(
   start: usize,
   end: usize,
   delimiter: i32,
@@ -100,10 +82,7 @@ export function scanTable(
   rows: usize,
   faults: usize,
 ): i32 {
-  store<i32>(faults, i32.MAX_VALUE);
   hasCr = false;
-  const lineCount = delimiter === LF && !quoting ? scanLines(start, end, fields, rows) : -1;
-  if (lineCount >= 0) return lineCount;
   const delimiters = i8x16.splat(i8(delimiter));
   const quoteBytes = i8x16.splat(quoting ? QUOTE : CR);
   let fieldCount: u32 = 0;
@@ -180,15 +159,8 @@ export function scanTable(
       breaks &= breaks - 1;
       row += 8;
     } while (breaks !== 0);
-    let to = fields + (fieldCount << 2);
+    inline.always(storeBits(fields + (fieldCount << 2), u32(at), ends));
     fieldCount += u32(popcnt(ends));
-    ends = inline.always(storeFour(to, u32(at), ends));
-    while (ends !== 0) {
-      ends = inline.always(storeFour(to + 16, u32(at), ends));
-      ends = inline.always(storeFour(to + 32, u32(at), ends));
-      ends = inline.always(storeFour(to + 48, u32(at), ends));
-      to += 48;
-    }
   }
   isAscii = i8x16.bitmask(allBits) === 0;
   store<i32>(nextFault, i32.MAX_VALUE);

@@ -81,7 +81,10 @@ function read(format, layout, text, usesVectors) {
   let fast = 0;
   const target = {
     map: (row) => void found.push([rows.line(), detach(row)]),
-    beginRow: () => fast++,
+    beginRow() {},
+    countRows(count) {
+      fast += count;
+    },
     mustPause: () => false,
     recentTextsIn: () => undefined,
   };

@@ -12,6 +12,8 @@ import type { RecentTexts } from './recent-texts.js';
 export interface Separators {
   delimiter: string;
   quote: boolean;
+  /** How many fields a row is expected to have, once that is known. */
+  fields?: number;
 }
 
 export interface TableLayout extends Separators {
@@ -207,6 +209,8 @@ export interface RowTarget {
   beginRow(): void;
   /** Asked after each call of `map`. */
   mustPause(): boolean;
+  /** Told how many rows `map` has been called on. */
+  countRows(count: number): void;
   /** Where to note a row's strings, if `emit` can use their bytes in this heap. */
   recentTextsIn(heap: Heap): RecentTexts | undefined;
   /** Where `map` only passes columns on: takes rows straight from their vectors, and gives how many it took. */

@@ -6,6 +6,7 @@ import type { Page } from '../../bytes/page.js';
 import { KB } from '../../bytes/size.js';
 import { Slice } from '../../bytes/slice.js';
 import {
+  CELL,
   FRACTION_DIGITS,
   IRREGULAR_ROW,
   LONG_CELL,
@@ -208,9 +209,9 @@ export class ColumnVectors {
     const decode = `value${column} = page.text(${span});`;
     const rank = [...this.dictionaries.keys()].indexOf(column);
     if (rank < 0) return decode;
-    const note = `const start = spans${column}[row << 1], end = spans${column}[(row << 1) | 1];
-      if (number >= 0 || (end - start >= ${SHORTEST_NOTED} && end - start <= ${LONGEST_SPAN})) {
-        recent.text${rank} = value${column}; edges[${2 * rank}] = start; edges[${2 * rank + 1}] = end;
+    const length = `spans${column}[(row << 1) | 1] - spans${column}[row << 1]`;
+    const note = `if (number >= 0 || (${length} >= ${SHORTEST_NOTED} && ${length} <= ${LONGEST_SPAN})) {
+        recent.text${rank} = value${column}; recent.cell${rank} = ${this.vectors[column]!.cells / CELL} + row;
       }`;
     return `{
       const number = numbers${column}[row];
@@ -225,14 +226,17 @@ export class ColumnVectors {
     const span = `spans${column}[row << 1], spans${column}[(row << 1) | 1]`;
     const setText =
       text === 'slice' ? `value${column} = new Slice(page, ${span});` : this.stringSource(column, span, notesRecent);
-    const cases = [
-      text && `if (tag === ${TEXT_CELL}) { ${setText} }`,
-      decimals !== undefined && `if (tag === ${NUMBER_CELL}) value${column} = floats${column}[row];`,
-      longNumbers & TAKES_LONG_CELLS && `if (tag === ${LONG_CELL}) value${column} = floats${column}[row];`,
-      emptyTag === NULL_CELL && `if (tag === ${NULL_CELL}) value${column} = null;`,
-      `if ((value${column} = reader.cellOrUnreadable(${column})) === UNREADABLE) { text.index = row - 1; return; }`,
-    ];
-    return `let value${column}; tag = tags${column}[row]; ${cases.filter(Boolean).join(' else ')}`;
+    const setNumber = `value${column} = floats${column}[row];`;
+    const cases: [tag: number, source: string][] = [];
+    if (text) cases.push([TEXT_CELL, setText]);
+    if (decimals !== undefined) cases.push([NUMBER_CELL, setNumber]);
+    if (longNumbers & TAKES_LONG_CELLS) cases.push([LONG_CELL, setNumber]);
+    if (emptyTag === NULL_CELL) cases.push([NULL_CELL, `value${column} = null;`]);
+    // In a row with no flag, a cell that can have only one tag has it.
+    const isSure = cases.length === 1 && this.holdValues ? 'flag === 0 || ' : '';
+    return `let value${column};
+      ${cases.map(([tag, source]) => `if (${isSure}tags${column}[row] === ${tag}) { ${source} } else`).join(' ')}
+      if ((value${column} = reader.cellOrUnreadable(${column})) === UNREADABLE) { text.index = row - 1; return; }`;
   }
 
   /** With a view of its own for each vector, a cell takes no arithmetic to find. */
@@ -257,13 +261,19 @@ export class ColumnVectors {
     const { map, emit, context } = target;
     const recent = target.recentTextsIn(heap);
     const flags = new Uint8Array(heap.bytes.buffer, places.rowFlags, this.shape.windowSize);
-    const members = this.columns.map(([, , member], column) => `${propertyName(member)}: value${column}`);
+    const names = this.columns.map(([, , member]) => propertyName(member));
+    const members = names.map((name, column) => `${name}: value${column}`);
+    // Where a member has only ever held numbers, V8 would box each one, even if it does without the row.
+    const rowOf = generate<(value: unknown) => object>({}, `(value) => ({ ${names.map((name) => `${name}: value`)} })`);
+    [0, null].forEach(rowOf);
     const loop = generate<RowLoop>(
-      { flags, target, map, emit, context, recent, edges: recent?.edges, Slice, UNREADABLE, ...this.viewsOf(heap) },
+      { flags, target, map, emit, context, recent, Slice, UNREADABLE, ...this.viewsOf(heap) },
       `(text, reader, end) => {
         const { page } = text;
-        for (let row = text.index + 1; row < end && (flags[row] & ${IRREGULAR_ROW}) === 0; row++) {
-          let tag;
+        recent?.forget();
+        for (let row = text.index + 1, last = end | 0; row < last; row++) {
+          const flag = flags[row];
+          if (flag !== 0 && flag & ${IRREGULAR_ROW}) return;
           text.index = row;
           ${this.columns.map((_, column) => this.cellSource(column, !!recent)).join('\n')}
           target.beginRow();

@@ -9,7 +9,7 @@ import { option } from '../../support/option-names.js';
 import type { Separators } from './block.js';
 import { WHITESPACE } from './lines/line-fields.js';
 
-export const LINES_ONLY: Separators = { delimiter: '\n', quote: false };
+export const LINES_ONLY: Separators = { delimiter: '\n', quote: false, fields: 1 };
 
 /** What the scanner looks for in an input with this table, or with none. */
 export function separatorsOf(table: (Separators & { pattern?: RegExp | undefined }) | undefined): Separators {
@@ -293,6 +293,7 @@ export class IndexedText {
         end,
         this.delimiter,
         Number(this.separators.quote),
+        this.separators.fields ?? 0,
         places.fields,
         places.rows,
         places.faults,

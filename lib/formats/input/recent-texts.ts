@@ -2,8 +2,8 @@
 export const RECENT_TEXTS = 4;
 
 /**
- * Strings that `map` has lately been given, and where their bytes start and end in the block. If it emits one of them,
- * that need not be encoded again.
+ * Strings that `map` has lately been given, and which cells of the heap have their spans. If it emits one of them, that
+ * need not be encoded again.
  */
 export class RecentTexts {
   // Named members, because V8 can see through those to the row's own values.
@@ -11,10 +11,13 @@ export class RecentTexts {
   text1 = '';
   text2 = '';
   text3 = '';
-  readonly edges = new Int32Array(2 * RECENT_TEXTS);
+  cell0 = -1;
+  cell1 = -1;
+  cell2 = -1;
+  cell3 = -1;
 
+  /** To be called before those cells are filled again. */
   forget(): void {
-    [this.text0, this.text1, this.text2, this.text3] = ['', '', '', ''];
-    this.edges.fill(0);
+    this.cell0 = this.cell1 = this.cell2 = this.cell3 = -1;
   }
 }

@@ -38,8 +38,12 @@ export abstract class VectorRows<Window extends RowWindow> implements CellReader
       if (this.numberedWindow !== text.windowNumber) columns.numberTexts(text);
       this.numberedWindow = text.windowNumber;
       const end = takeColumns ? Math.min(start + SHORTEST_COPY, text.windowLength) : text.windowLength;
-      const result = columns.mapRows(text, this, target, end);
-      if (result !== undefined || text.index + 1 < end) return result;
+      try {
+        const result = columns.mapRows(text, this, target, end);
+        if (result !== undefined || text.index + 1 < end) return result;
+      } finally {
+        target.countRows(text.index + 1 - start);
+      }
     }
     return undefined;
   }

@@ -156,9 +156,9 @@ class Mapper {
       map: concurrency > 1 ? RowsAhead.replay : states.ended ? checked : map,
       emit: emitter.emit,
       context,
-      beginRow() {
-        mapper.rowsRead++;
-        emitter.beginRow();
+      beginRow: () => emitter.beginRow(),
+      countRows(count) {
+        mapper.rowsRead += count;
       },
       mustPause: () => emitter.isFull || mapper.rejection !== undefined,
       recentTextsIn: (heap) => (emitter instanceof PairEmitter ? emitter.recentTextsIn(heap) : undefined),

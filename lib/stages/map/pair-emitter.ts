@@ -253,7 +253,7 @@ export class PairEmitter implements Emitter {
    */
   private generateStore(index: number): Store {
     const { arena, vectors, recent } = this;
-    const { bytes } = vectors.heap;
+    const { bytes, floats: cells } = vectors.heap;
     const field = vectors.fields[index]!;
     const { asNumber, kind } = field;
     const place = vectors.places.vectors[index]!;
@@ -263,7 +263,7 @@ export class PairEmitter implements Emitter {
       spans: new Int32Array(bytes.buffer, place.cells, 2 * length),
       floats: new Float64Array(bytes.buffer, place.cells, length),
     };
-    const scope = { emitter: this, arena, bytes, recent, edges: recent.edges, Slice, asNumber, ...views };
+    const scope = { emitter: this, arena, bytes, cells, recent, Slice, asNumber, ...views };
     const storeOf = (body: string, others = {}): Store =>
       generate({ ...scope, ...others }, `(pair, item) => { ${body} }`);
     const tagged = (tag: number): string => `tags[pair] = ${tag}; return true;`;
@@ -287,12 +287,15 @@ export class PairEmitter implements Emitter {
         bytes[start + at] = code;
       }
       arena.at = end; ${span}`);
-    const matches = Array.from({ length: RECENT_TEXTS }, (_, rank) => `item === recent.text${rank} ? ${2 * rank} : `);
+    const matches = Array.from(
+      { length: RECENT_TEXTS },
+      (_, rank) => `item === recent.text${rank} ? recent.cell${rank} : `,
+    );
     const storeString = storeOf(
       `if (typeof item !== 'string') return false;
-      const edge = ${matches.join('')} -1;
-      if (edge < 0) return storeAscii(pair, item);
-      const start = edges[edge], end = edges[edge + 1]; ${span}`,
+      const cell = ${matches.join('')} -1;
+      if (cell < 0) return storeAscii(pair, item);
+      floats[pair] = cells[cell]; ${tagged(TEXT_CELL)}`,
       { storeAscii },
     );
     if (kind !== TEXT_FIELD) return storeOf(`${number} return storeString(pair, item) || ${other};`, { storeString });

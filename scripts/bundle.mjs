@@ -8,9 +8,10 @@ import { shortLines } from './short-lines.mjs';
 /** lib/loader/own-files.ts finds these by name. */
 const COMMAND_ENTRIES = {
   cli: 'lib/cli/launch.ts',
+  'cli-main': 'lib/cli/main.ts',
   'cli-worker': 'lib/cli/worker.ts',
-  // What every thread needs. As an entry it gets plain exports, which are quicker than a shared chunk's getters.
-  core: 'lib/engine/workers/serve.ts',
+  // As an entry it also gets plain exports, which are quicker than a shared chunk's getters.
+  core: 'lib/core.ts',
 };
 const ENTRIES = {
   ...COMMAND_ENTRIES,
@@ -28,7 +29,7 @@ const LEFT_TO_NODE = /^(?:esbuild|stream-json|@exodus\/bytes)(?:\/|$)/;
  */
 const GROUPS = [
   /rolldown\/runtime|\/(?:cores|own-files|start-worker|stderr-console|v8-flags)\.ts$/,
-  /\/(?:workers\/serve|runtime\/api|input\/file-range)\.ts$/,
+  /\/(?:lib\/core|runtime\/api|input\/file-range)\.ts$/,
   /\/(?:open-run|load-job)\.ts$/,
   /\/input\/parquet\/(?:footer|row-group)\.ts$/,
 ];

@@ -11,9 +11,9 @@ export interface JobAndInputs extends Pick<BoundInputs, 'sidePaths'> {
   paths: string[][];
 }
 
-export async function jobAndInputs({ flags, inputs }: Invocation): Promise<JobAndInputs> {
+export async function jobAndInputs({ command, flags, inputs }: Invocation): Promise<JobAndInputs> {
   if (flags.job === undefined) throw new UsageError('say which job with --job');
-  const loaded = await loadJob(flags.job);
+  const loaded = await loadJob(flags.job, { isOnlyRun: command === 'job' });
   const { paths, sidePaths } = bindInputs(loaded.job, inputs.length > 0 ? inputs : undefined, namedInputs(flags));
   const missing = loaded.job.steps[0]!.inputs[paths.indexOf(undefined)]?.name;
   if (missing !== undefined)

@@ -25,7 +25,7 @@ export function fingerprintOf(plan: Plan, files: readonly InputFile[]): Fingerpr
   const { split, sampling, combiner, badRecords, params } = settings;
   const parts = {
     "mrstream's version": ownVersion(),
-    "the job's code": source,
+    "the job's code": 'own' in source ? source : [source.file, source.script],
     "the job's parameters": Object.entries(params).sort(),
     'an input': files.map(({ input, path, stats }) => [
       input,

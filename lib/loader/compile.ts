@@ -5,8 +5,9 @@ import { createRequire, isBuiltin } from 'node:module';
 import { dirname, extname, join, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { BuildFailure, BuildOptions, Loader, Plugin } from 'esbuild';
+import * as jobApi from '../job/api.js';
 import { UsageError } from '../support/errors.js';
-import { ownDirectory } from './own-files.js';
+import { ownDirectory, ownFile } from './own-files.js';
 
 export interface Compiled {
   code: string;
@@ -133,10 +134,21 @@ export async function bundle(directory: string, base: string, options: BuildOpti
   }
 }
 
+/** Every thread has the names that define a job already. Only an import of any other needs the rest of the library. */
+function withLightImports(code: string): string {
+  const [library, core] = (['index.js', 'core.js'] as const).map((name) => JSON.stringify(ownFile(name).href));
+  return code.replace(/^import \{([\w\s,$]*)\} from (".*");$/gm, (statement, names: string, from: string) =>
+    from === library && names.split(',').every((name) => name.trim().split(' ')[0]! in jobApi)
+      ? `import {${names}} from ${core};`
+      : statement,
+  );
+}
+
 /** `file` is absolute. */
-export function compileJob(file: string): Promise<Compiled> {
-  return bundle(dirname(file), JSON.stringify(file), {
+export async function compileJob(file: string): Promise<Compiled> {
+  const compiled = await bundle(dirname(file), JSON.stringify(file), {
     entryPoints: [file],
     plugins: [ownPackage(true), installedPackages, ownPlaces()],
   });
+  return { ...compiled, code: withLightImports(compiled.code) };
 }

@@ -4,14 +4,25 @@ import { ownFile } from './own-files.js';
 import type { OwnJobRequest } from './own-jobs.js';
 import { ownJob } from './own-jobs.js';
 
+export interface JobFile {
+  file: string;
+  /** Of the compiled module. */
+  url: string;
+  /** A name for that, which changes with its code. */
+  script: string;
+  /** Whether it exports a function that gives the job afresh. */
+  isFactory: boolean;
+}
+
 /** How any thread can get a job: a user's compiled module, or one of our own. Plain data, because it travels to workers. */
-export type JobSource = { url: string; file: string } | { own: OwnJobRequest; file?: undefined };
+export type JobSource = JobFile | { own: OwnJobRequest; file?: undefined };
 
 export async function importJob(source: JobSource): Promise<Job> {
   if ('own' in source) return ownJob(source.own);
-  const { url, file } = source;
+  const { url, file, isFactory } = source;
   try {
-    const loaded = await (await import(url)).default();
+    const module = await import(url);
+    const loaded = await (isFactory ? module.default() : module.default);
     // Compiled to CommonJS, `export default` ends up one level down.
     const exported = loaded?.default ?? loaded;
     if (exported === undefined)

@@ -8,7 +8,7 @@ import { asJob, type Job } from '../job/job.js';
 import { show, UsageError } from '../support/errors.js';
 import { compileJob } from './compile.js';
 import { asFactory } from './job-factory.js';
-import { importJob, type JobSource } from './job-source.js';
+import { importJob, type JobFile, type JobSource } from './job-source.js';
 import type { OwnJobRequest } from './own-jobs.js';
 
 /** A job itself, the URL or path of a file that exports one, or the name of a built-in one. */
@@ -50,8 +50,7 @@ export function sourceMapper(
   };
 }
 
-interface JobModule {
-  url: string;
+interface JobModule extends Omit<JobFile, 'file'> {
   applySourceMap: LoadedJob['applySourceMap'];
   files: string[];
   digest: string | undefined;
@@ -59,6 +58,12 @@ interface JobModule {
 
 /** Compiled job files by their paths. One is used again while none of its sources has changed. */
 export type JobCache = Map<string, JobModule>;
+
+export interface LoadOptions {
+  cache?: JobCache | undefined;
+  /** Set where the process loads the file for this one run. It need not then be made a factory, which takes a parser. */
+  isOnlyRun?: boolean;
+}
 
 /** Undefined if one cannot be read. */
 function digestOfFiles(files: readonly string[]): string | undefined {
@@ -69,7 +74,7 @@ function digestOfFiles(files: readonly string[]): string | undefined {
   }
 }
 
-async function compileModule(path: string, cache: JobCache | undefined): Promise<JobModule> {
+async function compileModule(path: string, { cache, isOnlyRun }: LoadOptions): Promise<JobModule> {
   const known = cache?.get(path);
   // Taken before compiling, so that a change meanwhile is seen next time.
   const sought = known?.files ?? [path];
@@ -77,9 +82,11 @@ async function compileModule(path: string, cache: JobCache | undefined): Promise
   if (known && digest && digest === known.digest) return known;
   const { code, map, files } = await compileJob(path);
   const script = `mrstream-job-${createHash('sha1').update(code).digest('hex')}`;
-  const url = `data:text/javascript;base64,${Buffer.from(`${await asFactory(code)}\n//# sourceURL=${script}`).toString('base64')}`;
+  const url = `data:text/javascript;base64,${Buffer.from(`${isOnlyRun ? code : await asFactory(code)}\n//# sourceURL=${script}`).toString('base64')}`;
   const module = {
     url,
+    script,
+    isFactory: !isOnlyRun,
     applySourceMap: sourceMapper(script, map, dirname(path), url),
     files,
     digest: String(files) === String(sought) ? digest : undefined,
@@ -88,11 +95,11 @@ async function compileModule(path: string, cache: JobCache | undefined): Promise
   return module;
 }
 
-async function loadFile(file: string, cache: JobCache | undefined): Promise<LoadedJob> {
+async function loadFile(file: string, options: LoadOptions): Promise<LoadedJob> {
   const path = resolve(file);
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`there is no job file ${show(file)}`);
-  const { url, applySourceMap } = await compileModule(path, cache);
-  const source = { url, file };
+  const { url, script, isFactory, applySourceMap } = await compileModule(path, options);
+  const source = { file, url, script, isFactory };
   return {
     job: await importJob(source).catch((error) => Promise.reject(applySourceMap(error))),
     source,
@@ -109,10 +116,10 @@ export function isJobFile(reference: string): boolean {
   return /[/\\.]/.test(reference);
 }
 
-export async function loadJob(reference: JobReference, cache?: JobCache): Promise<LoadedJob> {
-  if (reference instanceof URL) return loadFile(fileURLToPath(reference), cache);
+export async function loadJob(reference: JobReference, options: LoadOptions = {}): Promise<LoadedJob> {
+  if (reference instanceof URL) return loadFile(fileURLToPath(reference), options);
   if (typeof reference !== 'string')
     return { job: asJob(reference), source: undefined, applySourceMap: (error) => error };
-  if (reference.startsWith('file:')) return loadFile(fileURLToPath(reference), cache);
-  return isJobFile(reference) ? loadFile(reference, cache) : loadOwnJob({ name: reference });
+  if (reference.startsWith('file:')) return loadFile(fileURLToPath(reference), options);
+  return isJobFile(reference) ? loadFile(reference, options) : loadOwnJob({ name: reference });
 }

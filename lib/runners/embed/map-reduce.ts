@@ -52,7 +52,7 @@ export function runStream<Result>(
 ): RecordStream<Result> {
   const settings = lessYoungGeneration(checked);
   async function* records(written: AsyncIterable<unknown>, scope: Scope): AsyncGenerator<unknown[]> {
-    const loaded = await loadJob(job, settings.pool?.jobCache);
+    const loaded = await loadJob(job, { cache: settings.pool?.jobCache });
     const run = await openRun({ loaded, settings, inputs: inputsOf(loaded.job, written), output: 'objects' }, scope);
     for await (const { objects } of run.outputs()) yield objects!;
     stream.stats = run.stats();

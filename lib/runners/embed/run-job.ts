@@ -51,7 +51,7 @@ export async function runJob(job: JobReference, options: RunJobOptions | RunToFi
   return scoped(options.signal, async (scope) => {
     const settings = checkSettings(options, 'runJob');
     const output = outputOf(options, scope);
-    const loaded = await loadJob(job, settings.pool?.jobCache);
+    const loaded = await loadJob(job, { cache: settings.pool?.jobCache });
     const run = await openRun({ loaded, settings, inputs: filesFor(loaded.job, options.inputs), output }, scope);
     return run.execute();
   });

@@ -142,13 +142,12 @@ export function storeFour(to: usize, base: u32, marks: u64): u64 {
   return bits & (bits - 1);
 }
 
-/** Stores the positions of all the bits, and up to eleven spare ones. */
+/** Stores the positions of all the bits, and up to seven spare ones. Most tables have from five to twelve. */
 export function storeBits(to: usize, base: u32, marks: u64): void {
-  for (let at = to, bits = inline.always(storeFour(to, base, marks)); bits !== 0; at += 48) {
-    bits = inline.always(storeFour(at + 16, base, bits));
-    bits = inline.always(storeFour(at + 32, base, bits));
-    bits = inline.always(storeFour(at + 48, base, bits));
-  }
+  let bits = inline.always(storeFour(to, base, marks));
+  if (bits === 0) return;
+  bits = inline.always(storeFour(to + 32, base, inline.always(storeFour(to + 16, base, bits))));
+  for (let at = to + 48; bits !== 0; at += 16) bits = inline.always(storeFour(at, base, bits));
 }
 
 /** A bit for each of 64 bytes. */

@@ -290,17 +290,18 @@ function appendUsualCells(kind: i32, field: usize, first: u32, count: u32, spans
   return kind === EXACT_FIELD ? appendSmallIntegers(cells, count, load<f64>(field, FIELD_FACTOR), lead, 0, spans) : 0;
 }
 
-/** Stores `count` cells of a field's vector, from `start` on. Each goes at the end of its own span, which grows. */
-export function appendField(field: usize, start: u32, total: u32, allSpans: usize): void {
-  const kind = load<i32>(field, FIELD_KIND);
-  const done = appendUsualCells(kind, field, start, total, allSpans);
-  const first = start + done;
-  const count = total - done;
-  const spans = allSpans + done * CELL;
+function appendAnyCells(kind: i32, field: usize, first: u32, count: u32, spans: usize): void {
   if (kind === TEXT_FIELD) inline.always(appendCells(TEXT_FIELD, field, first, count, spans));
   else if (kind === EXACT_FIELD) inline.always(appendCells(EXACT_FIELD, field, first, count, spans));
   else if (kind === NUMERAL_FIELD) inline.always(appendCells(NUMERAL_FIELD, field, first, count, spans));
   else inline.always(appendCells(kind, field, first, count, spans));
+}
+
+/** Stores `count` cells of a field's vector, from `first` on. Each goes at the end of its own span, which grows. */
+export function appendField(field: usize, first: u32, count: u32, spans: usize): void {
+  const kind = load<i32>(field, FIELD_KIND);
+  const done = appendUsualCells(kind, field, first, count, spans);
+  if (done < count) appendAnyCells(kind, field, first + done, count - done, spans + done * CELL);
 }
 
 // What `readField` found. A number is `readWhole` and `readFraction` for an exact type or a numeral, else `readFloat`.

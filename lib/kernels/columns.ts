@@ -132,6 +132,20 @@ function readFours(form: i32, from: u32, position: i32, rule: u32, cells: usize)
   return row;
 }
 
+// V8 optimises a whole function at a time, so a run pays only for the forms that it meets.
+
+function readFourTexts(from: u32, position: i32, bare: u32, cells: usize): u32 {
+  return inline.always(readFours(TEXTS, from, position, bare, cells));
+}
+
+function readFourIntegers(from: u32, position: i32, cells: usize): u32 {
+  return inline.always(readFours(INTEGERS, from, position, 0, cells));
+}
+
+function readFourDecimals(from: u32, position: i32, points: u32, cells: usize): u32 {
+  return inline.always(readFours(DECIMALS, from, position, points, cells));
+}
+
 /** Fills a vector from the field at `position`: with numbers if there are `points`, or else with text. `wrapping` says what may be around it. */
 export function readColumn(
   position: i32,
@@ -151,9 +165,9 @@ export function readColumn(
   let form = points === 0 ? TEXTS : INTEGERS;
   memory.fill(tags, form === TEXTS ? u8(TEXT_CELL) : u8(NUMBER_CELL), rowCount);
   for (let four: u32 = 0; four < rowCount; four += 4) {
-    if (form === TEXTS) four = inline.always(readFours(TEXTS, four, position, bare, cells));
-    else if (form === INTEGERS) four = inline.always(readFours(INTEGERS, four, position, 0, cells));
-    else four = inline.always(readFours(DECIMALS, four, position, points, cells));
+    if (form === TEXTS) four = readFourTexts(four, position, bare, cells);
+    else if (form === INTEGERS) four = readFourIntegers(four, position, cells);
+    else four = readFourDecimals(four, position, points, cells);
     for (let lanes = unread; lanes !== 0; lanes &= lanes - 1) {
       const row = four + ctz(lanes);
       if (row >= rowCount) break;

@@ -11,12 +11,24 @@ const MOST_CELLS: u32 = KNOWN_ENTRIES / 8;
 /** Fewer pairs than this do not repay the emptying of the entries. */
 const FEWEST_PAIRS: u32 = 4 * CHUNK;
 
+/** With a good factor, no more than one cell in so many is away from its first entry. */
+const ONE_AWAY_IN: u32 = 32;
+const FACTOR_STEP: u64 = 0x9e3779b97f4a7c15;
+
+/** Since the entries were emptied. */
+let noted: u32 = 0;
+let notedAway: u32 = 0;
+
 /**
  * To be called for each new set of pairs, because a text's cell is only its place.
  * Returns how many cells may be noted.
  */
 export function forgetCells(known: usize, pairs: u32): u32 {
   if (pairs < FEWEST_PAIRS) return 0;
+  // Evenly spaced numbers crowd together under some factors, and then take several times as long to find.
+  if (notedAway * ONE_AWAY_IN > noted) store<u64>(known, (load<u64>(known) | 1) * FACTOR_STEP);
+  noted = 0;
+  notedAway = 0;
   memory.fill(known + KNOWN_ENTRY, 0, KNOWN_ENTRIES * KNOWN_ENTRY);
   return MOST_CELLS;
 }
@@ -94,6 +106,8 @@ export function noteSlots(known: usize, field: usize, first: u32, count: u32, fo
     store<u32>(entry, tag, TAG);
     store<u32>(entry, slot, SLOT);
     left--;
+    noted++;
+    notedAway += u32(entry !== known + KNOWN_ENTRY + homeOf(factor, cell));
   }
   return left;
 }

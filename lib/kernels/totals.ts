@@ -92,28 +92,31 @@ function measureFine(cells: usize, tags: usize, count: u32, amounts: usize): f64
   return f64(size);
 }
 
-/** Each caller has a constant `measure`, so that the compiler gives it a loop of its own. */
-function measureAmounts(
-  measure: i32,
-  cells: usize,
-  tags: usize,
-  factor: f64,
-  count: u32,
-  amounts: usize,
-  leftOut: usize,
-): f64 {
+/**
+ * Measures as if every cell were a number that fits, and returns the total of the amounts' sizes.
+ * Each caller has a constant `measure`, so that the compiler gives it a loop of its own.
+ */
+function measureAll(measure: i32, cells: usize, factor: f64, count: u32, amounts: usize): f64 {
   const factors = f64x2.splat(factor);
   const shift = f64x2.splat(SHIFT);
-  // First as if every cell were a number that fits.
   let sizes = f64x2.splat(0);
   for (let at: u32 = 0; at < count * CELL; at += 2 * CELL) {
     const two = inline.always(amountsOf(measure, v128.load(cells + at), factors));
     v128.store(amounts + at, i64x2.sub(f64x2.add(two, shift), shift));
     sizes = f64x2.add(sizes, f64x2.abs(two));
   }
-  let size = f64x2.extract_lane(sizes, 0) + f64x2.extract_lane(sizes, 1);
-  if (size < LARGEST_AMOUNT && areAll(tags, count, NUMBER_CELL)) return size;
-  size = 0;
+  return f64x2.extract_lane(sizes, 0) + f64x2.extract_lane(sizes, 1);
+}
+
+function measureFractions(measure: i32, cells: usize, count: u32, amounts: usize): f64 {
+  return measure === MEASURE_FRACTION || measure === MEASURE_COARSE
+    ? inline.always(measureAll(MEASURE_FRACTION, cells, f64(FRACTION_UNITS), count, amounts))
+    : inline.always(measureAll(measure, cells, FLOAT_PART, count, amounts));
+}
+
+/** Puts right the amounts of the cells that are no such numbers, and returns the total again. */
+function mendAmounts(measure: i32, cells: usize, tags: usize, count: u32, amounts: usize, leftOut: usize): f64 {
+  let size: f64 = 0;
   for (let pair: u32 = 0; pair < count; pair++) {
     const tag = load<u8>(tags + pair);
     const isLong = tag === LONG_CELL && measure !== MEASURE_FRACTION;
@@ -166,16 +169,6 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
     fillAmounts(amounts, count, i64(isCount));
     return isCount ? f64(count) : 0;
   }
-  if (measure === MEASURE_UNITS)
-    return inline.always(
-      measureAmounts(MEASURE_UNITS, cells, tags, load<f64>(field, FIELD_FACTOR), count, amounts, leftOut),
-    );
-  if (measure === MEASURE_WHOLE)
-    return inline.always(measureAmounts(MEASURE_WHOLE, cells, tags, 1, count, amounts, leftOut));
-  if (measure === MEASURE_FRACTION)
-    return inline.always(measureAmounts(MEASURE_FRACTION, cells, tags, f64(FRACTION_UNITS), count, amounts, leftOut));
-  if (measure === MEASURE_COARSE)
-    return inline.always(measureAmounts(MEASURE_COARSE, cells, tags, f64(FRACTION_UNITS), count, amounts, leftOut));
   if (measure === MEASURE_FINE) return measureFine(cells, tags, count, amounts);
   if (measure === MEASURE_COUNT) {
     for (let pair: u32 = 0; pair < count; pair += 2) {
@@ -184,10 +177,16 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
     }
     return f64(count);
   }
-  if (measure < MEASURE_LEAST)
-    return inline.always(measureAmounts(measure, cells, tags, FLOAT_PART, count, amounts, leftOut));
-  measureExtremes(measure === MEASURE_GREATEST ? 0 : -1, cells, tags, count, amounts, leftOut);
-  return 0;
+  if (measure >= MEASURE_LEAST) {
+    measureExtremes(measure === MEASURE_GREATEST ? 0 : -1, cells, tags, count, amounts, leftOut);
+    return 0;
+  }
+  let size: f64;
+  if (isOfFractions) size = measureFractions(measure, cells, count, amounts);
+  else if (measure === MEASURE_WHOLE) size = inline.always(measureAll(MEASURE_WHOLE, cells, 1, count, amounts));
+  else size = inline.always(measureAll(MEASURE_UNITS, cells, load<f64>(field, FIELD_FACTOR), count, amounts));
+  if (size < LARGEST_AMOUNT && areAll(tags, count, NUMBER_CELL)) return size;
+  return mendAmounts(measure, cells, tags, count, amounts, leftOut);
 }
 
 export function isExtreme(plan: usize, index: u32): bool {

@@ -3,6 +3,7 @@ import { stuckJob } from '../engine/tasks/messages.js';
 import { isJobFile } from '../loader/load-job.js';
 import { ownVersion } from '../loader/own-files.js';
 import { JobError, messageOf, UsageError } from '../support/errors.js';
+import { exitNow, exitSoon } from '../support/exit.js';
 import { onExitCleanup } from '../support/exit-guard.js';
 import { useOptionNames } from '../support/option-names.js';
 import { type Scope, scoped } from '../support/scope.js';
@@ -35,9 +36,9 @@ const COMMANDS: Record<CommandName, Command> = {
 let isEnding = false;
 
 /** Whatever is guarded cleans up on the way out. */
-function end(code: number): never {
+function end(code: number, exit: (code: number) => void = exitNow): void {
   isEnding = true;
-  process.exit(code);
+  exit(code);
 }
 
 function endOnSignals(): void {
@@ -46,10 +47,12 @@ function endOnSignals(): void {
 
 /** A job that runs in this thread can end the process, which must not pass for success. */
 function watchForEarlyExit(): void {
-  process.on('uncaughtException', (error) =>
-    end(explain(new JobError(`the job failed outside its calls: ${messageOf(error)}`, { cause: error }))),
+  process.on(
+    'uncaughtException',
+    (error) =>
+      isEnding || end(explain(new JobError(`the job failed outside its calls: ${messageOf(error)}`, { cause: error }))),
   );
-  process.on('beforeExit', () => end(explain(stuckJob())));
+  process.on('beforeExit', () => isEnding || end(explain(stuckJob())));
   process.on('exit', (code) => {
     if (isEnding) return;
     say(`the job exited with code ${code} before its work was done`);
@@ -84,5 +87,5 @@ export function main(args: string[]): void {
       () => 0,
       (error) => (interruption.aborted ? interruption.reason : explain(error)),
     )
-    .then(end);
+    .then((code) => end(code, exitSoon));
 }

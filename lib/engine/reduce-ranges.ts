@@ -13,19 +13,15 @@ const LEAST_FRAMES_PER_RUN = 4;
 /** Cuts a step's reduce work into ranges of about `size` bytes. Only bytes can show where a job's groups end. */
 export function rangesOf({ step, order, tools }: StepContext, runs: readonly Run[], size: number): Iterable<Range> {
   if (runs.length === 0) return [];
-  if (size === Infinity || step.compare || step.sameGroup) return [wholeRange(runs)];
+  const total = runs.reduce((sum, run) => sum + run.size, 0);
+  const frames = runs.reduce((sum, run) => sum + run.largestFrame, 0);
+  const least = LEAST_FRAMES_PER_RUN * frames;
+  if (size === Infinity || total <= least || step.compare || step.sameGroup) return [wholeRange(runs)];
   const reader = new Reader();
   const groupEnd = (bytes: Buffer, start: number, end: number): number => {
     if (reader.bytes !== bytes) reader.on(new Page(bytes));
     order.skipGroupKey(reader.span(start, end));
     return reader.at;
   };
-  const total = runs.reduce((sum, run) => sum + run.size, 0);
-  const frames = runs.reduce((sum, run) => sum + run.largestFrame, 0);
-  return planRanges(
-    runs,
-    Math.max(Math.min(size, total / LEAST_RANGES), LEAST_FRAMES_PER_RUN * frames),
-    groupEnd,
-    tools,
-  );
+  return planRanges(runs, Math.max(Math.min(size, total / LEAST_RANGES), least), groupEnd, tools);
 }

@@ -21,6 +21,24 @@ const FILES = {
     import { count, defineJob } from 'mrstream';
     export default defineJob({ map: (_line: string, emit) => emit(threadId > 0, 1), reduce: count });`,
   'throws.ts': "export default {\n  map() { throw new Error('oops'); },\n};",
+  // It leaves V8's compiler much to do, while a large new memory calls for a collection.
+  'compiling.js': `const optimise = new Function('f', '%OptimizeFunctionOnNextCall(f, "concurrent")');
+    const body = 's = (s * 31 + a.x) | 0; if (s & 1) s ^= a.y.length;'.repeat(30);
+    const functions = Array.from({ length: 200 }, (_, s) => new Function('a', \`let s = \${s}; \${body} return s\`));
+    const callAll = () => functions.map((f) => f({ x: 1, y: 'abc' }));
+    export default {
+      reducers: 0,
+      map: (line, emit) => emit(line),
+      setup() {
+        for (let round = 0; round < 20; round++) callAll();
+        if (process.env.STAYS_OPEN) setInterval(() => {}, 1000);
+      },
+      cleanup() {
+        globalThis.memory = new WebAssembly.Memory({ initial: 4000 });
+        functions.forEach(optimise);
+        callAll();
+      },
+    };`,
   'app.js': `import { pipeline } from 'node:stream/promises';
     import { defineJob, mapReduce, sum } from 'mrstream';
     const own = defineJob({ map: (line, emit) => emit(line, 1), reduce: sum });
@@ -73,6 +91,12 @@ describe.each(Object.keys(NODES))('on Node %s', (version) => {
 
   test('a job runs on workers', async () => {
     expect(await printed('mrstream --job threads.ts --workers 2 numbers.txt')).toBe('true\t100000\n');
+  });
+
+  test('the command ends while V8 is still compiling, whether or not the job has left something open', async () => {
+    const run = 'timeout -s KILL 20 node --allow-natives-syntax node_modules/.bin/mrstream --job compiling.js';
+    const script = `for open in '' '' '' '' 1 1 1 1; do echo a | STAYS_OPEN=$open ${run} || echo hung; done`;
+    expect(await printed(script)).toBe('a\n'.repeat(8));
   });
 
   test('a table command prints a job that gives the same, and a pool runs rounds of a job', async () => {

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
-import { collectGarbage, isWorthCollecting } from '../../bytes/garbage.js';
 import type { LargeRecords } from '../../bytes/large-records.js';
 import type { Budget } from '../../sort/budget.js';
+import { collectGarbage, isWorthCollecting } from '../../support/garbage.js';
 import { isShortOfMemory } from './memory-watch.js';
 
 /** Only the oldest unfinished task of a run may hold a large record. That task waits for no other, so none is stuck. */

@@ -2,10 +2,10 @@
 // memory that was promised.
 
 import { getHeapStatistics } from 'node:v8';
-import { collectGarbage } from '../../bytes/garbage.js';
 import { emptyPool } from '../../bytes/pool.js';
 import { KB, MB } from '../../bytes/size.js';
 import { clock } from '../../support/clock.js';
+import { collectGarbage } from '../../support/garbage.js';
 import type { Scope } from '../../support/scope.js';
 
 /** It acts from this far below the promise to this far above. Past that, the memory is the program's own. */

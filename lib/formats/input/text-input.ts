@@ -1,12 +1,12 @@
 // One input, from its raw bytes to blocks of whole records.
 
 import { BYTE_ORDER_MARK, CR, LF } from '../../bytes/ascii.js';
-import { collectGarbage, isWorthCollecting } from '../../bytes/garbage.js';
 import { NEVER_LARGE } from '../../bytes/large-records.js';
 import { LARGEST_POOLED, recycle, takeBuffer, takeRecordBuffer } from '../../bytes/pool.js';
 import { KB, MB } from '../../bytes/size.js';
 import { clock } from '../../support/clock.js';
 import { DataError, UsageError } from '../../support/errors.js';
+import { collectGarbage, isWorthCollecting } from '../../support/garbage.js';
 import type { Format, InputFormatName } from '../format.js';
 import { binaryKind, isParquet, SIGNATURE_SIZE } from './binary-files.js';
 import type { Block } from './block.js';

@@ -13,6 +13,7 @@ import { JobStates } from '../../job/job-states.js';
 import { createSampler, splitPoints } from '../../job/samplers.js';
 import type { StepContext } from '../../stages/step-context.js';
 import { openScratch } from '../../storage/scratch-space.js';
+import { exitNow } from '../../support/exit.js';
 import { useOptionNames } from '../../support/option-names.js';
 import { toPortable } from '../../support/portable-error.js';
 import { type Scope, scoped } from '../../support/scope.js';
@@ -80,7 +81,7 @@ export async function runTask(exported: { default?: unknown }, setup: string): P
   const fail = (error: unknown): never => {
     const portable = JSON.stringify(toPortable(error)).replaceAll(pathToFileURL(process.argv[1]!).href, SCRIPT);
     send({ kind: 'failure', error: JSON.parse(portable) });
-    process.exit(1);
+    exitNow(1);
   };
   process.on('uncaughtException', fail);
   tuneV8();
@@ -89,7 +90,7 @@ export async function runTask(exported: { default?: unknown }, setup: string): P
     perform(asJob(exported.default ?? exported), deserialize(Buffer.from(setup, 'base64')), source, send, scope),
   ).catch(fail);
   send({ kind: 'end' });
-  process.exit(0);
+  exitNow(0);
 }
 
 export { ownJob } from '../../loader/own-jobs.js';

@@ -73,6 +73,11 @@ function stopsIn(chunk: v128): i32 {
   return i8x16.bitmask(v128.or(marks, i8x16.le_u(chunk, i8x16.splat(0x1f))));
 }
 
+/** The same for 32 bytes. Few strings are longer, so the processor foresees where a search ends. */
+function stopsAt(at: usize): i32 {
+  return inline.always(stopsIn(v128.load(at))) | (inline.always(stopsIn(v128.load(at, 16))) << 16);
+}
+
 function skipString(quote: usize): usize {
   let at = quote + 1;
   while (at !== 0) {
@@ -243,8 +248,8 @@ function scanUsualObject(open: usize, children: usize, labels: usize, lineSlots:
     const start = at + 1 + load<u32>(label, LABEL_LENGTH);
     const first = u32(load<u8>(start));
     if (first === QUOTE) {
-      let stops = inline.always(stopsIn(v128.load(start, 1)));
-      for (at = start + 1; stops === 0; stops = inline.always(stopsIn(v128.load(at)))) at += 16;
+      let stops = inline.always(stopsAt(start + 1));
+      for (at = start + 1; stops === 0; stops = inline.always(stopsAt(at))) at += 32;
       at += ctz(stops);
       if (load<u8>(at++) !== QUOTE) return 0;
     } else {

@@ -38,11 +38,15 @@ function sharedPrefix({ from, to }: Range): number {
   return length;
 }
 
-/** Yields the range's records in order, about `size` bytes at a time. Each item is valid until the next. */
+/**
+ * Yields the range's records in order, about `size` bytes at a time. Each item is valid until the next.
+ * A merge of indexes goes on beside those of records, so it leaves the heap for sorting to them.
+ */
 export function* merge(
   range: Range,
   size: number,
   { store, budget, order }: SortTools,
+  purpose: 'sort' | 'index' = 'sort',
 ): Generator<HeapRange | LongRecord> {
   const { parts } = range;
   if (parts.length === 0) return;
@@ -58,7 +62,7 @@ export function* merge(
   const spareSize = Math.max(...windows.map((window) => window.size));
   const spare = [0, 1].map(() => ({ start: plan.claim(spareSize), size: spareSize }));
 
-  const heap = Heap.lease('sort', Math.max(plan.end, budget.sort));
+  const heap = Heap.lease(purpose, Math.max(plan.end, purpose === 'sort' ? budget.sort : 0));
   try {
     for (const [record, key] of [
       [from, range.from],

@@ -305,7 +305,7 @@ export class PairEmitter implements Emitter {
       ${span}`);
     // With `instanceof` or `typeof` here, V8 would have to make the Slice that it could otherwise do without.
     return storeOf(
-      `return (item?.constructor === Slice ? storeSlice(pair, item) : storeString(pair, item)) || ${other};`,
+      `return (item !== undefined && item !== null && item.constructor === Slice ? storeSlice(pair, item) : storeString(pair, item)) || ${other};`,
       { storeSlice, storeString },
     );
   }

@@ -1,11 +1,12 @@
+import { MOST_WORDS } from '../kernels/layouts.js';
 import type { Kernels } from './kernels.generated.js';
 
 /** V8 copies a substring shorter than this. A longer one would keep its whole parent alive. */
 const COPIED_SUBSTRING = 13;
 const WINDOW = 4096;
-/** The longest text whose words or fields a kernel finds, and the room that their edges can take. */
-export const LONGEST_WORDS = 4096;
-export const WORDS_ROOM = 4 * (LONGEST_WORDS + 16);
+/** The edges of all the words or fields of so long a text fit the room for them, with what a kernel writes past those. */
+export const LONGEST_WORDS = 2 * MOST_WORDS;
+export const WORDS_ROOM = 4 * (LONGEST_WORDS + 80);
 
 /** Bytes on loan. Slices point into a page, and the lender expires it before it reuses the memory. */
 export class Page {
@@ -16,6 +17,8 @@ export class Page {
   wordEdges: Int32Array | undefined = undefined;
   /** Where that starts. Its `byteOffset` would cost a call for each row. */
   wordEdgesAt = 0;
+  /** Where the search began whose words are there, or -1. */
+  wordsFrom = -1;
   private window = '';
   private windowStart = 0;
   private windowEnd = 0;
@@ -53,6 +56,17 @@ export class Page {
   get forgetful(): Page {
     this.twin ??= new Page(this.bytes);
     return this.twin;
+  }
+
+  checked(): this {
+    if (this.live === true) return this;
+    throw new TypeError('a Slice was used after the call that received it ended; keep its toString() instead');
+  }
+
+  /** Fills `wordEdges`, and gives how many words it has. */
+  findWords(start: number, end: number): number {
+    this.wordsFrom = start;
+    return this.kernels!.findWords(start, end, this.wordEdgesAt);
   }
 
   /** The position of the first `byte`, or `end`. */

@@ -31,10 +31,11 @@ export class Slice {
   /** The stretches between spaces, tabs, CRs, LFs and FFs. */
   words(): Slice[] {
     const page = this.livePage();
-    const { bytes, kernels, wordEdges: edges } = page;
+    const { bytes, wordEdges: edges } = page;
     const { end } = this;
     if (edges !== undefined && end - this.start <= LONGEST_WORDS) {
-      const count = kernels!.findWords(this.start, end, page.wordEdgesAt);
+      const count = page.findWords(this.start, end);
+      page.wordsFrom = -1;
       const words = new Array<Slice>(count);
       for (let i = 0; i < count; i++) words[i] = new Slice(page, edges[2 * i]!, edges[2 * i + 1]!);
       return words;
@@ -58,6 +59,7 @@ export class Slice {
     const { kernels, wordEdges: edges } = page;
     if (edges !== undefined && end - this.start <= LONGEST_WORDS && limit >= 1 && (limit | 0) === limit) {
       const last = kernels!.findAll(this.start, end, byte, limit - 1, page.wordEdgesAt);
+      page.wordsFrom = -1;
       const found = new Array<Slice>(last + 1);
       let { start } = this;
       for (let i = 0; i < last; start = edges[i++]! + 1) found[i] = new Slice(page, start, edges[i]!);
@@ -89,8 +91,7 @@ export class Slice {
 
   /** @internal */
   livePage(): Page {
-    if (this.page.live) return this.page;
-    throw new TypeError('a Slice was used after the call that received it ended; keep its toString() instead');
+    return this.page.checked();
   }
 
   private splitAtText(separator: string, limit: number): Slice[] {

@@ -1,6 +1,8 @@
 // Byte-range primitives. All may read, and the copies may write, up to 64 bytes past a range:
 // every heap and every region in it ends with that much slack.
 
+import { MOST_WORDS } from './layouts';
+
 export function copy(to: usize, from: usize, length: usize): void {
   let done: usize = 0;
   do {
@@ -78,11 +80,14 @@ function wordEndsOf(chunk: v128): i32 {
   return i8x16.bitmask(i8x16.eq(i8x16.swizzle(ends, v128.and(chunk, i8x16.splat(15))), chunk));
 }
 
-/** Writes where each word starts and ends to `to`, and returns how many there are. Words end at a space, tab, LF, FF or CR. */
+/**
+ * Writes where each word starts and ends to `to`, and returns how many there are, up to MOST_WORDS.
+ * Words end at a space, tab, LF, FF or CR.
+ */
 export function findWords(start: u32, end: u32, to: usize): u32 {
   let next = to;
   let afterWord: u64 = 0;
-  for (let at = start; at <= end; at += 64) {
+  for (let at = start; at <= end && next < to + 8 * MOST_WORDS; at += 64) {
     const low = inline.always(wordEndsOf(v128.load(at))) | (inline.always(wordEndsOf(v128.load(at, 16))) << 16);
     const high = inline.always(wordEndsOf(v128.load(at, 32))) | (inline.always(wordEndsOf(v128.load(at, 48))) << 16);
     const inText = end - at < 64 ? (u64(1) << u64(end - at)) - 1 : u64.MAX_VALUE;
@@ -94,7 +99,7 @@ export function findWords(start: u32, end: u32, to: usize): u32 {
     for (; edges !== 0; stored += 32)
       edges = inline.always(storeFour(stored + 16, at, inline.always(storeFour(stored, at, edges))));
   }
-  return u32(next - to) >> 3;
+  return min<u32>(u32(next - to) >> 3, MOST_WORDS);
 }
 
 export function compareBytes(a: usize, aLength: u32, b: usize, bLength: u32): i32 {

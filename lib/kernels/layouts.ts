@@ -100,6 +100,9 @@ export const TAKES_LONG_CELLS = 1 << 30;
 /** So many pairs become records at a time, which takes two cells of scratch for each. */
 export const PAIRS_AT_ONCE = 128;
 
+/** One search finds no more words than this. */
+export const MOST_WORDS = 2048;
+
 /** The three bytes of a byte order mark, as a little-endian number. */
 export const UTF8_MARK = 0xbfbbef;
 

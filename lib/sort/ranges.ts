@@ -41,7 +41,12 @@ export function* planRanges(
   /** Set once the range is full. It ends at the first entry of another group. */
   let lastGroup: Buffer | undefined;
   // An index has no long entries.
-  for (const { heap, start, end } of merge({ parts: indexes }, tools.budget.frame, tools, 'index') as Iterable<HeapRange>) {
+  for (const { heap, start, end } of merge(
+    { parts: indexes },
+    tools.budget.frame,
+    tools,
+    'index',
+  ) as Iterable<HeapRange>) {
     const { bytes, view } = heap;
     const groupAt = (entry: number): Buffer =>
       bytes.subarray(entry + PARTITION, groupEnd(bytes, entry + HEADER, keyEnd(view, entry)));

@@ -28,8 +28,8 @@ const records = fc.array(
   { minLength: 1, maxLength: 6 },
 );
 
-function scan(bytes) {
-  const text = IndexedText.of(bytes, SEPARATORS, 1e6);
+function scan(bytes, fields) {
+  const text = IndexedText.of(bytes, { ...SEPARATORS, fields }, 1e6);
   const [rows, ends] = [[], []];
   while (text.next()) {
     if (rows.length > 0) ends.push(text.offset());
@@ -50,6 +50,25 @@ test('the scanner agrees with csv-parse wherever its 64-byte steps fall', () => 
     }
   });
   fc.assert(property, { seed: 4, numRuns: 150 });
+});
+
+test('rows that are expected to be even are found wherever an uneven one or a line break falls', () => {
+  const oddLines = ['', 'a', 'a,b,c', 'a\nb,c,d', 'a,b\rc,d', 'a,b\nc,d', 'a,b\r\nc,d', '"a,b",c', '"a\nb",c', 'é,"b"'];
+  const property = fc.property(
+    fc.constantFrom('\n', '\r\n'),
+    fc.constantFrom(...oddLines, 'é,b'),
+    // The scan checks its guess after each 4,032 bytes.
+    fc.constantFrom(64, 4032, 8064),
+    fc.constantFrom(',', 'abc,de'),
+    (end, odd, edge, even) => {
+      const rows = (even + end).repeat(4);
+      for (let oddStart = edge - 16; oddStart < edge + 8; oddStart++) {
+        const bytes = Buffer.from(`${rows.padStart(oddStart, 'x')}${odd}${end}${rows}`);
+        expect(JSON.stringify(scan(bytes, 2))).toBe(JSON.stringify(scan(bytes)));
+      }
+    },
+  );
+  fc.assert(property, { seed: 4, numRuns: 120 });
 });
 
 test('blocks of every size hold the records that csv-parse finds', async () => {

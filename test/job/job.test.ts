@@ -131,6 +131,42 @@ describe('a Slice', () => {
     expect(await sliced(cut, text)).toEqual([expected]);
   });
 
+  const LINES = [
+    ' a\té\f b ',
+    '',
+    ...[2047, 2048, 2049, 4096, 5000].map((count) => times(count, (i) => i % 10).join(' ')),
+    `${'x'.repeat(9000)} y`,
+  ];
+  const wordsOf = (line) => line.split(/\s/).filter(Boolean);
+  const emitted = (map, texts) => recordsOf(defineJob({ input: lines(t.bytes), reducers: 0, map }), asLines(texts));
+
+  test('gives a loop all of its words', async () => {
+    const map = (line, emit) => {
+      for (const word of line.words()) emit(word);
+    };
+    expect(await emitted(map, LINES)).toEqual(LINES.flatMap(wordsOf));
+  });
+
+  test('keeps its place in a loop that cuts other text, waits, or ends early', async () => {
+    const cutting = async (line, emit) => {
+      for (const word of line.words()) {
+        emit(word.fields('-').at(-1));
+        await null;
+        emit(word.words()[0]);
+      }
+    };
+    expect(await emitted(cutting, ['a-b c d-e', 'f-g'])).toEqual(['b', 'a-b', 'c', 'c', 'e', 'd-e', 'g', 'f-g']);
+    const nested = (line, emit) => {
+      for (const first of line.words()) {
+        for (const second of line.words()) emit(`${first}${second}`);
+        if (String(first) === '1') break;
+      }
+    };
+    const pairsOf = (words) => words.slice(0, 2).flatMap((first) => words.map((second) => first + second));
+    const texts = ['a b', LINES[4]];
+    expect(await emitted(nested, texts)).toEqual(texts.map(wordsOf).flatMap(pairsOf));
+  });
+
   test('that was kept too long says so', async () => {
     const kept = [];
     await sliced((line) => kept.push(line), 'a\n');

@@ -6,7 +6,7 @@ import { detach } from '../../lib/bytes/slice.js';
 import { csv, jsonl, lines } from '../../lib/formats/format.js';
 import { NOT_A_ROW } from '../../lib/formats/input/block.js';
 import { BlockReader } from '../../lib/formats/input/block-reader.js';
-import { namesRead } from '../../lib/formats/input/names-read.js';
+import { loopsOverWords, namesRead } from '../../lib/formats/input/names-read.js';
 import { t } from '../../lib/types/t.js';
 
 const TYPES = [
@@ -86,6 +86,7 @@ function read(format, layout, text, usesVectors) {
       fast += count;
     },
     mustPause: () => false,
+    loopsOverWords: false,
     recentTextsIn: () => undefined,
   };
   while (true) {
@@ -258,4 +259,18 @@ test.each([
   ['((row) => row.a).bind(null)', undefined],
 ])('the columns that %s can read', (source, names) => {
   expect(namesRead(new Function(`return ${source}`)())).toEqual(names && new Set(names));
+});
+
+test.each([
+  ['(line, emit) => { for (const word of line.words()) emit(word); }', true],
+  ['l => { for (const a of l.words()) for (const b of l.words()) f(a, b); }', true],
+  ['(line, emit) => { for (const word of line.words()) emit(word, line); }', false],
+  ['(line, emit) => { for (const word of line.words()) emit(word, line.length); }', false],
+  ['(line, emit) => { for (const word of line.words().slice(1)) emit(word); }', false],
+  ['(line, emit) => emit(line.words())', false],
+  ['(line, emit) => emit(// one of\n line.words())', false],
+  ['function (line) { for (const word of line.words()) f(arguments); }', false],
+  ['({ line }, emit) => { for (const word of line.words()) emit(word); }', false],
+])('whether %s only loops over words', (source, expected) => {
+  expect(loopsOverWords(new Function(`return ${source}`)())).toBe(expected);
 });

@@ -211,6 +211,8 @@ export interface RowTarget {
   mustPause(): boolean;
   /** Told how many rows `map` has been called on. */
   countRows(count: number): void;
+  /** Whether `map` only loops over the words of its row. */
+  readonly loopsOverWords: boolean;
   /** Where to note a row's strings, if `emit` can use their bytes in this heap. */
   recentTextsIn(heap: Heap): RecentTexts | undefined;
   /** Where `map` only passes columns on: takes rows straight from their vectors, and gives how many it took. */

@@ -5,6 +5,7 @@ import type { Heap, HeapPlan } from '../../bytes/heap.js';
 import type { Page } from '../../bytes/page.js';
 import { KB } from '../../bytes/size.js';
 import { Slice } from '../../bytes/slice.js';
+import { Words } from '../../bytes/words.js';
 import {
   CELL,
   FRACTION_DIGITS,
@@ -221,11 +222,13 @@ export class ColumnVectors {
   }
 
   /** Source that sets `value${column}`, or leaves the loop before the row. */
-  private cellSource(column: number, notesRecent: boolean): string {
+  private cellSource(column: number, notesRecent: boolean, isForWords: boolean): string {
     const { text, decimals, longNumbers, emptyTag } = this.readings[column]!;
     const span = `spans${column}[row << 1], spans${column}[(row << 1) | 1]`;
     const setText =
-      text === 'slice' ? `value${column} = new Slice(page, ${span});` : this.stringSource(column, span, notesRecent);
+      text === 'slice'
+        ? `value${column} = new ${isForWords ? 'Words' : 'Slice'}(page, ${span});`
+        : this.stringSource(column, span, notesRecent);
     const setNumber = `value${column} = floats${column}[row];`;
     const cases: [tag: number, source: string][] = [];
     if (text) cases.push([TEXT_CELL, setText]);
@@ -257,17 +260,19 @@ export class ColumnVectors {
   }
 
   /** With `map` and `emit` as constants of one loop, V8 can inline both and do without the row. */
-  private generateLoop({ heap, places }: RowWindow, target: RowTarget): RowLoop {
+  private generateLoop({ heap, page, places }: RowWindow, target: RowTarget): RowLoop {
     const { map, emit, context } = target;
     const recent = target.recentTextsIn(heap);
     const flags = new Uint8Array(heap.bytes.buffer, places.rowFlags, this.shape.windowSize);
+    // Not for a table's cells. Those with quotes come as slices, and a loop that gets both kinds is slower than with either.
+    const isForWords = this.shape.isScalar && target.loopsOverWords && page.wordEdges !== undefined;
     const names = this.columns.map(([, , member]) => propertyName(member));
     const members = names.map((name, column) => `${name}: value${column}`);
     // Where a member has only ever held numbers, V8 would box each one, even if it does without the row.
     const rowOf = generate<(value: unknown) => object>({}, `(value) => ({ ${names.map((name) => `${name}: value`)} })`);
     [0, null].forEach(rowOf);
     const loop = generate<RowLoop>(
-      { flags, target, map, emit, context, recent, Slice, UNREADABLE, ...this.viewsOf(heap) },
+      { flags, target, map, emit, context, recent, Slice, Words, UNREADABLE, ...this.viewsOf(heap) },
       `(text, reader, end) => {
         const { page } = text;
         recent?.forget();
@@ -275,7 +280,7 @@ export class ColumnVectors {
           const flag = flags[row];
           if (flag !== 0 && flag & ${IRREGULAR_ROW}) return;
           text.index = row;
-          ${this.columns.map((_, column) => this.cellSource(column, !!recent)).join('\n')}
+          ${this.columns.map((_, column) => this.cellSource(column, !!recent, isForWords)).join('\n')}
           target.beginRow();
           const result = map(${this.shape.isScalar ? 'value0' : `{ ${members} }`}, emit, context);
           if (result !== undefined || target.mustPause()) return result;

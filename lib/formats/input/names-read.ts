@@ -11,7 +11,10 @@ const INDIRECT = /\b(?:arguments|eval)\b|\\u|(?=\s)[^\t-\r ]/;
 
 /** The only properties of its first argument that a function can read. Undefined where its source leaves any doubt. */
 export function namesRead(map: (...args: never[]) => unknown): Set<string> | undefined {
-  const source = Function.prototype.toString.call(map);
+  return namesInSource(Function.prototype.toString.call(map));
+}
+
+function namesInSource(source: string): Set<string> | undefined {
   const [head, inBrackets, pattern, bare] = FIRST_PARAMETER.exec(source) ?? [];
   if (head === undefined || INDIRECT.test(source)) return undefined;
   if (pattern !== undefined) return new Set(pattern.match(/[\w$]+/g));
@@ -25,4 +28,14 @@ export function namesRead(map: (...args: never[]) => unknown): Set<string> | und
     names.add(property);
   }
   return names;
+}
+
+/** Whether all that a function does with its first argument is `for (… of it.words())`. */
+export function loopsOverWords(map: (...args: never[]) => unknown): boolean {
+  const source = Function.prototype.toString.call(map);
+  const [, inBrackets, , bare] = FIRST_PARAMETER.exec(source) ?? [];
+  const row = inBrackets ?? bare;
+  // On one line, so that `of` cannot be the end of a comment.
+  const rest = source.replaceAll(` of ${row}.words())`, ' of [])');
+  return row !== undefined && rest !== source && namesInSource(rest)?.size === 0;
 }

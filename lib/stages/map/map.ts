@@ -6,7 +6,7 @@ import type { RowTarget } from '../../formats/input/block.js';
 import { type Block, NOT_A_ROW, type Rows } from '../../formats/input/block.js';
 import type { OpenBlock } from '../../formats/input/block-reader.js';
 import { BlockReader } from '../../formats/input/block-reader.js';
-import { namesRead } from '../../formats/input/names-read.js';
+import { loopsOverWords, namesRead } from '../../formats/input/names-read.js';
 import type { Output, OutputBuffer } from '../../formats/output/output-buffer.js';
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import type { MapContext } from '../../job/context.js';
@@ -161,6 +161,7 @@ class Mapper {
         mapper.rowsRead += count;
       },
       mustPause: () => emitter.isFull || mapper.rejection !== undefined,
+      loopsOverWords: loopsOverWords(map),
       recentTextsIn: (heap) => (emitter instanceof PairEmitter ? emitter.recentTextsIn(heap) : undefined),
       takeColumns: (passedColumns ?? passedLine) && takeColumns,
       takeTally: this.mayWeigh ? passedColumns && takeTally : undefined,

@@ -173,7 +173,7 @@ export class DynamicType extends Type<unknown> {
     return value;
   }
 
-  override empty(): null {
+  override empty(): unknown {
     return null;
   }
 

@@ -25,7 +25,8 @@ export class ExtendedJson {
   }
 }
 
-const LONG_DIGITS = /\d{16}/;
+/** Spelled out, this is searched for several times faster than `\d{16}`. */
+const LONG_DIGITS = new RegExp('\\d'.repeat(16));
 const LONE_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 // Up to the first quote that is not escaped. A repeat for each escape would overflow the stack on a long value.
 export const STRINGS = /".*?(?<!\\)(?:\\\\)*"/gs;

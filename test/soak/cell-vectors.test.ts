@@ -70,8 +70,8 @@ const texts = fc.oneof(numbers, numbers, floats, oddities);
 const styles = fc.record({ decimal: fc.constantFrom(undefined, '.', ','), mayGroupWithPoints: fc.boolean() });
 
 /** Each row or the reason that it is bad. With `usesVectors`, also how many rows came from the vectors. */
-function read(format, layout, text, usesVectors) {
-  const { rows, close } = new BlockReader(format, {}, { warn() {}, observe() {} }).open({
+function read(format, layout, text, usesVectors, members) {
+  const { rows, close } = new BlockReader(format, {}, { warn() {}, observe() {} }, undefined, members).open({
     layout: { maxRecordSize: 1e6, names: [], columns: [], warnings: [], ...layout },
     bytes: Buffer.from(text),
     offset: 0,
@@ -243,6 +243,32 @@ test('JSON fields', () => {
   );
 });
 
+test('the members that a map reads of undeclared JSON are those of the whole line', () => {
+  const values = fc.oneof(
+    texts,
+    texts.map((text) => JSON.stringify(text)),
+    fc.constantFrom('null', 'true', '[1]', '{"a":12345678901234567890}', '1e999', '"\\\\ud800"'),
+    fc.constantFrom('"a\\nb"', '"\\u00e9"', '"\\ud83d\\ude00"', '"\\uD83D"', '["\\ude00"]'),
+  );
+  const member = fc.tuple(fc.constantFrom('a', 'a', 'é', 'é', 'other', '\\u0061'), values);
+  const object = fc
+    .array(member, { maxLength: 3 })
+    .map((members) => `{${members.map(([name, value]) => `"${name}":${value}`)}}`);
+  const row = fc.tuple(object, values, fc.nat(20)).map(([a, b, how]) => [b, ` ${a}`, a + a][how] ?? a);
+  const layout = { format: 'jsonl', style: { nulls: ['a'] } };
+  // A bad record has three parts.
+  const seen = ({ found }) => found.map((entry) => (entry.length > 2 ? entry : [entry[0], entry[1]?.a, entry[1]?.é]));
+  let fastRows = 0;
+  const property = fc.property(some(row), lineEnds, (lineList, lineEnd) => {
+    const text = `${lineList.join(lineEnd)}${lineEnd}`.repeat(lineList.length % 10 === 0 ? 150 : 1);
+    const partial = read(jsonl(), layout, text, true, new Set(['a', 'é']));
+    expect(seen(partial)).toEqual(seen(read(jsonl(), layout, text, false)));
+    fastRows += partial.fast;
+  });
+  fc.assert(property, { seed: 5, numRuns: 150 });
+  expect(fastRows).toBeGreaterThan(1000);
+});
+
 test.each([
   ['(row, emit) => emit(row.a, row\n.b + other.c)', ['a', 'b']],
   ['async function map({ a, b }, emit) { emit(a, b); }', ['a', 'b']],
@@ -252,6 +278,7 @@ test.each([
   ['(row, emit) => emit({ ...row }, row.a)', undefined],
   ['(row, emit) => emit(row[name])', undefined],
   ['(row, emit) => emit(row.hasOwnProperty("a"))', undefined],
+  ['({ a, toString }, emit) => emit(a, toString)', undefined],
   ['({ a, ...rest }, emit) => emit(a, rest)', undefined],
   ['function (row) { f(arguments[0]); }', undefined],
   ['(row) => eval("ro" + "w")', undefined],

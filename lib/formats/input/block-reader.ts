@@ -3,6 +3,7 @@ import type { Page } from '../../bytes/page.js';
 import { discard } from '../../bytes/pool.js';
 import { MB } from '../../bytes/size.js';
 import { fileFailure, show } from '../../support/errors.js';
+import { PLAIN_STYLE } from '../../types/cell-style.js';
 import { t } from '../../types/t.js';
 import type { Format, FormatOptions, ReadColumn } from '../format.js';
 import { readColumns } from '../format.js';
@@ -17,6 +18,7 @@ import { claimText, IndexedText, separatorsOf } from './indexed-text.js';
 import { cutsOfFile, SMALL_TEXTS, stretchesOf } from './inner-blocks.js';
 import type { JsonPlaces } from './json/json-fields.js';
 import { JsonFields } from './json/json-fields.js';
+import { memberColumns } from './json/json-members.js';
 import { adviceOnAbsent, valueAt } from './json/json-paths.js';
 import { JsonRows } from './json/json-rows.js';
 import { inTurn, type PacedBlock } from './large-blocks.js';
@@ -86,7 +88,7 @@ export class BlockReader {
     private readonly options: FormatOptions,
     private readonly listener: Listener,
     private readonly room?: ReadingRoom,
-    /** Where no columns are declared, the only ones of a table that need to be read. */
+    /** Where no columns are declared, the only ones that need to be read. */
     private readonly namesRead?: ReadonlySet<string>,
   ) {
     this.columns = format.columns && readColumns(format);
@@ -175,10 +177,11 @@ export class BlockReader {
     return places && this.room!.heap.bytes.subarray(places.text, places.text + places.textSize);
   }
 
-  /** The columns that are read. Only JSON with none declared does without. */
+  /** The columns that are read. Only JSON can do without. */
   private declaredIn({ format, table, names }: Layout): ReadColumn[] | undefined {
     if (format === 'lines') return [['', this.format.lineType ?? t.text, '']];
-    if (this.columns || (!table && format !== 'parquet')) return this.columns;
+    if (this.columns) return this.columns;
+    if (!table && format !== 'parquet') return this.namesRead && memberColumns(this.namesRead);
     return names
       .filter((name) => this.namesRead?.has(name) ?? true)
       .map((name) => [name, table ? t.text : t.any, name]);
@@ -268,12 +271,14 @@ export class BlockReader {
       },
       rowsOf: (text, block) => {
         const { table, comment } = block.layout!;
-        const styles = declared?.map(([name]) => this.stylesOf(block).of(name)) ?? [];
+        const parsesWhole = isJson && !this.columns;
+        const styles = declared?.map(([name]) => (parsesWhole ? PLAIN_STYLE : this.stylesOf(block).of(name))) ?? [];
         if (fields)
           return new JsonRows(text, columns, styles, {
             fields,
             places: jsonPlaces!,
             spare,
+            parsesWhole,
             unseen: this.unseen,
             see: this.see,
             described: block.layout!.columns,

@@ -65,7 +65,7 @@ function readingOf(type: AnyType): ColumnReading {
   const { base } = type;
   const isText = base instanceof TextualType || base instanceof DynamicType;
   const isShort = base instanceof IntType || base instanceof DecimalType;
-  const isNull = type instanceof Optional || (type === base && base instanceof DynamicType);
+  const isNull = type instanceof Optional || (type instanceof DynamicType && type.empty() === null);
   const isFloat = base instanceof FloatType && base.parse === FloatType.prototype.parse;
   const isNumeral = base instanceof NumeralType && base.parse === NumeralType.prototype.parse;
   return {

@@ -1,4 +1,4 @@
-// A table with no declared columns has a string for each cell. Most jobs read only a few, and their source shows which.
+// With no declared columns, a row has every cell or member. Most jobs read only a few, and their source shows which.
 
 /** Any character past ASCII counts as a letter, because Unicode's own classes take 10 ms to compile. */
 const NAME = String.raw`[A-Za-z_$\x80-\uffff][\w$\x80-\uffff]*`;
@@ -11,7 +11,9 @@ const INDIRECT = /\b(?:arguments|eval)\b|\\u|(?=\s)[^\t-\r ]/;
 
 /** The only properties of its first argument that a function can read. Undefined where its source leaves any doubt. */
 export function namesRead(map: (...args: never[]) => unknown): Set<string> | undefined {
-  return namesInSource(Function.prototype.toString.call(map));
+  const names = namesInSource(Function.prototype.toString.call(map));
+  // One of an object's own methods could see the whole row.
+  return [...(names ?? [])].some((name) => name in Object.prototype) ? undefined : names;
 }
 
 function namesInSource(source: string): Set<string> | undefined {
@@ -23,8 +25,8 @@ function namesInSource(source: string): Set<string> | undefined {
     .slice(head.length)
     .matchAll(new RegExp(String.raw`(${NAME})(?=(?:\s*\.\s*(${NAME}))?)`, 'g'))) {
     if (name !== (inBrackets ?? bare)) continue;
-    // Any other use, or a call of one of an object's own methods, could see the whole row.
-    if (property === undefined || property in Object.prototype) return undefined;
+    // Any other use could see the whole row.
+    if (property === undefined) return undefined;
     names.add(property);
   }
   return names;

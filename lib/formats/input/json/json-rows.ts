@@ -1,4 +1,4 @@
-import { LF, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
+import { BACKSLASH, LF, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
 import { Page } from '../../../bytes/page.js';
 import { Slice, snapshot } from '../../../bytes/slice.js';
 import { ESCAPED_NAME, JSON_SLOT, NESTED_TOO_DEEP } from '../../../kernels/layouts.js';
@@ -18,6 +18,7 @@ import type { JsonFields, JsonPlaces } from './json-fields.js';
 import { valueEnds } from './json-paths.js';
 
 const NINE = 0x39;
+const [LETTER_D, LETTER_U, LOWER_CASE] = [0x64, 0x75, 0x20];
 const LITERALS = new Map([null, true, false].map((value) => [String(value).charCodeAt(0), value]));
 
 /** The values of a line that holds several, as `cat` leaves them when a file has no last line break. Otherwise none. */
@@ -42,6 +43,8 @@ export interface JsonOptions {
   places: JsonPlaces;
   /** Room for a copy of any line. */
   spare: number;
+  /** Whether no columns are declared. Any that there are then stand for the members that `map` reads. */
+  parsesWhole: boolean;
   /** The declared fields that no record has had yet, and what hears of the first that has one. */
   unseen: ReadonlySet<string>;
   see(field: string): void;
@@ -92,7 +95,7 @@ export class JsonRows extends TextRows {
     const { text, columns } = this;
     text.check();
     const page = this.values.length === 0 && this.scanOne(text.start) ? text.page : this.recover();
-    if (columns === undefined) {
+    if (this.options.parsesWhole) {
       checkSurrogates(this.raw());
       return parseJson(this.raw());
     }
@@ -101,7 +104,7 @@ export class JsonRows extends TextRows {
     try {
       this.noteFields(this.options.places.generalSlots);
       // The next copy of a row will take the place of this one.
-      return columns.rowOf((column) => (page === text.page ? this.cell(column) : snapshot(this.cell(column))));
+      return columns!.rowOf((column) => (page === text.page ? this.cell(column) : snapshot(this.cell(column))));
     } catch (error) {
       throw this.withAdvice(error);
     } finally {
@@ -137,6 +140,7 @@ export class JsonRows extends TextRows {
       row = (stopped - slots) / stride;
       if (row < text.windowLength) text.flagIrregular(row);
     }
+    if (this.options.parsesWhole) this.flagSurrogates();
     for (const { position, takesText, points, emptyTag, cells, tags } of this.kernelColumns)
       kernels.readJsonColumn(slots + position * JSON_SLOT, stride, takesText, points, emptyTag, cells, tags);
   }
@@ -155,13 +159,10 @@ export class JsonRows extends TextRows {
     // A number goes to its type as digits, which parsing it as JSON could round.
     if (first !== QUOTE && first <= NINE && !(base instanceof DynamicType))
       return base.parse(page, start, end, this.numberStyles[column]!);
+    if (LITERALS.has(first)) return type.accept(LITERALS.get(first), style);
     const json = page.text(start, end);
     checkSurrogates(json);
-    const value = LITERALS.has(first)
-      ? LITERALS.get(first)
-      : base instanceof JsonValueType
-        ? parseJsonAsTyped(json)
-        : parseJson(json);
+    const value = base instanceof JsonValueType ? parseJsonAsTyped(json) : parseJson(json);
     // JSON can tell empty text from none.
     return value === '' && base instanceof TextualType ? base.parseText('') : type.accept(value, style);
   }
@@ -177,6 +178,19 @@ export class JsonRows extends TextRows {
     const slot = this.slotOf(column);
     const json = words[slot] === 0 ? '' : (this.rereading ?? page).text(words[slot]!, words[slot + 1]!);
     return json[0] !== '"' ? json : words[slot + 2] === 0 ? json.slice(1, -1) : JSON.parse(json);
+  }
+
+  /** Half of a surrogate pair makes a bad record, even in a member that is not read. */
+  private flagSurrogates(): void {
+    const { text } = this;
+    const { bytes, page } = text;
+    const end = text.startOf(text.windowLength);
+    for (let [at, row] = [text.startOf(0), 0]; ; at++) {
+      at = page.find(at, end, BACKSLASH);
+      if (at === end) return;
+      while (text.startOf(row + 1) <= at) row++;
+      if (bytes[at + 1] === LETTER_U && (bytes[at + 2]! | LOWER_CASE) === LETTER_D) text.flagIrregular(row);
+    }
   }
 
   /** A field that no record has had may be misspelt, or lie deeper. Skipping every row would be no help. */

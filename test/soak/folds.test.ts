@@ -100,6 +100,26 @@ describe.each([
   });
 });
 
+test.each(['first', 'last', "last.of('n')", "max.of('word')", "maxBy('n')", "top(3).of('n')"])(
+  '%s by itself gathers from blocks that lie apart',
+  async (reduce) => {
+    // With many ties, only the blocks can tell which value came first. With pauses, both workers get some.
+    const rows = ROWS.map(([key, row]) => [key, { ...row, n: row.n && row.n & 1 }]);
+    const job = jobFile(`defineJob({
+      input: jsonl(), key: t.int, value: ${TYPED}, reduce: ${reduce},
+      async map([key, value], emit) {
+        if (value.id % 50 === 0) await new Promise((resolve) => setTimeout(resolve, 5));
+        emit(key, value);
+      },
+    })`);
+    const text = asLines(rows.map((row) => JSON.stringify(row)));
+    const { records, counters } = await run(job, text, { workers: 2, memory: '4M' });
+    const groups = grouped(rows).sort(([a], [b]) => a - b);
+    expect(records).toEqual(groups.map(([key, values]) => [key, IN_ORDER[reduce](values)]));
+    expect(counters.combineOutputRecords).toBeLessThanOrEqual(2 * groups.length);
+  },
+);
+
 const foldingJob = (reduce, value, more = {}) =>
   defineJob({ value, map: ([item], emit) => emit('k', item), reduce, ...more });
 const resultOf = async (reduce, type, values, options, more) => {
@@ -144,6 +164,17 @@ test.each([
     t.int,
     [1, 2, 1],
     new Set([1, 2]),
+  ],
+  [
+    'each of several folds gets its own copy of an untyped field',
+    folds({
+      taken: fold({ init: 0, step: (n, list) => n + list.pop() }).of('list'),
+      kept: last.of('list'),
+      n: sum.of('n'),
+    }),
+    t.any,
+    [{ list: [1, 2], n: 1 }, null, { list: [3, 4], n: 2 }],
+    { taken: 6, kept: [3, 4], n: 3 },
   ],
   ['folds nest', folds({ range: folds({ min, max }), count }), t.int, [3, 1], { range: { min: 1, max: 3 }, count: 2 }],
 ])('%s', async (_, reduce, type, values, expected) => {

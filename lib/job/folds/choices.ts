@@ -1,5 +1,6 @@
 // Folds that keep some of the values. Among equals they keep the earliest.
 
+import type { Reader } from '../../bytes/reader.js';
 import { detach } from '../../bytes/slice.js';
 import { valueAt } from '../../formats/input/json/json-paths.js';
 import { FROM_GREATEST, FROM_LEAST, MEASURE_GREATEST, MEASURE_LEAST } from '../../kernels/layouts.js';
@@ -18,22 +19,39 @@ import { type FoldSource, keeper, totalsOf } from './source.js';
 type FieldName = string | number;
 type Having<F extends FieldName> = { readonly [N in F]: unknown };
 
-function choosing(source: FoldSource, replaces: (later: unknown, kept: unknown) => boolean, anyOrder = false): Folding {
+type Challenge = (kept: unknown, from: Reader) => unknown;
+
+/** About how much memory a number takes in a state. */
+const NUMBER_WEIGHT = 24;
+/** A list of more numbers than this is no small state. */
+const MOST_SMALL = 100;
+
+interface Choice {
+  /** Neither is null. */
+  replaces(later: unknown, kept: unknown): boolean;
+  /** Where it is cheaper than decoding each value for `replaces`. */
+  challenge?: Challenge;
+  anyOrder?: boolean;
+}
+
+function choosing(source: FoldSource, { replaces, anyOrder = false, ...choice }: Choice): Folding {
   const read = keeper(source);
   const type = source.type.optional();
-  const choose = (kept: unknown, later: unknown): unknown =>
-    later !== null && (kept === null || replaces(later, kept)) ? later : kept;
+  const winner = (kept: unknown, later: unknown): unknown =>
+    later !== null && (kept === null || replaces(later, kept)) ? later : null;
+  const { challenge = (kept, from) => winner(kept, read(from)) } = choice;
   return {
     init: () => null,
-    step: (kept, from) => choose(kept, read(from)),
+    step: (kept, from) => challenge(kept, from) ?? kept,
     finish: (kept) => kept,
     print: type.printer(false),
     partials: {
-      merge: choose,
+      merge: (kept, later) => winner(kept, later) ?? kept,
+      challenge,
       write: (out, kept) => type.write(out, kept, false),
       read: (from) => (type.holdsSlices ? detach(type.read(from, false)) : type.read(from, false)),
       anyOrder,
-      weight: anyOrder ? 24 : 96,
+      weight: anyOrder ? NUMBER_WEIGHT : 96,
       givesValue: true,
     },
   };
@@ -51,7 +69,10 @@ function valueOfCell(type: AnyType): ((cell: number) => unknown) | undefined {
 function extreme(sign: 1 | -1): Fold<unknown, Same> {
   return new Fold((source) => {
     const toValue = valueOfCell(source.type);
-    const folding = choosing(source, (later, kept) => sign * compareValues(later, kept) > 0, !!toValue);
+    const folding = choosing(source, {
+      replaces: (later, kept) => sign * compareValues(later, kept) > 0,
+      anyOrder: !!toValue,
+    });
     const fromTotals =
       toValue &&
       totalsOf(source, ({ indexOf }, field) => {
@@ -65,15 +86,15 @@ function extreme(sign: 1 | -1): Fold<unknown, Same> {
   });
 }
 
-/** The source, with values whose field is null left out. */
-function having(source: FoldSource, field: FieldName): FoldSource {
-  source.field(field);
-  return {
-    ...source,
-    value(from) {
-      const value = source.value(from);
-      return (valueAt(value, String(field)) ?? null) === null ? null : value;
-    },
+/** Gives a value if its field is greater than that of `rival`, or if there is no rival. Of the others, only the field is decoded. */
+function challengeBy(source: FoldSource, field: FieldName, sign: 1 | -1): Challenge {
+  const [readField, read, path] = [keeper(source.field(field)), keeper(source), String(field)];
+  return (rival, from) => {
+    const start = from.at;
+    const rank = readField(from);
+    if (rank === null || (rival !== null && sign * compareValues(rank, valueAt(rival, path)) <= 0)) return null;
+    from.at = start;
+    return read(from);
   };
 }
 
@@ -84,14 +105,22 @@ function byField(field: FieldName): (a: unknown, b: unknown) => number {
 
 function extremeBy<F extends FieldName>(field: F, sign: 1 | -1): Fold<Having<F>, By<F>> {
   const compare = byField(field);
-  return new Fold((source) => choosing(having(source, field), (later, kept) => sign * compare(later, kept) > 0));
+  return new Fold((source) =>
+    choosing(source, {
+      replaces: (later, kept) => sign * compare(later, kept) > 0,
+      challenge: challengeBy(source, field, sign),
+    }),
+  );
 }
 
 export const min: Fold<unknown, Same> = extreme(-1);
 export const max: Fold<unknown, Same> = extreme(1);
 /** The first value in the group's order, which for equal keys is the input's. */
-export const first: Fold<unknown, Same> = new Fold((source) => choosing(source, () => false));
-export const last: Fold<unknown, Same> = new Fold((source) => choosing(source, () => true));
+export const first: Fold<unknown, Same> = new Fold((source) => {
+  const read = keeper(source);
+  return choosing(source, { replaces: () => false, challenge: (kept, from) => (kept === null ? read(from) : null) });
+});
+export const last: Fold<unknown, Same> = new Fold((source) => choosing(source, { replaces: () => true }));
 
 /** The whole value whose field is least. */
 export function minBy<F extends FieldName>(field: F): Fold<Having<F>, By<F>> {
@@ -124,10 +153,13 @@ export function top(n: number, field?: FieldName): Fold<never, Many> {
   return new Fold((source): Folding<unknown[]> => {
     const { type } = source;
     const print = type.printer(false);
-    const read = keeper(field === undefined ? source : having(source, field));
+    const read = keeper(source);
+    const challenge: Challenge = field === undefined ? (_, from) => read(from) : challengeBy(source, field, 1);
+    // Nothing tells equal numbers apart.
+    const anyOrder = field === undefined && n <= MOST_SMALL && valueOfCell(type) !== undefined;
     return {
       init: () => [],
-      step: (kept, from) => insert(kept, read(from)),
+      step: (kept, from) => insert(kept, challenge(kept.length === n ? kept[n - 1] : null, from)),
       finish: (kept) => kept,
       print: print && ((kept: never[]) => kept.map(print)),
       partials: {
@@ -137,8 +169,8 @@ export function top(n: number, field?: FieldName): Fold<never, Many> {
           for (const value of kept) type.write(out, value, false);
         },
         read: (from) => Array.from({ length: readInteger(from) as number }, () => detach(type.read(from, false))),
-        anyOrder: false,
-        weight: 160,
+        anyOrder,
+        weight: 160 + (anyOrder ? n * NUMBER_WEIGHT : 0),
         givesValue: false,
       },
     };

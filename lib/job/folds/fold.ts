@@ -13,6 +13,8 @@ export interface Partials<S> {
   read(from: Reader): S;
   /** Whether states may gather from all over the input: they are small, and order does not matter. */
   readonly anyOrder: boolean;
+  /** Where a state is just one of the values: gives the value that `from` spans if that takes its place, or else null. */
+  challenge?(kept: S, from: Reader): S | null;
   /** About how much memory a state takes. */
   readonly weight: number;
   /** Whether `finish` gives a value that can stand for those it came from. */

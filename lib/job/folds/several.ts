@@ -2,6 +2,7 @@ import { show, UsageError } from '../../support/errors.js';
 import { generate, numbered, propertyName } from '../../types/generate.js';
 import { Fold, type Folding, type Named, type Partials } from './fold.js';
 import { ignoresOrder, stepThroughPack } from './packs.js';
+import { sharingFields } from './source.js';
 
 type Folds = Record<string, Fold>;
 type ValueOfAll<F extends Folds> = { [N in keyof F]: F[N]['types'] }[keyof F] extends (value: infer V) => unknown
@@ -9,13 +10,14 @@ type ValueOfAll<F extends Folds> = { [N in keyof F]: F[N]['types'] }[keyof F] ex
   : never;
 type Results<F extends Folds> = { [N in keyof F]: ReturnType<F[N]['types']> };
 
-function together(names: string[], parts: Folding[]): Folding<unknown[]> {
+/** `begin` is called before the parts get each value. */
+function together(names: string[], parts: Folding[], begin: () => void): Folding<unknown[]> {
   const each = (source: (i: number) => string, separator = ' '): string =>
     parts.map((_, i) => source(i)).join(separator);
   const partials = parts.map((part) => part.partials);
   const packSteps = parts.map(stepThroughPack);
   const printers = parts.map((part) => part.print);
-  const scope = { ...numbered('part', parts), ...numbered('partial', partials), ...numbered('print', printers) };
+  const scope = { begin, ...numbered('part', parts), ...numbered('partial', partials), ...numbered('print', printers) };
   const object = (value: (i: number) => string): string =>
     `({ ${each((i) => `${propertyName(names[i]!)}: ${value(i)}`, ', ')} })`;
   const field = (i: number): string => `result[${JSON.stringify(names[i])}]`;
@@ -46,6 +48,7 @@ function together(names: string[], parts: Folding[]): Folding<unknown[]> {
       scope,
       `(states, from) => {
         const start = from.at;
+        begin();
         ${each((i) => `from.at = start; states[${i}] = part${i}.step(states[${i}], from);`)}
         return states;
       }`,
@@ -70,10 +73,9 @@ export function folds<F extends Folds>(named: F): Fold<ValueOfAll<F>, Named<Resu
   for (const [name, part] of Object.entries(named)) {
     if (!(part instanceof Fold)) throw new UsageError(`folds: ${show(name)} is not a fold`);
   }
-  return new Fold((source, newBag) =>
-    together(
-      Object.keys(named),
-      Object.values(named).map((part) => part.bind(source, newBag)),
-    ),
-  );
+  return new Fold((whole, newBag) => {
+    const { source, begin } = sharingFields(whole);
+    const parts = Object.values(named).map((part) => part.bind(source, newBag));
+    return together(Object.keys(named), parts, begin);
+  });
 }

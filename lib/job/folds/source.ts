@@ -86,6 +86,27 @@ function storedSource(type: AnyType, seek: Seek | undefined, last: boolean, plac
   };
 }
 
+/** For several folds: an untyped value is decoded once for all of its fields. `begin` says that the next value has come. */
+export function sharingFields(whole: FoldSource): { source: FoldSource; begin(): void } {
+  let decoded: unknown;
+  const begin = (): void => {
+    decoded = undefined;
+  };
+  if (!(whole.type instanceof DynamicType) || whole.column !== undefined) return { source: whole, begin() {} };
+  const field = (name: string | number): FoldSource => {
+    const [own, path] = [whole.field(name), String(name)];
+    return decodedSource(own.type, (from) => {
+      const start = from.at;
+      decoded ??= whole.value(from);
+      const value = valueAt(decoded, path) ?? null;
+      from.at = start;
+      // A fold may change an object that it is given, so each gets its own.
+      return typeof value === 'object' && value !== null ? own.value(from) : value;
+    });
+  };
+  return { source: { ...whole, field }, begin };
+}
+
 export function sourceOf(valueType: AnyType): FoldSource {
   return storedSource(valueType, undefined, true, valueType.base instanceof CompositeType ? WHOLE_VALUE : 0);
 }

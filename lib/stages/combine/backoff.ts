@@ -9,8 +9,10 @@ export class Backoff {
   resting = 0;
   private factor = FIRST_REST;
 
+  constructor(private readonly worthwhileRatio: number = WORTHWHILE_RATIO) {}
+
   afterFlush(pairs: number, keys: number): void {
-    const isWorthwhile = pairs >= WORTHWHILE_RATIO * keys;
+    const isWorthwhile = pairs >= this.worthwhileRatio * keys;
     this.resting = isWorthwhile ? 0 : pairs * this.factor;
     this.factor = isWorthwhile ? FIRST_REST : Math.min(2 * this.factor, LONGEST_REST);
   }

@@ -8,8 +8,9 @@ import type { Stage } from '../stage.js';
 import type { StepContext } from '../step-context.js';
 import type { Workspace } from '../workspace.js';
 import { BestCombiner } from './best-combiner.js';
+import { ChoiceCombiner } from './choice-combiner.js';
 import type { Combiner } from './combiner.js';
-import { FoldCombiner } from './fold-combiner.js';
+import { FoldCombiner, isChoice } from './fold-combiner.js';
 import { FunctionCombiner } from './function-combiner.js';
 import { PackCombiner } from './pack-combiner.js';
 import { mayCombine } from './places.js';
@@ -27,6 +28,7 @@ function combinerOf(stepContext: StepContext, workspace: Workspace): Combiner | 
   if (!folding) return step.combine && new FunctionCombiner(stepContext, step.combine as Reducing);
   if (totals)
     return new TotalsCombiner(stepContext, workspace, () => new FoldCombiner(stepContext, folding, budget.table / 2));
+  if (isChoice(folding)) return new ChoiceCombiner(stepContext, folding, budget.table);
   return step.combine || folding.partials ? new FoldCombiner(stepContext, folding, budget.table) : undefined;
 }
 

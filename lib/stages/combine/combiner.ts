@@ -14,6 +14,9 @@ import { Backoff } from './backoff.js';
 import type { TableShape } from './key-table.js';
 import { claimTable, KeyTable } from './key-table.js';
 
+/** A key costs much more here than in a kernel, because its state is an object that has to be stored and read back. */
+const WORTHWHILE_FOR_OBJECTS = 4;
+
 export interface Combiner {
   /** Takes some pairs, and gives whatever it passes on meanwhile. Vectors are valid until it has given the last. */
   add(pairs: PairVectors | Batch): Iterable<Batch>;
@@ -33,14 +36,18 @@ export interface RecordCombinerShape extends Pick<TableShape, 'size' | 'stateWei
   recordsRoom: number;
   /** Whether the table may gather from all over the input, and for any length of time. */
   anyOrder: boolean;
+  /** Whether each key goes on with the block of its own value. The table may then gather from blocks that lie apart. */
+  tracksBlocks?: boolean;
 }
 
 /** A combiner that runs JavaScript for each record. It numbers the keys in the order that they first come. */
 export abstract class RecordCombiner implements Combiner {
-  /** How many records, and bytes of them, the table stands for, and how many keys those have. */
+  /** How many records the table stands for, how many of their bytes it may be keeping, and how many keys it has. */
   protected heldRecords = 0;
   protected heldBytes = 0;
   protected keys = 0;
+  /** Of the batch in hand, or else of the last one. */
+  protected block = 0;
   protected readonly heap: Heap;
   /** Where records are to be put. */
   protected readonly recordsStart: number;
@@ -49,8 +56,7 @@ export abstract class RecordCombiner implements Combiner {
   protected readonly pairs: PairWriter;
   protected readonly reader = new Reader();
   private readonly table: KeyTable;
-  private readonly backoff = new Backoff();
-  private block = 0;
+  private readonly backoff = new Backoff(WORTHWHILE_FOR_OBJECTS);
 
   constructor(
     protected readonly stepContext: StepContext,
@@ -108,9 +114,10 @@ export abstract class RecordCombiner implements Combiner {
     const { backoff } = this;
     const { bytes } = batch;
     const { budget } = this.stepContext;
-    const { anyOrder } = this.shape;
+    const { anyOrder, tracksBlocks } = this.shape;
+    const isApart = !tracksBlocks && batch.block - this.block > 1;
     // States whose order matters join only neighbouring blocks, and may grow with their input.
-    if (!anyOrder && (batch.block - this.block > 1 || this.heldBytes >= budget.table / 4)) yield* this.flush();
+    if (!anyOrder && (isApart || this.heldBytes >= budget.table / 4)) yield* this.flush();
     if (batch.isCombined || backoff.resting > 0 || bytes.length > 2 * budget.batch) {
       backoff.resting -= batch.count;
       if (!anyOrder) yield* this.flush();

@@ -1,3 +1,4 @@
+import type { Reader } from '../../bytes/reader.js';
 import type { Writer } from '../../bytes/writer.js';
 import type { Folding } from '../../job/folds/fold.js';
 import { HEADER, PARTIAL } from '../../kernels/layouts.js';
@@ -7,9 +8,14 @@ import { combineFailure, RecordCombiner } from './combiner.js';
 
 const USUAL_STATE = 96;
 
+/** Whether a fold keeps one of the values, and which one depends on their order. */
+export function isChoice({ partials }: Folding): boolean {
+  return partials?.challenge !== undefined && !partials.anyOrder;
+}
+
 /** Folds the records of each key into a state, which is an object. */
 export class FoldCombiner extends RecordCombiner {
-  private readonly states: unknown[] = [];
+  protected readonly states: unknown[] = [];
   private state: unknown;
   private readonly writeState: (out: Writer) => void;
   /** The job's `combine` gives values. States of its `reduce` go on to that same fold. */
@@ -18,7 +24,7 @@ export class FoldCombiner extends RecordCombiner {
   /** `size` is the memory that it may take. */
   constructor(
     stepContext: StepContext,
-    private readonly folding: Folding,
+    protected readonly folding: Folding,
     size: number,
   ) {
     const { partials } = folding;
@@ -28,6 +34,7 @@ export class FoldCombiner extends RecordCombiner {
       stateWeight: partials?.weight ?? USUAL_STATE,
       recordsRoom: 2 * budget.batch,
       anyOrder: partials?.anyOrder ?? false,
+      tracksBlocks: isChoice(folding),
     });
     this.flags = step.combine ? 0 : PARTIAL;
     this.writeState = step.combine
@@ -45,17 +52,20 @@ export class FoldCombiner extends RecordCombiner {
     const { page } = reader.on(this.newPage());
     let record = start;
     try {
-      for (let at = this.numbers, end = at + count; at < end; at++, record = recordEnd(view, record)) {
-        const number = words[at]!;
-        states[number] = folding.step(states[number], reader.span(keyEnd(view, record), recordEnd(view, record)));
-      }
+      for (let at = this.numbers, end = at + count; at < end; at++, record = recordEnd(view, record))
+        this.step(words[at]!, reader.span(keyEnd(view, record), recordEnd(view, record)));
     } catch (error) {
       throw combineFailure(this.stepContext.step, reader.span(record + HEADER, keyEnd(view, record)), error);
     }
     page.live = false;
     this.heldRecords += count;
-    this.heldBytes += record - start;
     return record - start;
+  }
+
+  /** Adds a value to the state of the key with this number. */
+  protected step(number: number, value: Reader): void {
+    this.heldBytes += HEADER + value.end - value.at;
+    this.states[number] = this.folding.step(this.states[number], value);
   }
 
   protected writeKey(number: number, start: number, end: number): void {

@@ -17,7 +17,7 @@ import {
   TAKES_LONG_CELLS,
   TEXT_CELL,
 } from './layouts';
-import { commonNumber, longNumber, plainNumber } from './numbers';
+import { commonNumber, longNumber, plainNumber, scientificNumber } from './numbers';
 import { fields, flag, flags, rowCount, rows, starts } from './window';
 
 const SPACE: u32 = 0x20;
@@ -55,6 +55,8 @@ function parseCell(row: u32, points: u32, commas: u32, cells: usize, tags: usize
   if (isNaN(value) && points & TAKES_FLOATS && end - start <= LONGEST_NUMBER) {
     value = longNumber(start + u32(isNegative), end, points, commas);
     if (points & TAKES_LONG_CELLS && trunc(value) !== value) tag = LONG_CELL;
+    if (isNaN(value) && !(points & TAKES_LONG_CELLS))
+      value = scientificNumber(start + u32(isNegative), end, points, commas);
   }
   // Minus zero is a zero to some types and not to others.
   if (isNegative) value = value === 0 ? NaN : -value;

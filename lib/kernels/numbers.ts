@@ -4,6 +4,8 @@ import { FRACTION_DIGITS, MANY_DECIMALS } from './layouts';
 import { floatOfDigits } from './long-numerals';
 
 const MOST_DIGITS: u32 = 15;
+/** The last power of ten that a float holds exactly. */
+const MOST_EXACT_POWER: f64 = 22;
 const PAST_SAFE: u64 = u64(1) << 53;
 /** Ten times this still fits 64 bits. */
 const MOST_UNITS: u64 = 1000000000000000000;
@@ -19,22 +21,29 @@ function digitsAt(at: u32): u64 {
   return load<u64>(at) ^ 0x3030303030303030;
 }
 
+/** The last plain number without its mark, and how many digits followed that. */
+let plainUnits: i64 = 0;
+let plainDecimals: u32 = 0;
+
 /** NaN for anything but digits with a mark. Bit n of `points` or `commas` allows that mark before n decimals. */
 export function plainNumber(start: u32, end: u32, points: u32, commas: u32): f64 {
   if (end - start - 1 >= MOST_DIGITS) return NaN;
   let units: i64 = 0;
   let divisor: i64 = 0;
+  plainDecimals = 0;
   for (let at = start; at < end; at++) {
     const byte = u32(load<u8>(at));
     const allowed = byte === 0x2e ? points : byte === 0x2c ? commas : 0;
     if (byte - 0x30 < 10) {
       units = units * 10 + (byte - 0x30);
       divisor *= 10;
-    } else if (divisor === 0 && at > start && (allowed >> (end - at - 1)) & 1) divisor = 1;
-    else return NaN;
+    } else if (divisor === 0 && at > start && (allowed >> (end - at - 1)) & 1) {
+      divisor = 1;
+      plainDecimals = end - at - 1;
+    } else return NaN;
   }
-  const value = f64(units) / f64(max<i64>(divisor, 1));
-  return value;
+  plainUnits = units;
+  return f64(units) / f64(max<i64>(divisor, 1));
 }
 
 /** As `plainNumber`, for longer text. NaN unless a float stands for just those digits. */
@@ -55,6 +64,25 @@ export function longNumber(start: u32, end: u32, points: u32, commas: u32): f64 
   for (; scale > 0 && units % 10 === 0; scale--) units /= 10;
   if (scale > 0) return floatOfDigits(units, scale);
   return start < end && units < PAST_SAFE ? f64(i64(units)) : NaN;
+}
+
+/**
+ * As `plainNumber`, with an exponent after it. NaN unless the digits and the power of ten are both exact as floats,
+ * for only then does one rounding give the nearest float.
+ */
+export function scientificNumber(start: u32, end: u32, points: u32, commas: u32): f64 {
+  let letter = start;
+  while (letter < end && (load<u8>(letter) | 0x20) !== 0x65) letter++;
+  const sign = u32(load<u8>(letter + 1));
+  const digits = letter + 1 + u32(sign === 0x2b || sign === 0x2d);
+  const exponent = digits < end ? plainNumber(digits, end, 0, 0) : NaN;
+  const mantissa = plainNumber(start, letter, points, commas);
+  if (isNaN(mantissa + exponent)) return NaN;
+  const power = (sign === 0x2d ? -exponent : exponent) - f64(plainDecimals);
+  if (abs(power) > MOST_EXACT_POWER) return NaN;
+  let factor: f64 = 1;
+  for (let left = i32(abs(power)); left > 0; left--) factor *= 10;
+  return power < 0 ? f64(plainUnits) / factor : f64(plainUnits) * factor;
 }
 
 function nonDigits(digits: u64): u64 {

@@ -66,7 +66,10 @@ const floats = fc
     const float = (Number(bits) / 2 ** 53) * 10 ** power;
     return [String(float), String(float).replace('.', ','), float.toPrecision(17), float.toFixed(decimals)][how];
   });
-const texts = fc.oneof(numbers, numbers, floats, oddities);
+const exponents = fc
+  .tuple(numbers, fc.constantFrom('e', 'e-', 'e-', 'E+', 'e--', 'e.'), fc.oneof(fc.nat(30), digits(3), fc.constant('')))
+  .map((parts) => parts.join(''));
+const texts = fc.oneof(numbers, numbers, floats, exponents, oddities);
 const styles = fc.record({ decimal: fc.constantFrom(undefined, '.', ','), mayGroupWithPoints: fc.boolean() });
 
 /** Each row or the reason that it is bad. With `usesVectors`, also how many rows came from the vectors. */

@@ -7,6 +7,7 @@ export { copy, copyText, cutAtNth, find, findAll, findWords } from './bytes';
 export { checksum } from './checksum';
 export { readColumn, readJsonColumn } from './columns';
 export { numberTexts } from './dictionary';
+export { copyUnseen, spanRecords } from './distinct';
 export { jsonFailure, scanJson } from './json';
 export { loadCursor, markGroups, merge, openMerge, resumeMerge, skipBelow, skipGroup, startMerge } from './merge';
 export { assignRows, openPacks, sortRows, writePacks, writeRows } from './packs';

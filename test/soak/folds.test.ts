@@ -120,6 +120,26 @@ test.each(['first', 'last', "last.of('n')", "max.of('word')", "maxBy('n')", "top
   },
 );
 
+describe.each(MODES)('distinct by itself %s', (_, options) => {
+  // Side by side, ('a', 'bc') and ('ab', 'c') are the same bytes.
+  const pairs = times(30_000, (i) => {
+    const text = i < 20_000 ? ['abc', 'abcd', 'abc'.repeat(9)][below(3)] : `ab${below(4000)}`;
+    const cut = below(3);
+    return [text.slice(0, cut), text.slice(cut)];
+  });
+
+  test.each(['t.text', 't.any'])('drops only the pairs of %s that come again', async (type) => {
+    const job = jobFile(
+      `defineJob({ key: ${type}, value: ${type}, map: (line, emit) => emit(...line.split(',')), reduce: distinct })`,
+    );
+    const { records, counters } = await run(job, asLines(pairs.map(String)), options);
+    const groups = grouped(pairs).sort(([a], [b]) => byBytes(a, b));
+    expect(records).toEqual(groups.map(([key, values]) => [key, new Set(values).size]));
+    // With little memory, the table may stand aside.
+    if (!options.memory) expect(counters.reduceInputRecords).toBeLessThan(25_000);
+  });
+});
+
 const foldingJob = (reduce, value, more = {}) =>
   defineJob({ value, map: ([item], emit) => emit('k', item), reduce, ...more });
 const resultOf = async (reduce, type, values, options, more) => {

@@ -38,6 +38,8 @@ export interface Folding<S = unknown> {
   readonly partials?: Partials<S> | undefined;
   /** Whether the order of the values makes no difference, for a fold that has no `partials` to say so. */
   readonly isUnordered?: boolean | undefined;
+  /** Whether a value that comes again makes no difference either. */
+  readonly ignoresRepeats?: boolean | undefined;
   /** Whether `finish` makes more of the totals than a kernel can print. */
   readonly isMapped?: boolean;
 }

@@ -111,6 +111,7 @@ export function percentile(p: number): Fold<number | bigint | Digits, Numeric> {
 export const median: Fold<number | bigint | Digits, Numeric> = ranked(50, 'median');
 
 /** How many different values there are. */
-export const distinct: Fold<unknown, number> = new Fold((source, newBag) =>
-  bagged(source, newBag, (bag) => bag.countDistinct()),
-);
+export const distinct: Fold<unknown, number> = new Fold((source, newBag) => ({
+  ...bagged(source, newBag, (bag) => bag.countDistinct()),
+  ignoresRepeats: true,
+}));

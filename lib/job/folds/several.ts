@@ -42,6 +42,7 @@ function together(names: string[], parts: Folding[], begin: () => void): Folding
     names,
     // A nested object of results is no single column.
     isMapped: parts.some((part) => part.isMapped || part.names),
+    ignoresRepeats: parts.every((part) => part.ignoresRepeats),
     isUnordered: parts.every(ignoresOrder),
     init: generate(scope, `() => [${each((i) => `part${i}.init()`, ', ')}]`),
     step: generate(

@@ -10,6 +10,7 @@ import type { Workspace } from '../workspace.js';
 import { BestCombiner } from './best-combiner.js';
 import { ChoiceCombiner } from './choice-combiner.js';
 import type { Combiner } from './combiner.js';
+import { DistinctCombiner } from './distinct-combiner.js';
 import { FoldCombiner, isChoice } from './fold-combiner.js';
 import { FunctionCombiner } from './function-combiner.js';
 import { PackCombiner } from './pack-combiner.js';
@@ -19,9 +20,10 @@ import { TotalsCombiner } from './totals-combiner.js';
 
 function combinerOf(stepContext: StepContext, workspace: Workspace): Combiner | undefined {
   const { step, budget } = stepContext;
-  const { best, packs, repeats, totals } = workspace.combiner;
+  const { best, distinct, packs, repeats, totals } = workspace.combiner;
   if (!mayCombine(stepContext)) return undefined;
   if (best) return new BestCombiner(stepContext, workspace.pairs, best);
+  if (distinct) return new DistinctCombiner(stepContext, workspace.pairs, distinct);
   if (packs) return new PackCombiner(stepContext, workspace.pairs, packs);
   if (repeats) return new RepeatCombiner(workspace.pairs, repeats);
   const folding = stepContext.folding(step.combine ?? step.reduce);

@@ -27,6 +27,7 @@ function isPlain(code: number): boolean {
 export class JsonWriter {
   /** What comes before each column's value. */
   private readonly labels: Buffer[] | undefined;
+  private hasControl = false;
 
   /** With `columns`, a record is a cell for each, and is written as an object. */
   constructor(
@@ -51,6 +52,13 @@ export class JsonWriter {
       this.fields(record.values, record.labels);
     } else this.value(record, 0);
     if (!this.isInArray) out.byte(LF);
+  }
+
+  /** Writes a value within a line of another format. Says whether it holds a character up to CR, as JSON kept as typed may. */
+  item(value: unknown): boolean {
+    this.hasControl = false;
+    this.value(value, 0);
+    return this.hasControl;
   }
 
   /** Ends an object that is open. */
@@ -79,7 +87,7 @@ export class JsonWriter {
     if (isOpened && Array.isArray(value)) this.array(value, depth + 1);
     else if (isOpened && Object.getPrototypeOf(value) === Object.prototype && !('toJSON' in value))
       this.object(value as Record<string, unknown>, depth + 1);
-    else this.out.string(toJson(value, depth));
+    else if (this.out.string(toJson(value, depth))) this.hasControl = true;
   }
 
   private array(items: unknown[], depth: number): void {

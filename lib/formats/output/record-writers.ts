@@ -34,11 +34,13 @@ abstract class ItemWriter implements RecordWriter {
   protected items = 0;
   protected readonly isVerbatim: boolean;
   private readonly delimiterByte: number;
+  private readonly json: JsonWriter;
 
   constructor(
     protected readonly out: Writer,
     protected readonly spec: OutputSpec,
   ) {
+    this.json = new JsonWriter(out, false, undefined);
     this.isVerbatim = spec.format === 'verbatim';
     this.delimiterByte = Buffer.byteLength(spec.delimiter) === 1 ? spec.delimiter.charCodeAt(0) : -1;
   }
@@ -70,7 +72,9 @@ abstract class ItemWriter implements RecordWriter {
     else if (typeof item === 'number' && (item | 0) === item) out.digits(item);
     else if (typeof item === 'number' || item instanceof Digits) {
       this.protect(start, out.string(String(item).replace('.', this.spec.decimal)), false);
-    } else this.protect(start, out.string(itemText(item)), typeof item === 'object');
+    } else if (typeof item === 'object' && item !== null && !(item instanceof Date))
+      this.protect(start, this.json.item(item), true);
+    else this.protect(start, out.string(itemText(item)), typeof item === 'object');
   }
 }
 

@@ -148,6 +148,8 @@ function withLightImports(code: string): string {
 export async function compileJob(file: string): Promise<Compiled> {
   const compiled = await bundle(dirname(file), JSON.stringify(file), {
     entryPoints: [file],
+    // Escapes would hide which columns a job reads.
+    charset: 'utf8',
     plugins: [ownPackage(true), installedPackages, ownPlaces()],
   });
   return { ...compiled, code: withLightImports(compiled.code) };

@@ -261,6 +261,14 @@ export const WORKLOADS = {
       duckdb(`SELECT id1, sum(v1) FROM ${GROUPBY_TABLE} GROUP BY 1 ORDER BY 1`),
     ],
   },
+  'untyped-json': {
+    title: "A user's job with no types, over JSONL",
+    input: ['events', 3e6, 'jsonl'],
+    contenders: [
+      mrstream('--job "$ROOT/test/bench/jobs/untyped-json.js"'),
+      duckdb(`SELECT "user", sum(ms) FROM ${events("{'user': 'TEXT', 'ms': 'BIGINT'}")} GROUP BY 1 ORDER BY 1`),
+    ],
+  },
   floats: reshaped(
     'groupby-floats.csv',
     `"${DUCKDB}" -c "COPY (SELECT * REPLACE (v3 / 7 AS v3) FROM read_csv('$IN')) TO '$OUT' (FORMAT csv)"`,

@@ -15,6 +15,8 @@ class MemberType extends DynamicType {
   }
 }
 
-export function memberColumns(names: ReadonlySet<string>): ReadColumn[] {
-  return [...names].map((name) => [name, new MemberType(), name]);
+/** Undefined if a name has a dot, which in a column's name would lead into a nested object. */
+export function memberColumns(names: ReadonlySet<string>): ReadColumn[] | undefined {
+  const columns = [...names].map((name): ReadColumn => [name, new MemberType(), name]);
+  return columns.some(([name]) => name.includes('.')) ? undefined : columns;
 }

@@ -18,7 +18,6 @@ import { type FoldSource, keeper, totalsOf } from './source.js';
 
 type FieldName = string | number;
 type Having<F extends FieldName> = { readonly [N in F]: unknown };
-
 type Challenge = (kept: unknown, from: Reader) => unknown;
 
 /** About how much memory a number takes in a state. */
@@ -86,7 +85,7 @@ function extreme(sign: 1 | -1): Fold<unknown, Same> {
   });
 }
 
-/** Gives a value if its field is greater than that of `rival`, or if there is no rival. Of the others, only the field is decoded. */
+/** Gives a value whose field beats that of `rival`, or any if there is no rival. Of a loser, only the field is decoded. */
 function challengeBy(source: FoldSource, field: FieldName, sign: 1 | -1): Challenge {
   const [readField, read, path] = [keeper(source.field(field)), keeper(source), String(field)];
   return (rival, from) => {

@@ -209,6 +209,15 @@ test('a group of nulls has no total, and a count of 0', async () => {
   }
 });
 
+test('maxBy as a combiner gives a value, even where none has its field', async () => {
+  const type = t.record({ n: t.int.optional(), word: t.bytes });
+  const values = ['a', 'b'].map((word) => ({ n: null, word }));
+  const more = { combine: maxBy('n') };
+  expect(await resultOf(maxBy('n'), type, values, {}, more)).toBe(null);
+  expect(await resultOf(first, type, values, {}, more)).toEqual(values[0]);
+  expect(await resultOf(first, type, [...values, { n: 1, word: 'c' }], {}, more)).toEqual({ n: 1, word: 'c' });
+});
+
 test('sum as both combiner and reducer is still exact', async () => {
   const values = times(9000, (i) => [1e16, 0.1, -1e16][Math.floor(i / 3000)]);
   const rows = values.flatMap((value, i) => [

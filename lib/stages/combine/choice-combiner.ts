@@ -1,4 +1,5 @@
 import type { Reader } from '../../bytes/reader.js';
+import { detach } from '../../bytes/slice.js';
 import { FoldCombiner } from './fold-combiner.js';
 
 /**
@@ -9,17 +10,27 @@ export class ChoiceCombiner extends FoldCombiner {
   /** For each key: the block of its value, and the bytes of that. */
   private readonly blocks: number[] = [];
   private readonly sizes: number[] = [];
+  /** The job's `combine` has to give a value. Where `maxBy` finds none with its field, a key's first stands for them. */
+  private readonly standIns = new Map<number, unknown>();
 
   protected override absorb(records: Buffer): number {
-    if (this.heldRecords === 0) this.blocks.length = this.sizes.length = 0;
+    if (this.heldRecords === 0) {
+      this.blocks.length = this.sizes.length = 0;
+      this.standIns.clear();
+    }
     return super.absorb(records);
   }
 
   protected override step(number: number, value: Reader): void {
-    const size = value.end - value.at;
+    const { at, end } = value;
+    const size = end - at;
     const winner = this.folding.partials!.challenge!(this.states[number], value);
     // A key with only nulls needs a block too.
     if (winner === null && number < this.blocks.length) return;
+    const { combine, value: type } = this.stepContext.step;
+    if (winner === null && combine && this.folding.partials!.givesValue)
+      this.standIns.set(number, detach(type.read(value.span(at, end), true)));
+    else if (this.standIns.size > 0) this.standIns.delete(number);
     this.heldBytes += size - (this.sizes[number] ?? 0);
     this.states[number] = winner;
     this.blocks[number] = this.block;
@@ -27,6 +38,7 @@ export class ChoiceCombiner extends FoldCombiner {
   }
 
   protected override writeKey(number: number, start: number, end: number): void {
+    this.states[number] ??= this.standIns.get(number) ?? null;
     this.pairs.block = this.blocks[number]!;
     super.writeKey(number, start, end);
     this.pairs.block = this.block;

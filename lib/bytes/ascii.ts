@@ -15,6 +15,9 @@ export const CLOSE_BRACKET = 0x5d;
 export const OPEN_BRACE = 0x7b;
 export const CLOSE_BRACE = 0x7d;
 
+/** The bit that makes a letter lower case. */
+export const LOWER_CASE = 0x20;
+
 export const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 export function startsWithMark(bytes: Uint8Array, at: number): boolean {

@@ -30,6 +30,11 @@ function powerOfTen(power: i32): u64 {
   return inline.always(powerOfFive(power)) << power;
 }
 
+/** Exact up to the 22nd. */
+export function floatPowerOfTen(power: i32): f64 {
+  return f64(i64(inline.always(powerOfFive(power)))) * f64(1 << power);
+}
+
 /** The upper 64 bits of the product of two numbers below 2^62. */
 function upperProduct(a: u64, b: u64): u64 {
   const middle = (a >> 32) * (b & LOW_HALF) + (a & LOW_HALF) * (b >> 32) + (((a & LOW_HALF) * (b & LOW_HALF)) >> 32);
@@ -76,7 +81,7 @@ function digitsOf(value: f64): u64 {
 /** The float that stands for `units` / 10^`scale`, or NaN if none in a LONG_CELL does. */
 export function floatOfDigits(units: u64, scale: i32): f64 {
   if (units >= PAST_DIGITS || scale > FRACTION_DIGITS + FINE_DIGITS) return NaN;
-  let value = f64(i64(units)) / (f64(i64(inline.always(powerOfFive(scale)))) * f64(1 << scale));
+  let value = f64(i64(units)) / inline.always(floatPowerOfTen(scale));
   // Two roundings can leave it a float or two away.
   for (let tries = 0; tries < 3 && fitsLongCell(value); tries++) {
     const digits = digitsOf(value);

@@ -1,7 +1,7 @@
 // Reads numbers of the plain form. Digits are taken eight at a time.
 
 import { FRACTION_DIGITS, MANY_DECIMALS } from './layouts';
-import { floatOfDigits } from './long-numerals';
+import { floatOfDigits, floatPowerOfTen } from './long-numerals';
 
 const MOST_DIGITS: u32 = 15;
 /** The last power of ten that a float holds exactly. */
@@ -80,8 +80,7 @@ export function scientificNumber(start: u32, end: u32, points: u32, commas: u32)
   if (isNaN(mantissa + exponent)) return NaN;
   const power = (sign === 0x2d ? -exponent : exponent) - f64(plainDecimals);
   if (abs(power) > MOST_EXACT_POWER) return NaN;
-  let factor: f64 = 1;
-  for (let left = i32(abs(power)); left > 0; left--) factor *= 10;
+  const factor = floatPowerOfTen(i32(abs(power)));
   return power < 0 ? f64(plainUnits) / factor : f64(plainUnits) * factor;
 }
 

@@ -1,12 +1,10 @@
-import { ZERO } from '../bytes/ascii.js';
+import { LOWER_CASE, ZERO } from '../bytes/ascii.js';
 import type { Page } from '../bytes/page.js';
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
 import { mismatch } from '../support/errors.js';
 import type { CellStyle } from './cell-style.js';
 import { Type } from './type.js';
-
-const LOWER_CASE = 0x20;
 
 /** In any case. The word must be all letters. */
 function spells(bytes: Buffer, start: number, end: number, word: string): boolean {

@@ -211,7 +211,7 @@ export interface RowTarget {
   mustPause(): boolean;
   /** Told how many rows `map` has been called on. */
   countRows(count: number): void;
-  /** Whether `map` only loops over the words of its row. */
+  /** Whether a row is a line, and `map` only loops over its words. */
   readonly loopsOverWords: boolean;
   /** Where to note a row's strings, if `emit` can use their bytes in this heap. */
   recentTextsIn(heap: Heap): RecentTexts | undefined;

@@ -260,12 +260,10 @@ export class ColumnVectors {
   }
 
   /** With `map` and `emit` as constants of one loop, V8 can inline both and do without the row. */
-  private generateLoop({ heap, page, places }: RowWindow, target: RowTarget): RowLoop {
+  private generateLoop({ heap, places }: RowWindow, target: RowTarget): RowLoop {
     const { map, emit, context } = target;
     const recent = target.recentTextsIn(heap);
     const flags = new Uint8Array(heap.bytes.buffer, places.rowFlags, this.shape.windowSize);
-    // Not for a table's cells. Those with quotes come as slices, and a loop that gets both kinds is slower than with either.
-    const isForWords = this.shape.isScalar && target.loopsOverWords && page.wordEdges !== undefined;
     const names = this.columns.map(([, , member]) => propertyName(member));
     const members = names.map((name, column) => `${name}: value${column}`);
     // Where a member has only ever held numbers, V8 would box each one, even if it does without the row.
@@ -280,7 +278,7 @@ export class ColumnVectors {
           const flag = flags[row];
           if (flag !== 0 && flag & ${IRREGULAR_ROW}) return;
           text.index = row;
-          ${this.columns.map((_, column) => this.cellSource(column, !!recent, isForWords)).join('\n')}
+          ${this.columns.map((_, column) => this.cellSource(column, !!recent, target.loopsOverWords)).join('\n')}
           target.beginRow();
           const result = map(${this.shape.isScalar ? 'value0' : `{ ${members} }`}, emit, context);
           if (result !== undefined || target.mustPause()) return result;

@@ -59,12 +59,13 @@ export class FoldCombiner extends RecordCombiner {
     }
     page.live = false;
     this.heldRecords += count;
+    // A choice counts only the values that it keeps.
+    if (!this.shape.tracksBlocks) this.heldBytes += record - start;
     return record - start;
   }
 
   /** Adds a value to the state of the key with this number. */
   protected step(number: number, value: Reader): void {
-    this.heldBytes += HEADER + value.end - value.at;
     this.states[number] = this.folding.step(this.states[number], value);
   }
 

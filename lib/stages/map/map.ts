@@ -130,7 +130,7 @@ class Mapper {
     }));
   }
 
-  private targetOf({ map, concurrency, passedColumns, passedLine }: StepInput): RowTarget {
+  private targetOf({ format, map, concurrency, passedColumns, passedLine }: StepInput): RowTarget {
     const { emitter, context } = this;
     const { states } = this.stepContext;
     // Only a run that can be stopped from outside pays for the check.
@@ -161,7 +161,8 @@ class Mapper {
         mapper.rowsRead += count;
       },
       mustPause: () => emitter.isFull || mapper.rejection !== undefined,
-      loopsOverWords: loopsOverWords(map),
+      // Not for a table's cells. Those with quotes come as slices, and a loop that gets both kinds is slower than with either.
+      loopsOverWords: !!format.lineType?.holdsSlices && loopsOverWords(map),
       recentTextsIn: (heap) => (emitter instanceof PairEmitter ? emitter.recentTextsIn(heap) : undefined),
       takeColumns: (passedColumns ?? passedLine) && takeColumns,
       takeTally: this.mayWeigh ? passedColumns && takeTally : undefined,

@@ -1,4 +1,4 @@
-import { BACKSLASH, LF, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
+import { BACKSLASH, LF, LOWER_CASE, OPEN_BRACE, QUOTE } from '../../../bytes/ascii.js';
 import { Page } from '../../../bytes/page.js';
 import { Slice, snapshot } from '../../../bytes/slice.js';
 import { ESCAPED_NAME, JSON_SLOT, NESTED_TOO_DEEP } from '../../../kernels/layouts.js';
@@ -18,7 +18,7 @@ import type { JsonFields, JsonPlaces } from './json-fields.js';
 import { valueEnds } from './json-paths.js';
 
 const NINE = 0x39;
-const [LETTER_D, LETTER_U, LOWER_CASE] = [0x64, 0x75, 0x20];
+const [LETTER_D, LETTER_U] = [0x64, 0x75];
 const LITERALS = new Map([null, true, false].map((value) => [String(value).charCodeAt(0), value]));
 
 /** The values of a line that holds several, as `cat` leaves them when a file has no last line break. Otherwise none. */

@@ -1,8 +1,9 @@
 // Keeps the best few records of each group. Held records lie one after another, in the order that they came.
 // A group's slot in the table leads to a binary heap of entries for its records, with the worst of them on top.
+// Records are ordered by their keys, or else by ranks. A rank is held at the end of its record's value, before its length.
 
 import { compareBytes, copy, MORE_BYTES, prefixOf } from './bytes';
-import { BEST_ENTRY, CELL, HEADER, SLOT_KEY } from './layouts';
+import { BEST_ENTRY, BY_KEY, BY_LATEST_RANK, CELL, HEADER, SLOT_KEY, VALUE_LENGTH } from './layouts';
 import { keyLength, recordSize, setWrittenEnd } from './record';
 import { spareSlot } from './table';
 
@@ -20,7 +21,10 @@ const MARK: u32 = 4;
 const DROPPED: u32 = 0;
 const UNRANKED: u32 = 1;
 
+const RANK_LENGTH: u32 = 4;
+
 let most: u32 = 0;
+let order = BY_KEY;
 let entriesStart: usize = 0;
 let entriesAt: usize = 0;
 let entriesEnd: usize = 0;
@@ -29,8 +33,9 @@ let heldEnd: usize = 0;
 let taken: usize = 0;
 
 /** The table must be empty. */
-export function openBest(wanted: u32, entries: usize, entriesLimit: usize, held: usize): void {
+export function openBest(wanted: u32, orderedBy: i32, entries: usize, entriesLimit: usize, held: usize): void {
   most = wanted;
+  order = orderedBy;
   entriesStart = entries;
   entriesAt = entries;
   entriesEnd = entriesLimit;
@@ -44,14 +49,15 @@ export function heldSize(): u32 {
 }
 
 function mayBeat(prefix: u64, slot: usize): bool {
-  return prefix < ~load<u64>(slot, BOUND) + u64((prefix & 0xff) === MORE_BYTES) || load<u64>(slot, BOUND) === 0;
+  const mayWinTie = u64((prefix & 0xff) === MORE_BYTES) | u64(order === BY_LATEST_RANK);
+  return prefix < ~load<u64>(slot, BOUND) + mayWinTie || load<u64>(slot, BOUND) === 0;
 }
 
 /**
  * Lists the pairs of a chunk that may be among their groups' best, and returns how many. `rests` are the spans of their
- * keys past the groups' parts. It closes up `found` and `groups` to match the list.
+ * ranks, or of their keys past the groups' parts. It closes up `found` and `rests` to match the list.
  */
-export function listContenders(found: usize, groups: usize, rests: usize, count: u32, list: usize): u32 {
+export function listContenders(found: usize, rests: usize, count: u32, list: usize): u32 {
   let listed: u32 = 0;
   for (let pair: u32 = 0; pair < count; pair++) {
     const slot: usize = load<u32>(found + (pair << 2));
@@ -59,21 +65,32 @@ export function listContenders(found: usize, groups: usize, rests: usize, count:
     const prefix = inline.always(prefixOf(start, load<u32>(rests + pair * CELL, 4) - start));
     store<u32>(list + (listed << 2), pair);
     store<u32>(found + (listed << 2), slot);
-    store<u64>(groups + listed * CELL, load<u64>(groups + pair * CELL));
+    store<u64>(rests + listed * CELL, load<u64>(rests + pair * CELL));
     listed += u32(slot === spareSlot || inline.always(mayBeat(prefix, slot)));
   }
   return listed;
 }
 
-/** Whether a record is worse than that of an entry. Of equal keys, the one that came later is. */
+function rankLength(record: usize): u32 {
+  return load<u32>(record + recordSize(record) - RANK_LENGTH);
+}
+
+function rankStart(record: usize): usize {
+  return record + recordSize(record) - RANK_LENGTH - rankLength(record);
+}
+
+function compareHeld(a: usize, b: usize): i32 {
+  if (order === BY_KEY) return compareBytes(a + HEADER, keyLength(a), b + HEADER, keyLength(b));
+  return compareBytes(rankStart(a), rankLength(a), rankStart(b), rankLength(b));
+}
+
+/** Whether a record is worse than that of an entry. Of equals, the one that came later is, unless the latest is wanted. */
 function isWorse(prefix: u64, record: usize, entry: usize): bool {
   if (prefix !== load<u64>(entry)) return prefix > load<u64>(entry);
   const other: usize = load<u32>(entry, ADDRESS);
-  const order =
-    (prefix & 0xff) === MORE_BYTES
-      ? compareBytes(record + HEADER, keyLength(record), other + HEADER, keyLength(other))
-      : 0;
-  return order === 0 ? record > other : order > 0;
+  const sign = (prefix & 0xff) === MORE_BYTES ? compareHeld(record, other) : 0;
+  if (sign !== 0) return sign > 0;
+  return order === BY_LATEST_RANK ? record < other : record > other;
 }
 
 function put(entry: usize, prefix: u64, record: usize): void {
@@ -116,8 +133,7 @@ function hasEntries(slot: usize): bool {
 }
 
 /** Says whether the record is among its group's best so far. */
-function rank(slot: usize, record: usize, groupLength: u32): bool {
-  const prefix = inline.always(prefixOf(record + HEADER + groupLength, keyLength(record) - groupLength));
+function compete(slot: usize, record: usize, prefix: u64): bool {
   const top: usize = load<u32>(slot, ENTRIES);
   const size = load<u32>(slot, SIZE);
   if (size < most) {
@@ -129,21 +145,31 @@ function rank(slot: usize, record: usize, groupLength: u32): bool {
   return true;
 }
 
+function appendRank(record: usize, start: usize, length: u32): void {
+  const end = record + recordSize(record);
+  inline.always(copy(end, start, length));
+  store<u32>(end + length, length);
+  store<u32>(record, load<u32>(record, VALUE_LENGTH) + length + RANK_LENGTH, VALUE_LENGTH);
+}
+
 /**
- * Holds those of the records that are among their groups' best, given their slots and the spans of their groups' keys.
+ * Holds those of the records that are among their groups' best, given their slots and their `rests`.
  * One whose group has no room is held whatever its key, as are all if there is no `found`. Returns how many were.
  */
-export function holdRecords(start: usize, end: usize, found: usize, groups: usize): u32 {
+export function holdRecords(start: usize, end: usize, found: usize, rests: usize): u32 {
   let unranked: u32 = 0;
   for (let from = start, index: u32 = 0; from < end; from += recordSize(from), index++) {
     const record = heldEnd + MARK;
     const slot: usize = found === 0 ? spareSlot : load<u32>(found + (index << 2));
     const isRanked = inline.always(hasEntries(slot));
+    const rest = load<u32>(rests + index * CELL);
+    const length = load<u32>(rests + index * CELL, 4) - rest;
     store<u32>(heldEnd, isRanked ? DROPPED : UNRANKED);
     inline.always(copy(record, from, recordSize(from)));
+    if (order !== BY_KEY) inline.always(appendRank(record, rest, length));
     unranked += u32(!isRanked);
-    const group = groups + index * CELL;
-    if (!isRanked || rank(slot, record, load<u32>(group, 4) - load<u32>(group))) heldEnd = record + recordSize(from);
+    if (!isRanked || compete(slot, record, inline.always(prefixOf(rest, length))))
+      heldEnd = record + recordSize(record);
   }
   return unranked;
 }
@@ -173,8 +199,10 @@ export function takeHeld(to: usize, limit: usize): u32 {
   let count: u32 = 0;
   for (; taken < heldEnd && at < limit; count++) {
     const size = recordSize(taken + MARK);
-    inline.always(copy(at, taken + MARK, size));
-    at += size;
+    const added = order === BY_KEY ? 0 : rankLength(taken + MARK) + RANK_LENGTH;
+    inline.always(copy(at, taken + MARK, size - added));
+    store<u32>(at, load<u32>(at, VALUE_LENGTH) - added, VALUE_LENGTH);
+    at += size - added;
     taken += MARK + size;
   }
   setWrittenEnd(at);

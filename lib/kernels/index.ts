@@ -21,6 +21,7 @@ export { checkNumbers, flagOtherCells, shiftTexts } from './parquet-windows';
 export { partitionTexts } from './partition';
 export { openPrinter, printedGroups, printedLines, printedRecords, printGroups, printRecords } from './print';
 export { gather, openSort, sortFurther } from './radix';
+export { haveRanks, rankByPresence } from './ranks';
 export { writtenEnd } from './record';
 export { countRepeats, takeRepeatsWritten, writeRepeats } from './repeats';
 export { scannedCr, scannedLines, scannedOnlyAscii, scanTable } from './scan';

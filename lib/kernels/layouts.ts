@@ -169,6 +169,10 @@ export const KNOWN_ENTRY = 16;
 /** What a group's slot takes to rank its best records, and what each of those records takes. */
 export const BEST_STATE = 16;
 export const BEST_ENTRY = 12;
+// What makes one record of a group better than another. Of equals the earlier is better, but for BY_LATEST_RANK.
+export const BY_KEY = 0;
+export const BY_RANK = 1;
+export const BY_LATEST_RANK = 2;
 
 // What a total measures of each value. All are 64-bit integers that are added up, but for the last two.
 export const MEASURE_ROWS = 0;

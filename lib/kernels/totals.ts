@@ -1,7 +1,7 @@
 // Counts, sums and extremes as 64-bit integers, which add up exactly and in any order. They lie in the table's slots.
 // A plan is a list of 32-bit measures, one for each of a key's totals.
 
-import { areAll, copy } from './bytes';
+import { areAll, copy, find } from './bytes';
 import { FINE_UNITS, FRACTION_UNITS, fractionOf, swapped, writeInteger } from './codec';
 import {
   CELL,
@@ -25,6 +25,7 @@ import {
   MEASURE_WHOLE,
   NULL_CELL,
   NUMBER_CELL,
+  OTHER_CELL,
   SLOT_KEY,
 } from './layouts';
 import { coarseDecimals, fineDecimals, splitFraction } from './long-numerals';
@@ -147,6 +148,12 @@ function haveFractions(twoCells: usize): v128 {
   return f64x2.sub(values, f64x2.trunc(values));
 }
 
+/** Stored bytes of no length stand for a member that was not looked at, which may be null. */
+function leaveOutBlanks(cells: usize, tags: usize, count: u32, leftOut: usize): void {
+  for (let pair: u32 = 0; pair < count; pair++)
+    if (load<u8>(tags + pair) === OTHER_CELL && load<u64>(cells + pair * CELL) === 0) store<u8>(leftOut + pair, 1);
+}
+
 function fillAmounts(amounts: usize, count: u32, amount: i64): void {
   const two = i64x2.splat(amount);
   for (let at = amounts, end = amounts + count * CELL; at < end; at += 2 * CELL) v128.store(at, two);
@@ -175,6 +182,7 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
       const two = i64x2.extend_low_i32x4_u(i32x4.extend_low_i16x8_u(v128.load8x8_u(tags + pair)));
       v128.store(amounts + pair * CELL, i64x2.shr_u(i64x2.ne(two, i64x2.splat(NULL_CELL)), 63));
     }
+    if (find(tags, tags + count, OTHER_CELL) < tags + count) leaveOutBlanks(cells, tags, count, leftOut);
     return f64(count);
   }
   if (measure >= MEASURE_LEAST) {

@@ -9,7 +9,7 @@ import type { Budget } from '../sort/budget.js';
 import { originOf } from '../sort/record.js';
 import { Loan } from '../support/loan.js';
 import type { Field, Vector } from '../types/fields.js';
-import { claimVector, describeFields, fieldsOf } from '../types/fields.js';
+import { claimVector, describeFields, fieldsOf, memberField } from '../types/fields.js';
 import { Batch } from './batch.js';
 
 const SCRATCH = 256 * KB;
@@ -28,9 +28,20 @@ export function claimFieldsRoom(plan: HeapPlan, batch: number, longestPair: numb
   return { start, end: start + size };
 }
 
+/** Members of an untyped value, which have vectors of their own after the value's. */
+export interface Members {
+  names: readonly string[];
+  /** Whether nothing else of the value is needed. Otherwise the members are no part of a record. */
+  replaceValue: boolean;
+}
+
 export interface PairPlaces {
   keyFields: Field[];
+  /** With those of the members. */
   valueFields: Field[];
+  members: Members;
+  /** The stored start of an object that has just the members. */
+  membersHead: number;
   /** The key's, and then the value's. */
   vectors: Vector[];
   descriptors: number;
@@ -45,8 +56,8 @@ export interface PairPlaces {
   scratch: FieldsRoom;
 }
 
-export function claimPairs(plan: HeapPlan, { key, value }: Step, { batch }: Budget): PairPlaces {
-  const [keyFields, valueFields] = [fieldsOf(key), fieldsOf(value)];
+export function claimPairs(plan: HeapPlan, { key, value }: Step, { batch }: Budget, members: Members): PairPlaces {
+  const [keyFields, valueFields] = [fieldsOf(key), [...fieldsOf(value), ...members.names.map(memberField)]];
   const width = keyFields.length + valueFields.length;
   const fullCount = Math.ceil(batch / (CELL * Math.max(width, 1)));
   const longestPair = HEADER + width * LONGEST_FIELD;
@@ -54,6 +65,8 @@ export function claimPairs(plan: HeapPlan, { key, value }: Step, { batch }: Budg
     scratch: claimFieldsRoom(plan, batch, longestPair),
     keyFields,
     valueFields,
+    members,
+    membersHead: plan.claim(LONGEST_SPAN),
     vectors: Array.from({ length: width }, () => claimVector(plan, 2 * fullCount)),
     descriptors: plan.claim(width * FIELD),
     fullCount,
@@ -76,7 +89,7 @@ export class PairVectors {
   /** Set while a combiner can take the pairs in one call, with no trip through the streams. If it gives false, they must make that trip. */
   shortcut: (() => boolean) | undefined = undefined;
   readonly fields: Field[];
-  /** The addresses of the fields' descriptors: the key's first, the value's first, and the end. */
+  /** The addresses of the fields' descriptors: the key's first, the value's first, and the end of those in a record. */
   readonly keyFields: number;
   readonly valueFields: number;
   readonly fieldsEnd: number;
@@ -88,7 +101,8 @@ export class PairVectors {
     this.fields = [...places.keyFields, ...places.valueFields];
     this.keyFields = places.descriptors;
     this.valueFields = this.keyFields + places.keyFields.length * FIELD;
-    this.fieldsEnd = this.keyFields + this.fields.length * FIELD;
+    const { names, replaceValue } = places.members;
+    this.fieldsEnd = this.keyFields + (this.fields.length - (replaceValue ? 0 : names.length)) * FIELD;
     describeFields(heap, this.keyFields, this.fields, places.vectors);
   }
 

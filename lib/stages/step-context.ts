@@ -95,8 +95,11 @@ export class StepContext {
   /** Undefined for what is not a fold that can work from totals. */
   totalsPlan(fold: unknown): TotalsPlan | undefined {
     const folding = this.folding(fold);
-    if (folding && !this.totalsPlans.has(folding))
-      this.totalsPlans.set(folding, planTotals(this.step.value, folding, this.step.hasFewDecimals));
+    if (folding && !this.totalsPlans.has(folding)) {
+      const plan = planTotals(this.step.value, folding, this.step.hasFewDecimals);
+      // Some values get past a `combine`, and `reduce` may want more of those than the members that were measured.
+      this.totalsPlans.set(folding, this.step.combine && plan?.members.length ? undefined : plan);
+    }
     return folding && this.totalsPlans.get(folding);
   }
 

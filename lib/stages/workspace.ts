@@ -1,7 +1,7 @@
 import { Heap, HeapPlan } from '../bytes/heap.js';
 import type { ReadingRoom } from '../formats/input/block-reader.js';
 import { readingRoomSize } from '../formats/input/block-reader.js';
-import { type CombinerPlaces, claimCombiner } from './combine/places.js';
+import { type CombinerPlaces, claimCombiner, membersFor } from './combine/places.js';
 import { claimPairs, PairVectors } from './pair-vectors.js';
 import type { StepContext } from './step-context.js';
 
@@ -20,7 +20,7 @@ export class Workspace {
     const plan = new HeapPlan();
     const [outputSize, readingSize] = [2 * budget.batch, readingRoomSize(budget.rangeBlock)];
     const [output, reading] = [plan.claim(outputSize), plan.claim(readingSize)];
-    const pairs = claimPairs(plan, step, budget);
+    const pairs = claimPairs(plan, step, budget, membersFor(stepContext));
     this.combiner = claimCombiner(plan, stepContext, pairs);
     this.heap = Heap.lease('map', plan.end);
     this.output = { start: output, end: output + outputSize };

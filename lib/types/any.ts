@@ -15,7 +15,7 @@ import {
   MAX_NESTING,
 } from '../kernels/layouts.js';
 import { BadValue, messageOf, mismatch, show } from '../support/errors.js';
-import { areSimple, FlatObjects } from './flat-objects.js';
+import { areSimple, FLAT_OBJECT, FlatObjects } from './flat-objects.js';
 import { floatHalves, readFloat, writeFloat } from './float.js';
 import { hashInteger, readInteger, writeInteger, writeSafeInteger } from './integer-codec.js';
 import { parseJsonAsTyped, TOO_DEEP, toJson } from './json.js';
@@ -25,10 +25,9 @@ import { hashText, readText, writeText } from './text.js';
 import { Type } from './type.js';
 
 const END_OF_ARRAY = 0;
-// Beside the tags of lib/kernels/layouts.ts. Like ANY_INTEGER, these have no order, and so never occur in a key.
+// Beside FLAT_OBJECT and the tags of lib/kernels/layouts.ts. Like ANY_INTEGER, these have no order, and so never occur in a key.
 const JSON_TEXT = 8;
 const CLONE = 9;
-const FLAT_OBJECT = 10;
 
 /** Whether JSON would give the value back as it is. */
 function isJson(value: unknown, depth: number): boolean {
@@ -92,7 +91,7 @@ function readClone(from: Reader): unknown {
 
 export class DynamicType extends Type<unknown> {
   readonly expected: string;
-  private readonly flatObjects = new FlatObjects(FLAT_OBJECT, this);
+  private readonly flatObjects = new FlatObjects(this);
 
   constructor(readonly isKey = false) {
     super();

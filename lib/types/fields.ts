@@ -129,6 +129,11 @@ export function fieldsOf(type: AnyType): Field[] {
   return types.map((field, index) => fieldOf(field, index === types.length - 1));
 }
 
+/** For a member of an untyped object. */
+export function memberField(): Field {
+  return fieldOf(new DynamicType(), false);
+}
+
 export function isDynamic({ kind }: Field): boolean {
   return kind === ANY_KEY_FIELD || kind === ANY_VALUE_FIELD || kind === JSON_KEY_FIELD;
 }

@@ -6,9 +6,12 @@ import type { Writer } from '../bytes/writer.js';
 import { readText, writeText } from './text.js';
 import type { AnyType } from './type.js';
 
-const MOST_MEMBERS = 16;
+/** Its tag, as a stored `t.any`. */
+export const FLAT_OBJECT = 10;
+export const MOST_MEMBERS = 16;
 
-function isSimple(value: unknown): boolean {
+/** Whether `t.any` stores it exactly, with no help from JSON or a clone. */
+export function isSimple(value: unknown): boolean {
   if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0);
   if (typeof value === 'string') return value.isWellFormed();
   return typeof value === 'boolean' || value === null;
@@ -21,15 +24,18 @@ export function areSimple(members: readonly unknown[]): boolean {
   return true;
 }
 
+/** What comes before the members. */
+export function writeFlatHead(out: Writer, json: string): void {
+  out.byte(FLAT_OBJECT);
+  writeText(out, json, false);
+}
+
 export class FlatObjects {
   /** The last names that were written or read, and their JSON. */
   private names: string[] = [];
   private json = '[]';
 
-  constructor(
-    private readonly tag: number,
-    private readonly memberType: AnyType,
-  ) {}
+  constructor(private readonly memberType: AnyType) {}
 
   /** Gives false, having written nothing, unless it is a flat object. */
   write(out: Writer, value: object): boolean {
@@ -42,8 +48,7 @@ export class FlatObjects {
       if (names.includes('__proto__')) return false;
       [this.names, this.json] = [names, JSON.stringify(names)];
     }
-    out.byte(this.tag);
-    writeText(out, this.json, false);
+    writeFlatHead(out, this.json);
     for (const member of members) this.memberType.write(out, member, false);
     return true;
   }

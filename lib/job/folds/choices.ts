@@ -5,6 +5,7 @@ import { detach } from '../../bytes/slice.js';
 import { valueAt } from '../../formats/input/json/json-paths.js';
 import { FROM_GREATEST, FROM_LEAST, MEASURE_GREATEST, MEASURE_LEAST } from '../../kernels/layouts.js';
 import { show, UsageError } from '../../support/errors.js';
+import { DynamicType } from '../../types/any.js';
 import { formatDay } from '../../types/calendar.js';
 import { BigIntType, ExactType } from '../../types/exact.js';
 import { FloatType } from '../../types/float.js';
@@ -13,7 +14,7 @@ import { NumeralType } from '../../types/numeral-type.js';
 import { compareValues } from '../../types/order.js';
 import { DateType, TimestampType } from '../../types/time.js';
 import type { AnyType } from '../../types/type.js';
-import { type By, Fold, type Folding, type Many, type Same } from './fold.js';
+import { type By, Fold, type Folding, type Many, type Ranking, type Same } from './fold.js';
 import { type FoldSource, keeper, totalsOf } from './source.js';
 
 type FieldName = string | number;
@@ -31,9 +32,14 @@ interface Choice {
   /** Where it is cheaper than decoding each value for `replaces`. */
   challenge?: Challenge;
   anyOrder?: boolean;
+  ranking: Ranking | undefined;
 }
 
-function choosing(source: FoldSource, { replaces, anyOrder = false, ...choice }: Choice): Folding {
+function rankingBy({ place }: FoldSource, prefers: Ranking['prefers'], most = 1): Ranking | undefined {
+  return place === undefined ? undefined : { place, prefers, most };
+}
+
+function choosing(source: FoldSource, { replaces, anyOrder = false, ranking, ...choice }: Choice): Folding {
   const read = keeper(source);
   const type = source.type.optional();
   const winner = (kept: unknown, later: unknown): unknown =>
@@ -44,6 +50,7 @@ function choosing(source: FoldSource, { replaces, anyOrder = false, ...choice }:
     step: (kept, from) => challenge(kept, from) ?? kept,
     finish: (kept) => kept,
     print: type.printer(false),
+    ranking,
     partials: {
       merge: (kept, later) => winner(kept, later) ?? kept,
       challenge,
@@ -71,13 +78,16 @@ function extreme(sign: 1 | -1): Fold<unknown, Same> {
     const folding = choosing(source, {
       replaces: (later, kept) => sign * compareValues(later, kept) > 0,
       anyOrder: !!toValue,
+      ranking: rankingBy(source, sign > 0 ? 'greatest' : 'least'),
     });
+    // Of untyped values, the totals take those that are numbers.
+    const fromCell = source.type.constructor === DynamicType ? Number : toValue;
     const fromTotals =
-      toValue &&
+      fromCell &&
       totalsOf(source, ({ indexOf }, field) => {
         const total = indexOf(field, sign > 0 ? MEASURE_GREATEST : MEASURE_LEAST);
         return {
-          stateOf: (totals) => (Number.isNaN(totals[total]) ? null : toValue(totals[total] as number)),
+          stateOf: (totals) => (Number.isNaN(totals[total]) ? null : fromCell(totals[total] as number)),
           results: [{ source: sign > 0 ? FROM_GREATEST : FROM_LEAST, field, count: -1, total }],
         };
       });
@@ -108,6 +118,7 @@ function extremeBy<F extends FieldName>(field: F, sign: 1 | -1): Fold<Having<F>,
     choosing(source, {
       replaces: (later, kept) => sign * compare(later, kept) > 0,
       challenge: challengeBy(source, field, sign),
+      ranking: rankingBy(source.field(field), sign > 0 ? 'greatest' : 'least'),
     }),
   );
 }
@@ -117,9 +128,15 @@ export const max: Fold<unknown, Same> = extreme(1);
 /** The first value in the group's order, which for equal keys is the input's. */
 export const first: Fold<unknown, Same> = new Fold((source) => {
   const read = keeper(source);
-  return choosing(source, { replaces: () => false, challenge: (kept, from) => (kept === null ? read(from) : null) });
+  return choosing(source, {
+    replaces: () => false,
+    challenge: (kept, from) => (kept === null ? read(from) : null),
+    ranking: rankingBy(source, 'first'),
+  });
 });
-export const last: Fold<unknown, Same> = new Fold((source) => choosing(source, { replaces: () => true }));
+export const last: Fold<unknown, Same> = new Fold((source) =>
+  choosing(source, { replaces: () => true, ranking: rankingBy(source, 'last') }),
+);
 
 /** The whole value whose field is least. */
 export function minBy<F extends FieldName>(field: F): Fold<Having<F>, By<F>> {
@@ -161,6 +178,7 @@ export function top(n: number, field?: FieldName): Fold<never, Many> {
       step: (kept, from) => insert(kept, challenge(kept.length === n ? kept[n - 1] : null, from)),
       finish: (kept) => kept,
       print: print && ((kept: never[]) => kept.map(print)),
+      ranking: rankingBy(field === undefined ? source : source.field(field), 'greatest', n),
       partials: {
         merge: (earlier, later) => later.reduce(insert, earlier),
         write(out, kept) {

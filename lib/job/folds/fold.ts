@@ -4,7 +4,7 @@ import type { Untyped } from '../../types/t.js';
 import type { AnyType } from '../../types/type.js';
 import type { Pack } from './pack.js';
 import type { FoldSource } from './source.js';
-import type { FromTotals, TotalsPlanner } from './totals-plan.js';
+import type { FromTotals, Place, TotalsPlanner } from './totals-plan.js';
 
 /** What lets a fold be its own combiner. */
 export interface Partials<S> {
@@ -23,6 +23,14 @@ export interface Partials<S> {
   readonly fromTotals?: ((planner: TotalsPlanner) => FromTotals<S>) | undefined;
 }
 
+/** Says that a fold's result depends only on the `most` values that it prefers. Nulls come last, and of equals the later. */
+export interface Ranking {
+  /** Of what the values are compared by. */
+  place: Place;
+  prefers: 'least' | 'greatest' | 'first' | 'last';
+  most: number;
+}
+
 /** A fold at work on values of one type. */
 export interface Folding<S = unknown> {
   init(): S;
@@ -36,6 +44,7 @@ export interface Folding<S = unknown> {
   /** Where the result is an object of several folds' results, their names. */
   readonly names?: readonly string[] | undefined;
   readonly partials?: Partials<S> | undefined;
+  readonly ranking?: Ranking | undefined;
   /** Whether the order of the values makes no difference, for a fold that has no `partials` to say so. */
   readonly isUnordered?: boolean | undefined;
   /** Whether a value that comes again makes no difference either. */

@@ -43,6 +43,7 @@ function together(names: string[], parts: Folding[], begin: () => void): Folding
     // A nested object of results is no single column.
     isMapped: parts.some((part) => part.isMapped || part.names),
     ignoresRepeats: parts.every((part) => part.ignoresRepeats),
+    ranking: parts.length === 1 ? parts[0]!.ranking : undefined,
     isUnordered: parts.every(ignoresOrder),
     init: generate(scope, `() => [${each((i) => `part${i}.init()`, ', ')}]`),
     step: generate(

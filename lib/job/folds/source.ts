@@ -9,8 +9,11 @@ import { type Integer, readInteger } from '../../types/integer-codec.js';
 import { t } from '../../types/t.js';
 import { type AnyType, Filled, Optional, PRESENT } from '../../types/type.js';
 import type { Partials } from './fold.js';
-import type { FromTotals, TotalsPlanner } from './totals-plan.js';
+import type { FromTotals, Place, TotalsPlanner } from './totals-plan.js';
 import { WHOLE_VALUE } from './totals-plan.js';
+
+/** A path, a name that listing an object's members would not show, or a very long one. */
+const NO_PLAIN_MEMBER = /\.|^(?:length|__proto__)$|.{100}/s;
 
 /** Moves a reader from the start of a stored value to some part of it. Gives false if that part is null. */
 export type Seek = (from: Reader) => boolean;
@@ -19,8 +22,8 @@ export type Seek = (from: Reader) => boolean;
 export interface FoldSource {
   /** Without modifiers. */
   readonly type: AnyType;
-  /** Its index among the value's own stored fields, where it is one of them or the whole value. */
-  readonly place?: number | undefined;
+  /** Undefined where it lies too deep in the value to have a vector. */
+  readonly place?: Place | undefined;
   /** In a pack, its place in each row. */
   readonly column?: number;
   /** Gives null for none. */
@@ -95,7 +98,7 @@ export function sharingFields(whole: FoldSource): { source: FoldSource; begin():
   if (!(whole.type instanceof DynamicType) || whole.column !== undefined) return { source: whole, begin() {} };
   const field = (name: string | number): FoldSource => {
     const [own, path] = [whole.field(name), String(name)];
-    return decodedSource(own.type, (from) => {
+    const shared = decodedSource(own.type, (from) => {
       const start = from.at;
       decoded ??= whole.value(from);
       const value = valueAt(decoded, path) ?? null;
@@ -103,12 +106,16 @@ export function sharingFields(whole: FoldSource): { source: FoldSource; begin():
       // A fold may change an object that it is given, so each gets its own.
       return typeof value === 'object' && value !== null ? own.value(from) : value;
     });
+    return { ...shared, place: own.place };
   };
   return { source: { ...whole, field }, begin };
 }
 
 export function sourceOf(valueType: AnyType): FoldSource {
-  return storedSource(valueType, undefined, true, valueType.base instanceof CompositeType ? WHOLE_VALUE : 0);
+  const whole = storedSource(valueType, undefined, true, valueType.base instanceof CompositeType ? WHOLE_VALUE : 0);
+  if (valueType !== t.any) return whole;
+  const placeOf = (name: string): Place | undefined => (NO_PLAIN_MEMBER.test(name) ? undefined : name);
+  return { ...whole, field: (name) => ({ ...whole.field(name), place: placeOf(String(name)) }) };
 }
 
 /** For `Partials.fromTotals`: `ask` gets the index of this source's own field, if it has one. */
@@ -116,7 +123,7 @@ export function totalsOf<S>(
   { place }: FoldSource,
   ask: (planner: TotalsPlanner, field: number) => FromTotals<S>,
 ): Partials<S>['fromTotals'] {
-  return place === undefined ? undefined : (planner) => ask(planner, place);
+  return place === undefined ? undefined : (planner) => ask(planner, planner.fieldAt(place));
 }
 
 /** Reads values that a fold may keep. */

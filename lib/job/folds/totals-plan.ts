@@ -3,7 +3,8 @@
 import { Reader } from '../../bytes/reader.js';
 import { CELL, MEASURE_COUNT, MEASURE_LEAST, MEASURE_ROWS, OPAQUE_FIELD } from '../../kernels/layouts.js';
 import { CompositeType } from '../../types/composite.js';
-import { fieldsOf, isNullable, isSpread } from '../../types/fields.js';
+import { fieldsOf, isNullable, isSpread, memberField } from '../../types/fields.js';
+import { MOST_MEMBERS } from '../../types/flat-objects.js';
 import { readFloat } from '../../types/float.js';
 import type { Integer } from '../../types/integer-codec.js';
 import { readInteger } from '../../types/integer-codec.js';
@@ -12,6 +13,9 @@ import type { Folding } from './fold.js';
 
 /** The field that stands for a tuple or record as a whole. */
 export const WHOLE_VALUE = -1;
+
+/** An index among the value's own stored fields, WHOLE_VALUE, or the name of a member of an untyped value. */
+export type Place = number | string;
 
 /** A key's totals. A least or greatest value is the number itself, or NaN if there was none. */
 export type Totals = readonly Integer[];
@@ -29,6 +33,7 @@ export interface PrintableResult {
 
 /** Gives the indexes of totals, and adds them to the plan. */
 export interface TotalsPlanner {
+  fieldAt(place: Place): number;
   indexOf(field: number, measure: number): number;
   /** The index of the field's count, or -1 if it cannot be null and so every key has some value. */
   countIfNullable(field: number): number;
@@ -44,6 +49,8 @@ export interface FromTotals<S> {
 
 export interface TotalsPlan extends FromTotals<unknown> {
   measures: { field: number; measure: number }[];
+  /** The members of an untyped value that are measured. Their fields follow the value's own. */
+  members: string[];
 }
 
 /** Undefined where the fold cannot work from totals, or a field is not of a form that the kernels read. */
@@ -51,6 +58,15 @@ export function planTotals(valueType: AnyType, { partials }: Folding, hasFewDeci
   if (!partials?.fromTotals || (!isSpread(valueType) && valueType.base instanceof CompositeType)) return undefined;
   const fields = fieldsOf(valueType);
   const measures: TotalsPlan['measures'] = [];
+  const members: string[] = [];
+  const fieldAt = (place: Place): number => {
+    if (typeof place === 'number') return place;
+    if (!members.includes(place)) {
+      members.push(place);
+      fields.push(memberField());
+    }
+    return members.indexOf(place) + 1;
+  };
   const canBeNull = (field: number): boolean =>
     field !== WHOLE_VALUE && (isNullable(fields[field]!) || fields[field]!.kind === OPAQUE_FIELD);
   const indexOf = (field: number, measure: number): number => {
@@ -62,12 +78,15 @@ export function planTotals(valueType: AnyType, { partials }: Folding, hasFewDeci
     return index < 0 ? measures.push(wanted) - 1 : index;
   };
   const asked = partials.fromTotals({
+    fieldAt,
     indexOf,
     hasFewDecimals,
     countIfNullable: (field) => (canBeNull(field) ? indexOf(field, MEASURE_COUNT) : -1),
   });
   const isUnreadable = measures.some(({ field }) => fields[field]?.kind === OPAQUE_FIELD);
-  return isUnreadable || measures.length === 0 ? undefined : { ...asked, measures };
+  const needsWhole = measures.some(({ field, measure }) => field === 0 && measure !== MEASURE_COUNT);
+  if (isUnreadable || measures.length === 0 || members.length > (needsWhole ? 0 : MOST_MEMBERS)) return undefined;
+  return { ...asked, measures, members };
 }
 
 const EXTREME = Reader.over(Buffer.alloc(CELL));

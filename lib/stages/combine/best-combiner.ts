@@ -6,7 +6,8 @@ import { Page } from '../../bytes/page.js';
 import { takeCopy } from '../../bytes/pool.js';
 import { Reader } from '../../bytes/reader.js';
 import { valuesPassed } from '../../job/passing.js';
-import { BEST_ENTRY, BEST_STATE, CELL, CHUNK, FIELD } from '../../kernels/layouts.js';
+import { BEST_ENTRY, BEST_STATE, BY_KEY, CELL, CHUNK, FIELD } from '../../kernels/layouts.js';
+import type { Budget } from '../../sort/budget.js';
 import { fieldsOf, isSpread } from '../../types/fields.js';
 import { Batch } from '../batch.js';
 import { claimFieldsRoom, type FieldsRoom, type PairPlaces, PairVectors } from '../pair-vectors.js';
@@ -19,6 +20,8 @@ import { claimTable, KeyTable, type TablePlaces } from './key-table.js';
 interface Wanted {
   most: number;
   isGrouped: boolean;
+  /** BY_KEY, or one of the other orders of lib/kernels/layouts.ts. */
+  order: number;
 }
 
 export interface BestPlaces extends Wanted {
@@ -37,22 +40,22 @@ export interface BestPlaces extends Wanted {
 }
 
 /** Undefined if all are. */
-function bestWanted({ step, settings }: StepContext): Wanted | undefined {
+export function bestWanted({ step, settings }: StepContext): Wanted | undefined {
   const { reducers, partitioner } = settings.partitioning;
   const passed = step.sameGroup || step.combine ? undefined : valuesPassed(step.reduce);
-  if (passed !== undefined && passed < Infinity) return { most: passed, isGrouped: true };
+  if (passed !== undefined && passed < Infinity) return { most: passed, isGrouped: true, order: BY_KEY };
   const isInKeyOrder = reducers === 1 || partitioner === 'total-order';
-  return passed && isInKeyOrder && step.limit !== undefined ? { most: step.limit, isGrouped: false } : undefined;
+  if (!passed || !isInKeyOrder || step.limit === undefined) return undefined;
+  return { most: step.limit, isGrouped: false, order: BY_KEY };
 }
 
 /** Undefined if the step wants all its records, or more of one group than the budget can rank. */
 export function claimBest(
   plan: HeapPlan,
-  stepContext: StepContext,
+  wanted: Wanted | undefined,
   { longestPair }: PairPlaces,
+  { table: size, batch }: Budget,
 ): BestPlaces | undefined {
-  const { table: size, batch } = stepContext.budget;
-  const wanted = bestWanted(stepContext);
   if (!wanted?.most || wanted.most * BEST_ENTRY > size / 4) return undefined;
   const entries = plan.claim(size / 4);
   return {
@@ -60,7 +63,7 @@ export function claimBest(
     table: claimTable(plan, { size: size / 2, loan: 0, stateSize: BEST_STATE, stateWeight: 0, longestKey: 0 }),
     entries,
     entriesEnd: entries + size / 4,
-    held: plan.claim(size + 4 * batch + longestPair),
+    held: plan.claim(size + 4 * batch + 2 * longestPair),
     groups: claimFieldsRoom(plan, batch, longestPair),
     rests: claimFieldsRoom(plan, batch, longestPair),
     restSpans: plan.claim(CHUNK * CELL),
@@ -72,7 +75,7 @@ export function claimBest(
 
 export class BestCombiner implements Combiner {
   private readonly table: KeyTable;
-  private readonly backoff = new Backoff();
+  protected readonly backoff = new Backoff();
   /** Where the descriptors of the fields that make a group end. Undefined if the vectors do not have those apart. */
   private readonly groupFieldsEnd: number | undefined;
   private taken = 0;
@@ -81,8 +84,8 @@ export class BestCombiner implements Combiner {
 
   constructor(
     private readonly stepContext: StepContext,
-    private readonly pairs: PairVectors,
-    private readonly places: BestPlaces,
+    protected readonly pairs: PairVectors,
+    protected readonly places: BestPlaces,
   ) {
     const { key, groupKey } = stepContext.step;
     const groupFields = !places.isGrouped ? 0 : fieldsOf(groupKey ?? key).length;
@@ -111,31 +114,37 @@ export class BestCombiner implements Combiner {
   }
 
   private open(): void {
-    const { most, entries, entriesEnd, held } = this.places;
-    this.pairs.heap.kernels.openBest(most, entries, entriesEnd, held);
+    const { most, order, entries, entriesEnd, held } = this.places;
+    this.pairs.heap.kernels.openBest(most, order, entries, entriesEnd, held);
     [this.taken, this.unranked] = [0, 0];
   }
 
-  private *addVectors(groupFieldsEnd: number): Generator<Batch> {
+  /** Writes the spans of what orders the pairs from `first` on within their groups. Gives the first pair left. */
+  protected storeRests(first: number, groupFieldsEnd: number): number {
+    const { pairs, places } = this;
+    return pairs.storeFields(groupFieldsEnd, pairs.valueFields, first, places.restSpans, places.rests);
+  }
+
+  protected *addVectors(groupFieldsEnd: number): Generator<Batch> {
     const { pairs, table } = this;
     const { kernels, bytes } = pairs.heap;
-    const { groups, rests, restSpans, list } = this.places;
+    const { groups, restSpans, list } = this.places;
     const { spans, leftOut, found } = table.places;
     bytes.fill(0, leftOut, leftOut + CHUNK);
     for (let first = 0, end = 0; first < pairs.count; first = end) {
       end = Math.min(
         pairs.storeFields(pairs.keyFields, groupFieldsEnd, first, spans, groups),
-        pairs.storeFields(groupFieldsEnd, pairs.valueFields, first, restSpans, rests),
+        this.storeRests(first, groupFieldsEnd),
       );
       table.findSlots(end - first);
-      const contenders = kernels.listContenders(found, spans, restSpans, end - first, list);
+      const contenders = kernels.listContenders(found, restSpans, end - first, list);
       pairs.keep(first, list, contenders, first);
       this.taken += end - first - contenders;
       let done = 0;
       let hasSlots = true;
       for (const { bytes: records, count } of pairs.records(first, first + contenders)) {
         const start = records.byteOffset;
-        this.hold(start, start + records.length, count, hasSlots ? done : undefined);
+        this.hold(start, start + records.length, count, done, hasSlots);
         done += count;
         if (!this.isFull()) continue;
         yield* this.flush();
@@ -146,7 +155,7 @@ export class BestCombiner implements Combiner {
 
   private *addRecords(batch: Batch): Generator<Batch> {
     const { kernels, bytes, words } = this.pairs.heap;
-    const { incoming, isGrouped } = this.places;
+    const { incoming, isGrouped, restSpans } = this.places;
     const { spans, leftOut } = this.table.places;
     const end = incoming + batch.bytes.copy(bytes, incoming);
     const reader = new Reader().on(new Page(bytes, kernels));
@@ -154,22 +163,22 @@ export class BestCombiner implements Combiner {
     for (let start = incoming, next = start; start < end; start = next) {
       const count = kernels.decodePairs(start, end, CHUNK, 0, 0, spans, leftOut);
       next = kernels.writtenEnd();
-      for (let span = spans >> 2; span < (spans >> 2) + 2 * count; span += 2) {
+      for (let span = spans >> 2, rest = restSpans >> 2; span < (spans >> 2) + 2 * count; span += 2, rest += 2) {
         reader.span(words[span]!, words[span + 1]!);
         if (isGrouped) this.stepContext.order.skipGroupKey(reader);
-        words[span + 1] = reader.at;
+        words[rest + 1] = words[span + 1]!;
+        words[rest] = words[span + 1] = reader.at;
       }
       this.table.findSlots(count);
-      this.hold(start, next, count, 0);
+      this.hold(start, next, count, 0, true);
       if (this.isFull()) yield* this.flush();
     }
   }
 
-  /** `index` is that of the first record among the slots that were last found. With none, they have no slots. */
-  private hold(start: number, end: number, count: number, index: number | undefined): void {
-    const { found, spans } = this.table.places;
-    const [slots, groups] = index === undefined ? [0, 0] : [found + 4 * index, spans + CELL * index];
-    this.unranked += this.pairs.heap.kernels.holdRecords(start, end, slots, groups);
+  /** `index` is that of the first record in its chunk. After a flush, the chunk's slots are gone. */
+  private hold(start: number, end: number, count: number, index: number, hasSlots: boolean): void {
+    const slots = hasSlots ? this.table.places.found + 4 * index : 0;
+    this.unranked += this.pairs.heap.kernels.holdRecords(start, end, slots, this.places.restSpans + CELL * index);
     this.taken += count;
   }
 
@@ -183,7 +192,7 @@ export class BestCombiner implements Combiner {
     return kernels.heldSize() > size / 2;
   }
 
-  private *flush(): Generator<Batch> {
+  protected *flush(): Generator<Batch> {
     const { heap, block, places: pairPlaces } = this.pairs;
     const { outgoing } = this.places;
     const { context } = this.stepContext;

@@ -15,12 +15,13 @@ import { FoldCombiner, isChoice } from './fold-combiner.js';
 import { FunctionCombiner } from './function-combiner.js';
 import { PackCombiner } from './pack-combiner.js';
 import { mayCombine } from './places.js';
+import { RankCombiner } from './rank-combiner.js';
 import { RepeatCombiner } from './repeat-combiner.js';
 import { TotalsCombiner } from './totals-combiner.js';
 
 function combinerOf(stepContext: StepContext, workspace: Workspace): Combiner | undefined {
   const { step, budget } = stepContext;
-  const { best, distinct, packs, repeats, totals } = workspace.combiner;
+  const { best, distinct, packs, ranks, repeats, totals } = workspace.combiner;
   if (!mayCombine(stepContext)) return undefined;
   if (best) return new BestCombiner(stepContext, workspace.pairs, best);
   if (distinct) return new DistinctCombiner(stepContext, workspace.pairs, distinct);
@@ -30,8 +31,10 @@ function combinerOf(stepContext: StepContext, workspace: Workspace): Combiner | 
   if (!folding) return step.combine && new FunctionCombiner(stepContext, step.combine as Reducing);
   if (totals)
     return new TotalsCombiner(stepContext, workspace, () => new FoldCombiner(stepContext, folding, budget.table / 2));
-  if (isChoice(folding)) return new ChoiceCombiner(stepContext, folding, budget.table);
-  return step.combine || folding.partials ? new FoldCombiner(stepContext, folding, budget.table) : undefined;
+  const ofObjects = (size: number): Combiner =>
+    new (isChoice(folding) ? ChoiceCombiner : FoldCombiner)(stepContext, folding, size);
+  if (ranks) return new RankCombiner(stepContext, workspace.pairs, ranks, ofObjects);
+  return step.combine || folding.partials ? ofObjects(budget.table) : undefined;
 }
 
 /** Batches, or loans of vectors, in. Batches out, with the pairs of a key combined where the job allows it. */

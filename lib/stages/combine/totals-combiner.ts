@@ -30,6 +30,8 @@ export class TotalsCombiner implements Combiner {
   private readonly backoff = new Backoff();
   private readonly width: number;
   private readonly unmeasured: PairWriter;
+  /** Set where pairs that cannot be measured have to keep their order, as for an extreme of untyped values. */
+  private readonly heedsOrder: boolean;
   private general: Combiner | undefined;
   private ready: Batch[] = [];
   private block = 0;
@@ -57,19 +59,22 @@ export class TotalsCombiner implements Combiner {
     this.width = plan.measures.length;
     this.outgoingEnd = outgoing;
     this.unmeasured = new PairWriter(step.key, step.value, budget.batch);
+    this.heedsOrder = !stepContext.folding(step.combine ?? step.reduce)!.partials!.anyOrder;
     this.layOut();
   }
 
   *add(pairs: PairVectors | Batch): Generator<Batch> {
     this.block = pairs.block;
+    this.unmeasured.block = pairs.block;
     this.workspace.pairs.shortcut = undefined;
     if (pairs instanceof PairVectors && pairs.weights) yield* this.addWeighted(pairs, pairs.weights);
     else if (pairs instanceof PairVectors) {
       if (pairs.taken > 0) yield* this.attend();
       for (let first = pairs.taken; first < pairs.count; yield* this.attend()) first = this.addVectors(pairs, first);
-    } else if (pairs.isCombined || pairs.bytes.length > 2 * this.stepContext.budget.batch) yield pairs;
+    } else if (this.heedsOrder || this.places.plan.members.length > 0) yield* this.addAsObjects(pairs);
+    else if (pairs.isCombined || pairs.bytes.length > 2 * this.stepContext.budget.batch) yield pairs;
     else yield* this.addRecords(pairs);
-    if (this.unmeasured.isFull) yield* this.combineUnmeasured();
+    if (this.isUnmeasuredDue) yield* this.combineUnmeasured();
     if (pairs instanceof PairVectors) pairs.shortcut = this.shortcut;
   }
 
@@ -78,8 +83,12 @@ export class TotalsCombiner implements Combiner {
     const { pairs } = this.workspace;
     this.block = pairs.block;
     pairs.taken = this.addVectors(pairs, 0);
-    return !this.needsAttention() && !this.unmeasured.isFull;
+    return !this.needsAttention() && !this.isUnmeasuredDue;
   };
+
+  private get isUnmeasuredDue(): boolean {
+    return this.heedsOrder ? this.unmeasured.count > 0 : this.unmeasured.isFull;
+  }
 
   *end(): Generator<Batch> {
     yield* this.flush();
@@ -330,10 +339,12 @@ export class TotalsCombiner implements Combiner {
   }
 
   private *combineUnmeasured(): Generator<Batch> {
-    for (const batch of this.unmeasured.take()) {
-      this.general ??= this.newGeneral();
-      yield* this.general.add(batch);
-    }
+    for (const batch of this.unmeasured.take()) yield* this.addAsObjects(batch);
+  }
+
+  private addAsObjects(batch: Batch): Iterable<Batch> {
+    this.general ??= this.newGeneral();
+    return this.general.add(batch);
   }
 
   private countCombined(taken: number, given: number): void {

@@ -75,6 +75,8 @@ class Mapper {
   private readonly inputs: InputMapping[];
   private readonly emitter: Emitter;
   private readonly context: MapContext;
+  /** Whether the next stage adds pairs up, and so can take one for many that are equal. */
+  private readonly mayWeigh: boolean;
   private block!: Block;
   private rows!: Rows;
   private offset = 0;
@@ -88,11 +90,13 @@ class Mapper {
     private readonly stepContext: StepContext,
     workspace: Workspace,
     buffer: OutputBuffer | undefined,
-    /** Whether the next stage adds pairs up, and so can take one for many that are equal. */
-    private readonly mayWeigh: boolean,
+    lendsVectors: boolean,
   ) {
+    this.mayWeigh = lendsVectors && !!workspace.combiner.totals;
     const { params, side, state, stateOf, count, warn } = stepContext.context;
-    this.emitter = buffer ? new RecordEmitter(stepContext, workspace, buffer) : new PairEmitter(stepContext, workspace);
+    this.emitter = buffer
+      ? new RecordEmitter(stepContext, workspace, buffer)
+      : new PairEmitter(stepContext, workspace, lendsVectors);
     const mapper = this;
 
     this.context = {
@@ -344,7 +348,7 @@ export function mapStage(host: StageHost, listener: MapListener): Stage {
       stepContext,
       workspace,
       isMapOnly ? outputBufferOf(stepContext, listener.spec) : undefined,
-      !!listener.lendsVectors && !!workspace.combiner.totals,
+      !!listener.lendsVectors,
     );
     for await (const input of inputs) {
       for await (const item of mapper.map(input)) {

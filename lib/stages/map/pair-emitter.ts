@@ -37,6 +37,7 @@ import type { StepContext } from '../step-context.js';
 import type { Workspace } from '../workspace.js';
 import { Draws } from './draws.js';
 import type { Emitter } from './emitter.js';
+import { type Store, storeWithMembers } from './member-stores.js';
 import { Overflow } from './overflow.js';
 
 /** A string of this many UTF-16 units fits a span, whatever they are. */
@@ -44,8 +45,6 @@ const LONGEST_STRING = Math.floor(LONGEST_SPAN / 3);
 
 /** Where a shortcut makes it cheap, pairs are handed on at this many, while they and their text are still in the cache. */
 const CACHED_PAIRS = 16384;
-
-type Store = (pair: number, item: unknown) => boolean;
 
 /** Asked only of what is no plain object, because V8 has to make any object that `typeof` might look at. */
 function isObject(value: unknown): boolean {
@@ -98,6 +97,8 @@ export class PairEmitter implements Emitter {
   constructor(
     private readonly stepContext: StepContext,
     private readonly workspace: Workspace,
+    /** Whether the pairs go to the step's own combiner, and nowhere else. */
+    private readonly feedsCombiner: boolean,
   ) {
     const { step, budget } = stepContext;
     this.vectors = workspace.pairs;
@@ -236,7 +237,9 @@ export class PairEmitter implements Emitter {
       ...halves.flatMap(({ hasShape }) => hasShape ?? []),
       ...items.map((item, index) => `store${index}(pair, ${item})`),
     ];
-    const stores = items.map((_, index) => this.generateStore(index));
+    const stores = vectors.fields.map((_, index) => this.generateStore(index));
+    if (stores.length > items.length)
+      stores.push(storeWithMembers(vectors, stores.splice(items.length - 1), this.feedsCombiner));
     return generate(
       { emitter: this, vectors, isArray: Array.isArray, isObject, ...numbered('store', stores) },
       `(key, value) => {

@@ -96,7 +96,8 @@ function storedItems(stepContext: StepContext, keyCount: number, valueCount: num
   const values = Array.from({ length: valueCount }, (_, index) => item(FROM_VALUE, keyCount + index));
   if (!reduce) return [...keys, ...values];
   if (valuesPassed(reduce)) return values;
-  const results = stepContext.folding(reduce)?.isMapped ? undefined : stepContext.totalsPlan(reduce)?.results;
+  const plan = stepContext.totalsPlan(reduce);
+  const results = stepContext.folding(reduce)?.isMapped || plan?.members.length ? undefined : plan?.results;
   return (
     results && [
       ...keys,

@@ -37,5 +37,6 @@ export {
   slotKeyStart,
   tableSize,
 } from './table';
+export { readTimes } from './times';
 export { largestTotal, writeMissed, writeTotals } from './totals';
 export { checkTableRows, nextFlaggedRow, openRows, openWindow } from './window';

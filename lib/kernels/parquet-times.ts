@@ -2,6 +2,7 @@
 
 import { CELL } from './layouts';
 import { PLAIN_INT32, PLAIN_INT64 } from './parquet-layouts';
+import { DAYS_TO_1970 } from './times';
 
 const DAY_SECONDS: i64 = 86400;
 /** The days from 1970 to the first and last that have a year of four digits. */
@@ -10,8 +11,6 @@ const LAST_DAY: i64 = 2932896;
 const JULIAN_1970: i64 = 2440588;
 /** The calendar repeats after 400 years, which have this many days. */
 const ERA_DAYS: u32 = 146097;
-/** The days from 1 March of the year -400 to 1970. */
-const DAYS_TO_1970: i64 = 719468 + 146097;
 
 function printPair(at: u32, pair: u32): void {
   store<u16>(at, 0x3030 + pair / 10 + ((pair % 10) << 8));

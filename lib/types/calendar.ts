@@ -41,6 +41,19 @@ export function formatDay(day: number): string {
   );
 }
 
+/** Enough for ten years of days to stay apart. */
+const RECENT_DAYS = 3989;
+let recentDays: { days: Int32Array; texts: string[] } | undefined;
+
+/** As `formatDay`, for days that come again and again. */
+export function recentDayText(day: number): string {
+  recentDays ??= { days: new Int32Array(RECENT_DAYS), texts: Array(RECENT_DAYS).fill('') };
+  const { days, texts } = recentDays;
+  const place = (((day / 10000) | 0) * 372 + (((day / 100) | 0) % 100) * 31 + (day % 100)) % RECENT_DAYS;
+  if (days[place] !== day) [days[place], texts[place]] = [day, formatDay(day)];
+  return texts[place]!;
+}
+
 function monthNamed(name: string): number {
   return MONTHS.findIndex((month) => month.startsWith(name.toLowerCase())) + 1;
 }

@@ -68,6 +68,7 @@ export function parseCommonInstant({ bytes }: Page, start: number, end: number, 
 
 export class DateType extends Type<string> {
   readonly expected = 'a date';
+  override readonly isoCells = 'days';
 
   write(out: Writer, value: unknown): void {
     const day = typeof value === 'string' ? parseIsoDay(value) : undefined;
@@ -99,6 +100,7 @@ export class DateType extends Type<string> {
 
 export class TimestampType extends Type<number, number | Date> {
   readonly expected = 'a timestamp';
+  override readonly isoCells = 'instants';
 
   write(out: Writer, value: unknown): void {
     writeSafeInteger(out, this.checked(value));

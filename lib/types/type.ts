@@ -20,6 +20,12 @@ export abstract class Type<Out = unknown, In = Out> {
   /** @internal What a message says was expected. */
   abstract readonly expected: string;
 
+  /** @internal Set where the kernels can read a cell that is an ISO date or time: as a day, or as milliseconds. */
+  declare readonly isoCells?: 'days' | 'instants';
+
+  /** @internal Hears that such a cell had a time of day. */
+  seeTime?(style: CellStyle): void;
+
   /** An empty cell reads as `null`, which sorts last and which folds leave out. */
   optional(): Type<Out | null, In | null | undefined> {
     return new Optional(this);

@@ -7,6 +7,7 @@ import { csv, jsonl, lines } from '../../lib/formats/format.js';
 import { NOT_A_ROW } from '../../lib/formats/input/block.js';
 import { BlockReader } from '../../lib/formats/input/block-reader.js';
 import { loopsOverWords, namesRead } from '../../lib/formats/input/names-read.js';
+import { cell } from '../../lib/table/runtime/cell-types.js';
 import { t } from '../../lib/types/t.js';
 
 const TYPES = [
@@ -315,4 +316,95 @@ test.each([
   ['({ line }, emit) => { for (const word of line.words()) emit(word); }', false],
 ])('whether %s only loops over words', (source, expected) => {
   expect(loopsOverWords(new Function(`return ${source}`)())).toBe(expected);
+});
+
+test('dates and times, as ISO has them and nearly so', () => {
+  const pair = (most) => fc.nat(most).map((number) => String(number).padStart(2, '0'));
+  const usually = (usual, ...others) =>
+    fc.oneof({ weight: 12, arbitrary: usual }, { weight: 1, arbitrary: fc.constantFrom(...others) });
+  const mark = (usual, ...others) => usually(fc.constantFrom(...usual), ...others);
+  const joined = (...parts) => fc.tuple(...parts).map((texts) => texts.join(''));
+  const year = fc.oneof(joined(pair(99), pair(99)), fc.constantFrom('0000', '1900', '1969', '2000', '2024', '20x4'));
+  const day = joined(
+    year,
+    mark('-', '/', ''),
+    usually(pair(13), '02', '1'),
+    mark('-', '/'),
+    usually(pair(32), '29', '3:'),
+  );
+  const fraction = fc.oneof(
+    fc.constantFrom('', '.', '.120000', '.123000000', '.1230000000'),
+    joined(mark('.', ','), digits(4)),
+  );
+  const zone = fc.oneof(
+    fc.constantFrom('', '', 'Z', 'z', ' ', '+01', '+0100'),
+    joined(mark('+-', ' '), pair(24), mark(':', ''), pair(60)),
+  );
+  const time = joined(
+    day,
+    mark('T ', 't', '_'),
+    pair(24),
+    mark(':', '.'),
+    pair(60),
+    mark(':', ''),
+    pair(60),
+    fraction,
+    zone,
+  );
+  const cells = usually(fc.oneof(day, time), '', '20240131', '1700000000000', 'x');
+  const timeTypes = fc.constantFrom(
+    t.date,
+    t.date.optional(),
+    t.timestamp,
+    t.timestamp.or(0),
+    cell.instant(),
+    cell.time,
+  );
+  const dateStyles = fc.record({
+    dateOrder: fc.constantFrom(undefined, 'dmy', 'mdy'),
+    epoch: fc.constantFrom(undefined, 's'),
+  });
+  const cases = fc.tuple(timeTypes, dateStyles, some(cells), lineEnds, fc.boolean());
+  holds(
+    cases.map(([a, style, texts, lineEnd, isJson]) =>
+      isJson
+        ? [jsonl({ a }), { format: 'jsonl', style }, texts.map((text) => JSON.stringify({ a: text })), lineEnd]
+        : [lines(a), { format: 'lines', style }, texts, lineEnd],
+    ),
+    5,
+  );
+});
+
+test('whole rows of undeclared JSON keep their members, and the order of those', () => {
+  const values = fc.oneof(
+    numbers,
+    texts.map((text) => JSON.stringify(text)),
+    fc.constantFrom('0', '0', 'null', 'true', '[1]', '{"a":12345678901234567890}', '"a\\nb"', '"\\uD83D"'),
+  );
+  const usual = ['a', 'é', '__proto__'];
+  const names = fc.oneof(
+    { weight: 3, arbitrary: fc.constant(usual) },
+    { weight: 1, arbitrary: fc.array(fc.constantFrom(...usual, '', '\\u0061'), { maxLength: 4 }) },
+    {
+      weight: 1,
+      arbitrary: fc.tuple(fc.nat(3), fc.constantFrom('', 'a')).map(([at, name]) => usual.toSpliced(at, 0, name)),
+    },
+  );
+  const spaces = fc.constantFrom('', '', ' ', '   ');
+  const row = fc
+    .tuple(names, fc.array(values, { minLength: 4, maxLength: 4 }), spaces, spaces)
+    .map(
+      ([names, values, inside, after]) => `{${names.map((name, at) => `"${name}":${inside}${values[at]}`)}}${after}`,
+    );
+  const layout = { format: 'jsonl', style: {}, names: usual };
+  const inOrder = ({ found }) => found.map(([line, row, ...rest]) => [line, Object.entries(row), ...rest]);
+  let fastRows = 0;
+  const property = fc.property(some(row), lineEnds, (lineList, lineEnd) => {
+    const text = lineList.join(lineEnd);
+    const fromVectors = read(jsonl(), { ...layout, isUniform: true }, text, true);
+    expect(inOrder(fromVectors)).toEqual(inOrder(read(jsonl(), layout, text, false)));
+    fastRows += fromVectors.fast;
+  });
+  fc.assert(property, { seed: 6, numRuns: 200 });
+  expect(fastRows).toBeGreaterThan(300);
 });

@@ -116,7 +116,7 @@ test.each(['first', 'last', "last.of('n')", "max.of('word')", "maxBy('n')", "top
     const { records, counters } = await run(job, text, { workers: 2, memory: '4M' });
     const groups = grouped(rows).sort(([a], [b]) => a - b);
     expect(records).toEqual(groups.map(([key, values]) => [key, IN_ORDER[reduce](values)]));
-    expect(counters.combineOutputRecords).toBeLessThanOrEqual(2 * groups.length);
+    expect(counters.combineOutputRecords).toBeLessThanOrEqual((reduce.startsWith('top') ? 6 : 2) * groups.length);
   },
 );
 

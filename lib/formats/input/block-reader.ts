@@ -178,10 +178,13 @@ export class BlockReader {
   }
 
   /** The columns that are read. Only JSON can do without. */
-  private declaredIn({ format, table, names }: Layout): ReadColumn[] | undefined {
+  private declaredIn({ format, table, names, isUniform }: Layout): ReadColumn[] | undefined {
     if (format === 'lines') return [['', this.format.lineType ?? t.text, '']];
     if (this.columns) return this.columns;
-    if (!table && format !== 'parquet') return this.namesRead && memberColumns(this.namesRead);
+    if (!table && format !== 'parquet') {
+      const members = this.namesRead ?? (isUniform ? new Set(names) : undefined);
+      return members && memberColumns(members);
+    }
     return names
       .filter((name) => this.namesRead?.has(name) ?? true)
       .map((name) => [name, table ? t.text : t.any, name]);
@@ -236,7 +239,8 @@ export class BlockReader {
   private usualArrangement(layout: Layout): Arrangement | undefined {
     const { room } = this;
     if (!room) return undefined;
-    const signature = JSON.stringify([layout.format, this.columns ? null : layout.table?.names]);
+    const names = layout.table?.names ?? (layout.isUniform && !this.namesRead ? layout.names : null);
+    const signature = JSON.stringify([layout.format, this.columns ? null : names]);
     if (this.usual?.signature !== signature)
       this.usual = { signature, arrangement: this.arrange(new HeapPlan(room.start), layout, 2 * room.blockSize) };
     return this.usual.arrangement.end <= room.end ? this.usual.arrangement : undefined;
@@ -256,6 +260,7 @@ export class BlockReader {
         windowSize,
         isScalar: format === 'lines',
         isJson,
+        isText: true,
         isLenient: !!this.format.lenient,
       });
     const fields = isJson ? new JsonFields([...new Set(declared?.map(([name]) => name))], windowSize) : undefined;
@@ -279,6 +284,7 @@ export class BlockReader {
             places: jsonPlaces!,
             spare,
             parsesWhole,
+            needsAllMembers: parsesWhole && !!columns && !this.namesRead,
             unseen: this.unseen,
             see: this.see,
             described: block.layout!.columns,

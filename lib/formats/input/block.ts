@@ -57,6 +57,8 @@ export interface Layout {
   table?: TableLayout | undefined;
   /** A table's columns, or the top-level fields of the first JSON rows. */
   names: string[];
+  /** Whether the first JSON rows all have just those fields, in that order, and so are best built from vectors. */
+  isUniform?: boolean | undefined;
   /** Those of a Parquet file, with their types. */
   types?: NamedType[] | undefined;
   /** The columns that only the names of its folders give. */

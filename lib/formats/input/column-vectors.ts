@@ -22,6 +22,7 @@ import {
 } from '../../kernels/layouts.js';
 import { BadValue } from '../../support/errors.js';
 import { DynamicType, JsonValueType } from '../../types/any.js';
+import { recentDayText } from '../../types/calendar.js';
 import type { CellStyle } from '../../types/cell-style.js';
 import { PLAIN_STYLE } from '../../types/cell-style.js';
 import { DecimalType, IntType } from '../../types/exact.js';
@@ -57,6 +58,8 @@ export interface ColumnReading {
   decimals: number | undefined;
   /** Whether it takes longer numbers too, as TAKES_FLOATS and TAKES_LONG_CELLS. */
   longNumbers: number;
+  /** As in `Type`. The kernels find such cells as text, and then make numbers of them. */
+  isoCells?: 'days' | 'instants' | undefined;
   /** The tag for an empty cell. */
   emptyTag: number;
 }
@@ -74,6 +77,10 @@ function readingOf(type: AnyType): ColumnReading {
     longNumbers: isNumeral ? TAKES_FLOATS | TAKES_LONG_CELLS : isFloat ? TAKES_FLOATS : 0,
     emptyTag: isNull ? NULL_CELL : type instanceof TextualType ? TEXT_CELL : OTHER_CELL,
   };
+}
+
+function hasNumbers({ decimals, isoCells }: ColumnReading): boolean {
+  return decimals !== undefined || isoCells !== undefined;
 }
 
 /** For the kernels: a bit for each number of decimals that may follow this mark. */
@@ -129,15 +136,21 @@ export class ColumnVectors {
   constructor(
     plan: HeapPlan,
     readonly columns: readonly ReadColumn[],
-    private readonly shape: { windowSize: number; isScalar: boolean; isJson: boolean; isLenient: boolean },
+    private readonly shape: {
+      windowSize: number;
+      isScalar: boolean;
+      isJson: boolean;
+      isLenient: boolean;
+      isText?: boolean;
+    },
   ) {
     this.readings = columns.map(([, type]) => {
-      const reading = readingOf(type);
+      const reading = { ...readingOf(type), isoCells: shape.isText ? type.base.isoCells : undefined };
       return shape.isJson && type.base instanceof DynamicType
         ? { ...reading, decimals: type.base instanceof JsonValueType ? 0 : EXACT_DIGITS }
         : reading;
     });
-    this.holdValues = this.readings.every(({ text, decimals }) => text !== undefined || decimals !== undefined);
+    this.holdValues = this.readings.every((reading) => reading.text !== undefined || hasNumbers(reading));
     this.vectors = columns.map(() => claimVector(plan, shape.windowSize));
     for (const [index, { text }] of this.readings.entries()) {
       if (text === 'string' && this.dictionaries.size < MOST_DICTIONARIES)
@@ -151,7 +164,7 @@ export class ColumnVectors {
   }
 
   kernelColumns(styles: readonly CellStyle[], positions: readonly number[] = []): KernelColumn[] {
-    return this.readings.map(({ text, decimals, longNumbers, emptyTag }, column) => {
+    return this.readings.map(({ text, decimals, longNumbers, isoCells, emptyTag }, column) => {
       const [points = 0, commas = 0] =
         decimals === undefined
           ? []
@@ -159,7 +172,7 @@ export class ColumnVectors {
       return {
         ...this.vectors[column]!,
         position: positions[column] ?? column,
-        takesText: Number(!!text),
+        takesText: Number(!!(text ?? isoCells)),
         emptyTag,
         points: points | longNumbers,
         commas,
@@ -223,16 +236,18 @@ export class ColumnVectors {
 
   /** Source that sets `value${column}`, or leaves the loop before the row. */
   private cellSource(column: number, notesRecent: boolean, isForWords: boolean): string {
-    const { text, decimals, longNumbers, emptyTag } = this.readings[column]!;
+    const reading = this.readings[column]!;
+    const { text, longNumbers, isoCells, emptyTag } = reading;
     const span = `spans${column}[row << 1], spans${column}[(row << 1) | 1]`;
     const setText =
       text === 'slice'
         ? `value${column} = new ${isForWords ? 'Words' : 'Slice'}(page, ${span});`
         : this.stringSource(column, span, notesRecent);
-    const setNumber = `value${column} = floats${column}[row];`;
+    const number = `floats${column}[row]`;
+    const setNumber = `value${column} = ${isoCells === 'days' ? `recentDayText(${number} | 0)` : number};`;
     const cases: [tag: number, source: string][] = [];
     if (text) cases.push([TEXT_CELL, setText]);
-    if (decimals !== undefined) cases.push([NUMBER_CELL, setNumber]);
+    if (hasNumbers(reading)) cases.push([NUMBER_CELL, setNumber]);
     if (longNumbers & TAKES_LONG_CELLS) cases.push([LONG_CELL, setNumber]);
     if (emptyTag === NULL_CELL) cases.push([NULL_CELL, `value${column} = null;`]);
     // In a row with no flag, a cell that can have only one tag has it.
@@ -247,10 +262,10 @@ export class ColumnVectors {
     const { windowSize } = this.shape;
     const views: Record<string, unknown> = {};
     for (const [column, { cells, tags }] of this.vectors.entries()) {
-      const { text, decimals } = this.readings[column]!;
+      const reading = this.readings[column]!;
       views[`tags${column}`] = new Uint8Array(buffer, tags, windowSize);
-      if (text) views[`spans${column}`] = new Int32Array(buffer, cells, 2 * windowSize);
-      if (decimals !== undefined) views[`floats${column}`] = new Float64Array(buffer, cells, windowSize);
+      if (reading.text) views[`spans${column}`] = new Int32Array(buffer, cells, 2 * windowSize);
+      if (hasNumbers(reading)) views[`floats${column}`] = new Float64Array(buffer, cells, windowSize);
     }
     for (const [column, { numbers, strings }] of this.dictionaries) {
       views[`numbers${column}`] = new Int32Array(buffer, numbers, windowSize);
@@ -270,7 +285,7 @@ export class ColumnVectors {
     const rowOf = generate<(value: unknown) => object>({}, `(value) => ({ ${names.map((name) => `${name}: value`)} })`);
     [0, null].forEach(rowOf);
     const loop = generate<RowLoop>(
-      { flags, target, map, emit, context, recent, Slice, Words, UNREADABLE, ...this.viewsOf(heap) },
+      { flags, target, map, emit, context, recent, Slice, Words, recentDayText, UNREADABLE, ...this.viewsOf(heap) },
       `(text, reader, end) => {
         const { page } = text;
         recent?.forget();

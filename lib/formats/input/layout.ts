@@ -11,6 +11,7 @@ import type { Layout, RowGroup } from './block.js';
 import { indexOfName } from './column-names.js';
 import { describeColumn, MANY_DECIMALS, shapeOfNumbers } from './describe-column.js';
 import { folderColumns, folderValue } from './folder-columns.js';
+import { areUniform } from './json/json-members.js';
 import { adviceOnAbsent, valueAt, valueEnds } from './json/json-paths.js';
 import { WHITESPACE } from './lines/line-fields.js';
 import type { ReadOptions } from './options.js';
@@ -119,7 +120,7 @@ function describeJson(
   format: Format,
   options: ReadOptions,
   style: CellStyle,
-): Pick<Layout, 'names' | 'columns'> {
+): Pick<Layout, 'names' | 'isUniform' | 'columns'> {
   const lines = head
     .toString()
     .split(/[\r\n]+/, SAMPLED_JSON_ROWS)
@@ -146,7 +147,9 @@ function describeJson(
       ...advice,
     };
   });
-  return { names: [...new Set(lines.flatMap((line, index) => namesAsTyped(line, rows[index] as object)))], columns };
+  const namesOfRows = lines.map((line, index) => namesAsTyped(line, rows[index] as object));
+  const isUniform = !format.columns && areUniform(lines, namesOfRows, rows[0] as object);
+  return { names: [...new Set(namesOfRows.flat())], isUniform, columns };
 }
 
 /** `800` beside `1.600` is how thousands are grouped. Decimals would be `800.000` or `1.6`. */

@@ -31,14 +31,12 @@ export abstract class TextRows extends VectorRows<IndexedText> implements Rows {
   protected abstract cellText(column: number): string;
 
   protected prepareWindow(): void {
-    const { text, styles, kernelColumns } = this;
+    const { styles } = this;
     this.fillWindow();
     if (styles[0]?.nulls) this.leaveNulls(styles[0].nulls);
     for (let column = 0; column < styles.length; column++) {
-      if (styles[column]!.folderValue === undefined) continue;
-      const { tags } = kernelColumns[column]!;
-      text.bytes.fill(OTHER_CELL, tags, tags + text.windowLength);
-      for (let row = 0; row < text.windowLength; row++) text.bytes[text.places.rowFlags + row]! |= NEEDS_MAP;
+      if (styles[column]!.folderValue !== undefined) this.leaveColumn(column);
+      else if (this.columns!.readings[column]!.isoCells) this.readTimes(column);
     }
   }
 
@@ -57,6 +55,20 @@ export abstract class TextRows extends VectorRows<IndexedText> implements Rows {
     } catch (error) {
       throw error instanceof BadValue ? withNullAdvice(error, type, this.cellText(column)) : error;
     }
+  }
+
+  private leaveColumn(column: number): void {
+    const { bytes, places, windowLength } = this.text;
+    const { tags } = this.kernelColumns[column]!;
+    bytes.fill(OTHER_CELL, tags, tags + windowLength);
+    for (let row = 0; row < windowLength; row++) bytes[places.rowFlags + row]! |= NEEDS_MAP;
+  }
+
+  private readTimes(column: number): void {
+    const { cells, tags } = this.kernelColumns[column]!;
+    const { base } = this.columns!.columns[column]![1];
+    if (this.text.heap.kernels.readTimes(Number(base.isoCells === 'instants'), cells, tags))
+      base.seeTime?.(this.styles[column]!);
   }
 
   /** Leaves the cells that the user has named as empty to the general reader. */

@@ -1,7 +1,14 @@
+import type { RunStore } from '../../sort/run-store.js';
+
 /** With fewer pairs than this for each key, hashing costs more than it saves. */
 export const WORTHWHILE_RATIO = 1.5;
 const FIRST_REST = 8;
 const LONGEST_REST = 64;
+
+/** Takes some of the memory for runs, for a combiner that has made so many pairs into so few. Says whether it did. */
+export function borrow(store: RunStore, bytes: number, pairs: number, kept: number): boolean {
+  return pairs >= WORTHWHILE_RATIO * kept && store.reserve(bytes) !== undefined;
+}
 
 /** Has a combiner stand aside while keys hardly repeat, for longer after each try that shows the same. */
 export class Backoff {

@@ -12,7 +12,7 @@ import { fieldsOf, isSpread } from '../../types/fields.js';
 import { Batch } from '../batch.js';
 import { claimFieldsRoom, type FieldsRoom, type PairPlaces, PairVectors } from '../pair-vectors.js';
 import type { StepContext } from '../step-context.js';
-import { Backoff } from './backoff.js';
+import { Backoff, borrow } from './backoff.js';
 import type { Combiner } from './combiner.js';
 import { claimTable, KeyTable, type TablePlaces } from './key-table.js';
 
@@ -54,7 +54,7 @@ export function claimBest(
   plan: HeapPlan,
   wanted: Wanted | undefined,
   { longestPair }: PairPlaces,
-  { table: size, batch }: Budget,
+  { table: size, tableLoan, batch }: Budget,
 ): BestPlaces | undefined {
   if (!wanted?.most || wanted.most * BEST_ENTRY > size / 4) return undefined;
   const entries = plan.claim(size / 4);
@@ -63,7 +63,7 @@ export function claimBest(
     table: claimTable(plan, { size: size / 2, loan: 0, stateSize: BEST_STATE, stateWeight: 0, longestKey: 0 }),
     entries,
     entriesEnd: entries + size / 4,
-    held: plan.claim(size + 4 * batch + 2 * longestPair),
+    held: plan.claim(size + tableLoan + 4 * batch + 2 * longestPair),
     groups: claimFieldsRoom(plan, batch, longestPair),
     rests: claimFieldsRoom(plan, batch, longestPair),
     restSpans: plan.claim(CHUNK * CELL),
@@ -78,6 +78,8 @@ export class BestCombiner implements Combiner {
   protected readonly backoff = new Backoff();
   /** Where the descriptors of the fields that make a group end. Undefined if the vectors do not have those apart. */
   private readonly groupFieldsEnd: number | undefined;
+  /** How many bytes of records it may hold. */
+  private room: number;
   private taken = 0;
   /** How many records are held only because their groups found no room. */
   private unranked = 0;
@@ -91,6 +93,7 @@ export class BestCombiner implements Combiner {
     const groupFields = !places.isGrouped ? 0 : fieldsOf(groupKey ?? key).length;
     if (groupFields === 0 || !groupKey || isSpread(key)) this.groupFieldsEnd = pairs.keyFields + groupFields * FIELD;
     this.table = new KeyTable(pairs.heap, places.table);
+    this.room = stepContext.budget.table;
     this.open();
   }
 
@@ -185,11 +188,18 @@ export class BestCombiner implements Combiner {
   /** First makes what room it can. */
   private isFull(): boolean {
     const { kernels } = this.pairs.heap;
-    const { table: size } = this.stepContext.budget;
+    const { budget, tools } = this.stepContext;
     if (this.unranked > 0) return true;
-    if (kernels.heldSize() <= size) return false;
+    if (kernels.heldSize() <= this.room) return false;
     kernels.sweepHeld();
-    return kernels.heldSize() > size / 2;
+    // With less than half of the room free, sweeps would come too often.
+    const needed = 2 * kernels.heldSize();
+    if (needed <= this.room) return false;
+    const isLent =
+      needed <= budget.table + budget.tableLoan &&
+      borrow(tools.store, needed - this.room, this.taken, this.table.size * this.places.most);
+    if (isLent) this.room = needed;
+    return !isLent;
   }
 
   protected *flush(): Generator<Batch> {

@@ -7,7 +7,7 @@ import type { Budget } from '../../sort/budget.js';
 import { Batch } from '../batch.js';
 import { type PairPlaces, PairVectors } from '../pair-vectors.js';
 import type { StepContext } from '../step-context.js';
-import { Backoff, WORTHWHILE_RATIO } from './backoff.js';
+import { Backoff, borrow } from './backoff.js';
 import type { Combiner } from './combiner.js';
 import { claimTable, KeyTable, type TablePlaces } from './key-table.js';
 
@@ -35,9 +35,8 @@ export class DistinctCombiner implements Combiner {
     private readonly pairs: PairVectors,
     private readonly places: DistinctPlaces,
   ) {
-    const borrow = (bytes: number): boolean =>
-      this.taken >= WORTHWHILE_RATIO * this.given && stepContext.tools.store.reserve(bytes) !== undefined;
-    this.table = new KeyTable(pairs.heap, places.table, borrow);
+    const { store } = stepContext.tools;
+    this.table = new KeyTable(pairs.heap, places.table, (bytes) => borrow(store, bytes, this.taken, this.given));
     pairs.heap.bytes.fill(0, places.table.leftOut, places.table.leftOut + CHUNK);
   }
 

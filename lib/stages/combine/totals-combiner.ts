@@ -14,7 +14,7 @@ import { PairVectors } from '../pair-vectors.js';
 import { PairWriter } from '../pair-writer.js';
 import type { StepContext } from '../step-context.js';
 import type { Workspace } from '../workspace.js';
-import { Backoff, WORTHWHILE_RATIO } from './backoff.js';
+import { Backoff, borrow, WORTHWHILE_RATIO } from './backoff.js';
 import type { Combiner } from './combiner.js';
 import { combineFailure } from './combiner.js';
 import { KeyTable } from './key-table.js';
@@ -53,9 +53,7 @@ export class TotalsCombiner implements Combiner {
     this.heap = workspace.heap;
     this.places = workspace.combiner.totals!;
     const { plan, table, outgoing } = this.places;
-    const borrow = (bytes: number): boolean =>
-      this.heldPairs >= WORTHWHILE_RATIO * this.table.size && tools.store.reserve(bytes) !== undefined;
-    this.table = new KeyTable(this.heap, table, borrow);
+    this.table = new KeyTable(this.heap, table, (bytes) => borrow(tools.store, bytes, this.heldPairs, this.table.size));
     this.width = plan.measures.length;
     this.outgoingEnd = outgoing;
     this.unmeasured = new PairWriter(step.key, step.value, budget.batch);

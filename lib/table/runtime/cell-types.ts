@@ -80,6 +80,7 @@ class WordType extends Type<string> {
 /** A date or a time, as milliseconds since 1970 with as many decimals as it had digits for. */
 class InstantType extends NumeralType {
   override readonly expected = 'a date';
+  override readonly isoCells = 'instants';
   /** Unless some cell of the column had a time of day, a midnight prints as its date. */
   private hasTimes = false;
 
@@ -92,14 +93,18 @@ class InstantType extends NumeralType {
     if (day !== undefined) return epochMilliseconds({ day, time: 0, zone: 0 });
     const time = parseCommonInstant(page, start, end, style);
     if (Number.isNaN(time)) return start === end ? null : this.parseString(page.text(start, end), style);
-    style.observer?.see('time', 'time', '');
+    this.seeTime(style);
     return time;
+  }
+
+  override seeTime({ observer }: CellStyle): void {
+    observer?.see('time', 'time', '');
   }
 
   override parseText(text: string, style: CellStyle): number | Digits {
     const instant = parseInstant(text, style);
     if (!instant) throw mismatch(this.expected, text);
-    if (instant.hasTime) style.observer?.see('time', 'time', '');
+    if (instant.hasTime) this.seeTime(style);
     const { milliseconds, nanoseconds } = instant;
     return nanoseconds === 0
       ? milliseconds
@@ -169,6 +174,8 @@ function instantIn(text: string, style: CellStyle): Instant {
 
 /** Milliseconds since 1970, with any fraction that a number can hold. */
 class TimeType extends FloatType {
+  override readonly isoCells = 'instants';
+
   override parse(page: Page, start: number, end: number, style: CellStyle): number | null {
     const time = parseCommonInstant(page, start, end, style);
     return Number.isNaN(time) ? this.parseString(page.text(start, end), style) : time;

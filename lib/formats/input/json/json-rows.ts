@@ -21,6 +21,11 @@ const NINE = 0x39;
 const [LETTER_D, LETTER_U] = [0x64, 0x75];
 const LITERALS = new Map([null, true, false].map((value) => [String(value).charCodeAt(0), value]));
 
+/** Whether so many spare bytes are too few for a member. */
+function isPadding(size: number): boolean {
+  return size >= 0 && size < ',"":0'.length;
+}
+
 /** The values of a line that holds several, as `cat` leaves them when a file has no last line break. Otherwise none. */
 function splitValues(line: string): string[] {
   const ends = valueEnds(line);
@@ -45,6 +50,8 @@ export interface JsonOptions {
   spare: number;
   /** Whether no columns are declared. Any that there are then stand for the members that `map` reads. */
   parsesWhole: boolean;
+  /** Whether `map` takes whole rows. The columns then stand only for a row that has just those members, in that order. */
+  needsAllMembers: boolean;
   /** The declared fields that no record has had yet, and what hears of the first that has one. */
   unseen: ReadonlySet<string>;
   see(field: string): void;
@@ -141,6 +148,7 @@ export class JsonRows extends TextRows {
       if (row < text.windowLength) text.flagIrregular(row);
     }
     if (this.options.parsesWhole) this.flagSurrogates();
+    if (this.options.needsAllMembers) this.flagOtherShapes();
     for (const { position, takesText, points, emptyTag, cells, tags } of this.kernelColumns)
       kernels.readJsonColumn(slots + position * JSON_SLOT, stride, takesText, points, emptyTag, cells, tags);
   }
@@ -190,6 +198,21 @@ export class JsonRows extends TextRows {
       if (at === end) return;
       while (text.startOf(row + 1) <= at) row++;
       if (bytes[at + 1] === LETTER_U && (bytes[at + 2]! | LOWER_CASE) === LETTER_D) text.flagIrregular(row);
+    }
+  }
+
+  /** A row has no other member if there is no room for one before any of its values, or after the last. */
+  private flagOtherShapes(): void {
+    const { text } = this;
+    const { words } = text;
+    const { fields, places } = this.options;
+    // Each name has its quotes, a colon, and a comma or a brace.
+    const labels = fields.paths.map((name) => Buffer.byteLength(name) + 4);
+    for (let row = 0; row < text.windowLength; row++) {
+      let [at, slot, column] = [text.startOf(row), (places.slots + row * fields.stride) >> 2, 0];
+      for (; column < labels.length && isPadding(words[slot]! - at - labels[column]!); column++, slot += JSON_SLOT >> 2)
+        at = words[slot + 1]!;
+      if (column < labels.length || !isPadding(text.startOf(row + 1) - at - '}\n'.length)) text.flagIrregular(row);
     }
   }
 

@@ -49,7 +49,8 @@ export function divideMemory(memory: number, workers: number): Budget {
   const runs = Math.floor(Math.min(memory * 0.4, totalmem() / 2));
   return {
     block: powerOfTwo(within(share / 64, 2 * KB, 2 * MB)),
-    rangeBlock: powerOfTwo(within(share / 16, 2 * KB, 8 * MB)),
+    // The calling thread spends about as long on any block, so more workers must not mean much smaller ones.
+    rangeBlock: powerOfTwo(within(Math.max(share / 16, Math.min(share / 4, memory / 32)), 2 * KB, 8 * MB)),
     batch: powerOfTwo(within(share / 128, 2 * KB, MB)),
     table: within(share / 8, 8 * KB, 64 * MB),
     tableLoan: within((0.9 * runs) / threads, 0, 64 * MB),

@@ -7,7 +7,7 @@ import { Scratch } from '../../sort/scratch.js';
 import { useOptionNames } from '../../support/option-names.js';
 import { toPortable } from '../../support/portable-error.js';
 import type { Message, Task } from '../tasks/messages.js';
-import { stuckJob } from '../tasks/messages.js';
+import { stuckJob, weightOf } from '../tasks/messages.js';
 import { TaskRunner } from '../tasks/task-runner.js';
 import type { ToWorker, WorkerSetup } from './wire.js';
 import { expectMoves, packed, send } from './wire.js';
@@ -15,6 +15,11 @@ import { expectMoves, packed, send } from './wire.js';
 /** Until one does, V8 need not check at each use of a vector that its buffer is still there. */
 function movesBuffers(task: Task): boolean {
   return task.kind === 'reduce' || (task.kind === 'map' && !!(task.spec ?? task.block.bytes));
+}
+
+/** Whether nothing waits for it, so that it can share the envelope of its task's next message. */
+function mayWait(message: Message): boolean {
+  return (message.kind === 'claim' || message.kind === 'report') && weightOf(message) === 0;
 }
 
 /** One run's work in this thread. */
@@ -25,6 +30,8 @@ class ServedRun {
   private runner: TaskRunner | undefined;
   /** For each task in hand, the size of the buffer that came with it. */
   private readonly borrowed: number[] = [];
+  /** Undefined until the first message, which goes at once to show that the thread has started. */
+  private unsent: Message[] | undefined;
   private isClosing = false;
 
   constructor(
@@ -89,9 +96,13 @@ class ServedRun {
 
   private readonly post = (message: Message): void => {
     if (this.isClosing) return;
+    const messages = this.unsent ?? [];
+    messages.push(packed(message));
+    if (this.unsent && mayWait(message)) return;
+    this.unsent = [];
     const owed = message.kind === 'done' || message.kind === 'failed' ? this.borrowed.shift() : 0;
     const spare = owed ? takeBuffer(owed).buffer : undefined;
-    send(this.port, { run: this.run, message: packed(message), spare }, [
+    send(this.port, { run: this.run, messages, spare }, [
       spare,
       message.kind === 'output' ? message.output.bytes?.buffer : undefined,
     ]);

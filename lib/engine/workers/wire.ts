@@ -21,7 +21,7 @@ export type ToWorker = { run: number } & (
   | { close: true }
 );
 export type FromWorker = { run: number } & (
-  | { message: Message; spare: ArrayBufferLike | undefined }
+  | { messages: Message[]; spare: ArrayBufferLike | undefined }
   /** The job has failed outside its tasks. */
   | { crash: PortableError }
   /** The answers to `close`: at once, and when the job has been cleaned up. */

@@ -112,9 +112,9 @@ export class WorkerHost {
   private receive(envelope: FromWorker): void {
     const hosted = this.runs.get(envelope.run);
     if (!hosted) return;
-    if ('message' in envelope) {
+    if ('messages' in envelope) {
       if (envelope.spare) recycle(envelope.spare);
-      hosted.listener.onMessage(unpacked(envelope.message));
+      for (const message of envelope.messages) hosted.listener.onMessage(unpacked(message));
     } else if ('crash' in envelope) hosted.listener.onCrash(crashOf(fromPortable(envelope.crash)));
     else {
       hosted.closing = 'closed' in envelope ? { failure: envelope.failure && fromPortable(envelope.failure) } : 'begun';

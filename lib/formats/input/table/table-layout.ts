@@ -43,6 +43,12 @@ interface Found extends CandidateSplit {
   at: number;
 }
 
+/** Delimiters that are not in the text all split it alike, so the first of those stands for the others. */
+function worthTrying(delimiters: readonly string[], head: Buffer): string[] {
+  const absent = delimiters.filter((delimiter) => !head.includes(delimiter));
+  return delimiters.filter((delimiter) => absent.indexOf(delimiter) <= 0);
+}
+
 function holdsAll(row: HeadRow, wanted: readonly string[]): boolean {
   const cells = new Set(row.cells.map(folded));
   return wanted.every((name) => cells.has(name));
@@ -80,7 +86,9 @@ class HeadReader {
     this.columns = format.columns;
     this.names = readColumns(format).map(([name]) => name);
     this.quote = options.delimiter !== WHITESPACE && (options.quote ?? true);
-    this.delimiters = options.delimiter ? [options.delimiter] : [...new Set([usualDelimiter, ...DELIMITERS])];
+    this.delimiters = options.delimiter
+      ? [options.delimiter]
+      : worthTrying([...new Set([usualDelimiter, ...DELIMITERS])], head);
   }
 
   read(): TableHead {

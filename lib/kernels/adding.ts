@@ -2,9 +2,9 @@
 
 import { areAll } from './bytes';
 import { forgetCells, noteSlots, recallSlots } from './known-cells';
-import { CELL, CHUNK, FIELD, LARGEST_BOUND } from './layouts';
+import { CELL, CHUNK, FIELD, FIELD_TAGS, LARGEST_BOUND, MEASURE_SEEN, NULL_CELL, SLOT_KEY } from './layouts';
 import { encodeKeys } from './pairs';
-import { findSlots, tableSize } from './table';
+import { findSlots, spareSlot, tableSize } from './table';
 import { addTotals, isExtreme, measureField } from './totals';
 
 let plan: usize = 0;
@@ -85,6 +85,29 @@ export function pairsSaved(weights: usize, count: u32): u32 {
   return saved;
 }
 
+/**
+ * Leaves out the pairs of a chunk that may have their key's first value for a MEASURE_SEEN, and takes their slots away.
+ * Without `haveSlots`, that is any with a value. Returns how many lost a slot. With `onlyLooks`, it changes nothing.
+ */
+export function leaveOutFirsts(valueFields: usize, first: u32, count: u32, haveSlots: bool, onlyLooks: bool): u32 {
+  let lost: u32 = 0;
+  for (let index: u32 = 0; index < width; index++) {
+    if (load<i32>(plan + (index << 2)) !== MEASURE_SEEN) continue;
+    const tags = load<u32>(valueFields + load<u32>(sources + (index << 2)) * FIELD, FIELD_TAGS) + first;
+    for (let pair: u32 = 0; pair < count; pair++) {
+      const slot: usize = haveSlots ? load<usize>(found + (pair << 2)) : spareSlot;
+      const seen = slot + SLOT_KEY + index * CELL;
+      if ((slot !== spareSlot && load<u8>(seen)) || load<u8>(tags + pair) === NULL_CELL) continue;
+      lost += u32(slot !== spareSlot);
+      if (onlyLooks) continue;
+      store<u8>(seen, 1);
+      store<u8>(leftOut + pair, 1);
+      store<u32>(found + (pair << 2), spareSlot);
+    }
+  }
+  return lost;
+}
+
 /** Adds a chunk that has been measured, and whose slots have been found. */
 export function addChunk(count: u32): void {
   addTotals(plan, width, idle, found, count, amounts);
@@ -92,7 +115,7 @@ export function addChunk(count: u32): void {
 
 /**
  * Adds the pairs from `first` on, and returns the first that it left. It stops before a chunk that has a pair with no
- * measure or no slot, or that could take the table past `mostKeys`. Keys are stored in `[keys, keysEnd)`.
+ * measure, no slot or a first value, or that could take the table past `mostKeys`. Keys are stored in `[keys, keysEnd)`.
  */
 export function addUsualChunks(
   keyFields: usize,
@@ -121,6 +144,7 @@ export function addUsualChunks(
       if (findSlots(spans, count, leftOut, mostKeys, keyRoom, found) > 0) break;
       knownRoom = noteSlots(known, keyFields, pair, count, found, knownRoom);
     }
+    if (leaveOutFirsts(valueFields, pair, count, true, true) > 0) break;
     addChunk(count);
     bound += size;
     pair += count;

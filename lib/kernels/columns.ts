@@ -2,6 +2,7 @@
 // is tagged for the general reader, which holds the cell rules.
 
 import { find } from './bytes';
+import { FRACTION_UNITS } from './codec';
 import { fourDecimals, fourIntegers } from './four-numbers';
 import {
   CELL,
@@ -17,6 +18,7 @@ import {
   TAKES_LONG_CELLS,
   TEXT_CELL,
 } from './layouts';
+import { isShort } from './long-numerals';
 import { commonNumber, longNumber, plainNumber, scientificNumber } from './numbers';
 import { fields, flag, flags, rowCount, rows, starts } from './window';
 
@@ -53,10 +55,10 @@ function parseCell(row: u32, points: u32, commas: u32, cells: usize, tags: usize
   if (value < 0) value = plainNumber(start + u32(isNegative), end, points, commas);
   let tag = NUMBER_CELL;
   if (isNaN(value) && points & TAKES_FLOATS && end - start <= LONGEST_NUMBER) {
+    const isNumeral = (points & TAKES_LONG_CELLS) !== 0;
     value = longNumber(start + u32(isNegative), end, points, commas);
-    if (points & TAKES_LONG_CELLS && trunc(value) !== value) tag = LONG_CELL;
-    if (isNaN(value) && !(points & TAKES_LONG_CELLS))
-      value = scientificNumber(start + u32(isNegative), end, points, commas);
+    if (isNaN(value)) value = scientificNumber(start + u32(isNegative), end, points, commas, isNumeral);
+    if (isNumeral && !isShort(value, f64(FRACTION_UNITS))) tag = LONG_CELL;
   }
   // Minus zero is a zero to some types and not to others.
   if (isNegative) value = value === 0 ? NaN : -value;

@@ -1,7 +1,16 @@
 // AssemblyScript, compiled to WebAssembly by scripts/build.mjs. The build also declares these for TypeScript.
 // An address is a position in the instance's own memory.
 
-export { addChunk, addedBound, addUsualChunks, measureChunk, openAdding, pairsSaved, weighChunk } from './adding';
+export {
+  addChunk,
+  addedBound,
+  addUsualChunks,
+  leaveOutFirsts,
+  measureChunk,
+  openAdding,
+  pairsSaved,
+  weighChunk,
+} from './adding';
 export { heldSize, holdRecords, listContenders, openBest, sweepHeld, takeHeld } from './best';
 export { copy, copyText, cutAtNth, find, findAll, findWords } from './bytes';
 export { checksum } from './checksum';

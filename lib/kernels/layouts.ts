@@ -79,8 +79,9 @@ export const TEXT_CELL = 1;
 export const NULL_CELL = 2;
 /** In an input's column, a cell for the general reader. In a field of a pair, where its stored bytes start and end. */
 export const OTHER_CELL = 3;
-/** In a numeral's vector: a float with more digits than a NUMBER_CELL may have. Its size is from LEAST_LONG to EXACT_LIMIT. */
+/** In a numeral's vector: a float with more digits than a NUMBER_CELL may have. Its size is below EXACT_LIMIT. */
 export const LONG_CELL = 4;
+/** Below this size, it is whole when multiplied by EXACT_LIMIT. */
 export const LEAST_LONG = 1e-5;
 /** No cell of a pair spans more bytes than this. */
 export const LONGEST_SPAN = 16384;
@@ -189,9 +190,11 @@ export const MEASURE_NON_INTEGERS = 7;
 /** These two can: the fraction rounded to FRACTION_DIGITS, and what that leaves out, in units of the last of FINE_DIGITS. */
 export const MEASURE_COARSE = 8;
 export const MEASURE_FINE = 9;
+/** It adds nothing. It is 1 once the key's first value that is not null has been left out, for `first` to find. */
+export const MEASURE_SEEN = 10;
 /** These keep the highest of a float's stored bytes, inverted for the least. Zero means that there was no value. */
-export const MEASURE_LEAST = 10;
-export const MEASURE_GREATEST = 11;
+export const MEASURE_LEAST = 11;
+export const MEASURE_GREATEST = 12;
 export const FLOAT_PART_BITS = 40;
 /** 2^60. One chunk adds no more than this to a total, whose 63 bits hold several times as much. */
 export const LARGEST_BOUND = 1.152921504606847e18;

@@ -3,6 +3,8 @@
 
 import { EXACT_LIMIT, FINE_DIGITS, FRACTION_DIGITS, LEAST_LONG } from './layouts';
 
+/** Of a number below EXACT_LIMIT. */
+export const MOST_DIGITS: i32 = 15;
 const HIDDEN_BIT: u64 = u64(1) << 52;
 const LOW_HALF: u64 = 0xffffffff;
 /** Every float is told apart by 17 digits. */
@@ -99,7 +101,9 @@ export let fineDecimals: i64 = 0;
 
 /** The value's sign is left out. */
 export function splitFraction(value: f64): void {
-  const digits = digitsOf(abs(value));
+  const isTiny = abs(value) < LEAST_LONG;
+  const digits = isTiny ? u64(i64(nearest(abs(value) * EXACT_LIMIT))) : digitsOf(abs(value));
+  if (isTiny) decimals = MOST_DIGITS;
   const whole = u64(i64(abs(value)));
   const fraction = whole === 0 ? digits : digits - whole * inline.always(powerOfTen(decimals));
   const finer = max(decimals - FRACTION_DIGITS, 0);

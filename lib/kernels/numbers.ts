@@ -1,9 +1,8 @@
 // Reads numbers of the plain form. Digits are taken eight at a time.
 
-import { FRACTION_DIGITS, MANY_DECIMALS } from './layouts';
-import { floatOfDigits, floatPowerOfTen } from './long-numerals';
+import { EXACT_LIMIT, FRACTION_DIGITS, MANY_DECIMALS } from './layouts';
+import { floatOfDigits, floatPowerOfTen, MOST_DIGITS } from './long-numerals';
 
-const MOST_DIGITS: u32 = 15;
 /** The last power of ten that a float holds exactly. */
 const MOST_EXACT_POWER: f64 = 22;
 const PAST_SAFE: u64 = u64(1) << 53;
@@ -27,7 +26,7 @@ let plainDecimals: u32 = 0;
 
 /** NaN for anything but digits with a mark. Bit n of `points` or `commas` allows that mark before n decimals. */
 export function plainNumber(start: u32, end: u32, points: u32, commas: u32): f64 {
-  if (end - start - 1 >= MOST_DIGITS) return NaN;
+  if (end - start - 1 >= u32(MOST_DIGITS)) return NaN;
   let units: i64 = 0;
   let divisor: i64 = 0;
   plainDecimals = 0;
@@ -61,6 +60,7 @@ export function longNumber(start: u32, end: u32, points: u32, commas: u32): f64 
     const allowed = byte === 0x2e ? points : byte === 0x2c ? commas : 0;
     if (!(allowed & (scale > FRACTION_DIGITS ? MANY_DECIMALS : 1 << scale))) return NaN;
   }
+  if (scale > 0 && scale <= MOST_DIGITS && units < u64(EXACT_LIMIT)) return f64(i64(units)) / floatPowerOfTen(scale);
   for (; scale > 0 && units % 10 === 0; scale--) units /= 10;
   if (scale > 0) return floatOfDigits(units, scale);
   return start < end && units < PAST_SAFE ? f64(i64(units)) : NaN;
@@ -68,9 +68,9 @@ export function longNumber(start: u32, end: u32, points: u32, commas: u32): f64 
 
 /**
  * As `plainNumber`, with an exponent after it. NaN unless the digits and the power of ten are both exact as floats,
- * for only then does one rounding give the nearest float.
+ * for only then does one rounding give the nearest float. One that `isNumeral` must also fit a cell.
  */
-export function scientificNumber(start: u32, end: u32, points: u32, commas: u32): f64 {
+export function scientificNumber(start: u32, end: u32, points: u32, commas: u32, isNumeral: bool): f64 {
   let letter = start;
   while (letter < end && (load<u8>(letter) | 0x20) !== 0x65) letter++;
   const sign = u32(load<u8>(letter + 1));
@@ -81,7 +81,8 @@ export function scientificNumber(start: u32, end: u32, points: u32, commas: u32)
   const power = (sign === 0x2d ? -exponent : exponent) - f64(plainDecimals);
   if (abs(power) > MOST_EXACT_POWER) return NaN;
   const factor = floatPowerOfTen(i32(abs(power)));
-  return power < 0 ? f64(plainUnits) / factor : f64(plainUnits) * factor;
+  const value = power < 0 ? f64(plainUnits) / factor : f64(plainUnits) * factor;
+  return isNumeral && (power < f64(-MOST_DIGITS) || value >= EXACT_LIMIT) ? NaN : value;
 }
 
 function nonDigits(digits: u64): u64 {
@@ -99,7 +100,7 @@ export function commonNumber(start: u32, length: u32, points: u32): f64 {
   if (
     whole > 7 ||
     decimals > 8 ||
-    length > MOST_DIGITS ||
+    length > u32(MOST_DIGITS) ||
     load<u8>(start + whole) !== 0x2e ||
     !((points >> decimals) & 1)
   )

@@ -21,6 +21,7 @@ import {
   MEASURE_LEAST,
   MEASURE_LOW_BITS,
   MEASURE_ROWS,
+  MEASURE_SEEN,
   MEASURE_UNITS,
   MEASURE_WHOLE,
   NULL_CELL,
@@ -150,7 +151,7 @@ function haveFractions(twoCells: usize): v128 {
 
 /** Stored bytes of no length stand for a member that was not looked at, which may be null. */
 function leaveOutBlanks(cells: usize, tags: usize, count: u32, leftOut: usize): void {
-  for (let pair: u32 = 0; pair < count; pair++)
+  for (let pair = u32(find(tags, tags + count, OTHER_CELL) - tags); pair < count; pair++)
     if (load<u8>(tags + pair) === OTHER_CELL && load<u64>(cells + pair * CELL) === 0) store<u8>(leftOut + pair, 1);
 }
 
@@ -166,6 +167,11 @@ function fillAmounts(amounts: usize, count: u32, amount: i64): void {
 export function measureField(measure: i32, field: usize, first: u32, count: u32, amounts: usize, leftOut: usize): f64 {
   const cells = load<u32>(field, FIELD_CELLS) + first * CELL;
   const tags = load<u32>(field, FIELD_TAGS) + first;
+  if (measure === MEASURE_SEEN) {
+    leaveOutBlanks(cells, tags, count, leftOut);
+    fillAmounts(amounts, count, 0);
+    return 0;
+  }
   const isCount = measure <= MEASURE_COUNT;
   const isOfFractions = measure >= MEASURE_FRACTION && measure < MEASURE_LEAST;
   const isSameForAll =
@@ -182,7 +188,7 @@ export function measureField(measure: i32, field: usize, first: u32, count: u32,
       const two = i64x2.extend_low_i32x4_u(i32x4.extend_low_i16x8_u(v128.load8x8_u(tags + pair)));
       v128.store(amounts + pair * CELL, i64x2.shr_u(i64x2.ne(two, i64x2.splat(NULL_CELL)), 63));
     }
-    if (find(tags, tags + count, OTHER_CELL) < tags + count) leaveOutBlanks(cells, tags, count, leftOut);
+    leaveOutBlanks(cells, tags, count, leftOut);
     return f64(count);
   }
   if (measure >= MEASURE_LEAST) {

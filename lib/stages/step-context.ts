@@ -5,7 +5,7 @@ import { Fold, type Folding, type NewBag } from '../job/folds/fold.js';
 import { canBePacked, ignoresOrder, type PackStep, packStepOf } from '../job/folds/packs.js';
 import { sourceOf } from '../job/folds/source.js';
 import type { TotalsPlan } from '../job/folds/totals-plan.js';
-import { planTotals, readTotals } from '../job/folds/totals-plan.js';
+import { needsOwnFold, planTotals, readTotals } from '../job/folds/totals-plan.js';
 import type { Step } from '../job/job.js';
 import type { JobStates } from '../job/job-states.js';
 import { KeyOrder } from '../job/key-order.js';
@@ -97,8 +97,8 @@ export class StepContext {
     const folding = this.folding(fold);
     if (folding && !this.totalsPlans.has(folding)) {
       const plan = planTotals(this.step.value, folding, this.step.hasFewDecimals);
-      // Some values get past a `combine`, and `reduce` may want more of those than the members that were measured.
-      this.totalsPlans.set(folding, this.step.combine && plan?.members.length ? undefined : plan);
+      // A `combine` has to give whole values, for a `reduce` that may be another.
+      this.totalsPlans.set(folding, this.step.combine && plan && needsOwnFold(plan) ? undefined : plan);
     }
     return folding && this.totalsPlans.get(folding);
   }

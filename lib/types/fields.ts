@@ -20,6 +20,7 @@ import {
   IS_LAST,
   IS_OPTIONAL,
   JSON_KEY_FIELD,
+  LEAST_LONG,
   NUMERAL_FIELD,
   OPAQUE_FIELD,
   TEXT_FIELD,
@@ -72,6 +73,13 @@ function shortNumeral(value: unknown): number {
   let factor = FRACTION_FACTOR;
   while (factor > 1 && Math.abs(value) * factor >= EXACT_LIMIT) factor /= 10;
   return factor > 1 && Math.round(value * factor) / factor === value ? value : NO_NUMBER;
+}
+
+/** Whether a LONG_CELL can hold it. */
+export function isLongNumeral(value: unknown): boolean {
+  if (typeof value !== 'number') return false;
+  const size = Math.abs(value);
+  return size < LEAST_LONG ? Math.round(size * EXACT_LIMIT) / EXACT_LIMIT === size : size < EXACT_LIMIT;
 }
 
 function shortDecimal(type: DecimalType, factor: number): Field['asNumber'] {

@@ -41,6 +41,10 @@ const SHAPES = {
   'many files': ['mkdir in; seq $((2000 * SCALE)) | (cd in; split -a 5 -l 1)', '--job wordcount in'],
   'cat with expressions': [TABLE, `cat --let 'w=v1 * v2' --where 'v3 > 5' in.csv --output-format jsonl`],
   'group of many keys': [TABLE, 'group --by id3,id6 --agg sum:v3,p95:v3 --order sum_v3:r in.csv'],
+  'whole JSON rows that a fold keeps': [
+    `${generated('events', 200_000)} > in.jsonl; echo 'import { jsonl, maxBy } from "mrstream"; export default { input: jsonl(), map: (row, emit) => emit(row.user, row), reduce: maxBy("ms") }' > job.js`,
+    '--job job.js in.jsonl',
+  ],
   'sort with --per': [TABLE, 'sort --per id6 --by v3:nr --limit 2 in.csv'],
   'join of one large key': [
     `${TABLE}; printf 'k,id1\\n1,id001\\n2,id001\\n' > few.csv`,

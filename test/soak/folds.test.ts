@@ -120,6 +120,20 @@ test.each(['first', 'last', "last.of('n')", "max.of('word')", "maxBy('n')", "top
   },
 );
 
+test('first values keep their order beside totals, which gather from all blocks', async () => {
+  const job = jobFile(`defineJob({
+    input: jsonl(), key: t.int, value: ${TYPED}, reduce: folds({ id: first.of('id'), rows: count }),
+    async map([key, value], emit) {
+      if (value.id % 50 === 0) await new Promise((resolve) => setTimeout(resolve, 5));
+      emit(key % 20, value);
+    },
+  })`);
+  const { records, counters } = await run(job, TEXT, { workers: 2, memory: '4M' });
+  const groups = grouped(ROWS.map(([key, row]) => [key % 20, row])).sort(([a], [b]) => a - b);
+  expect(records).toEqual(groups.map(([key, rows]) => [key, { id: rows[0].id, rows: rows.length }]));
+  expect(counters.reduceInputRecords).toBeLessThanOrEqual(4 * groups.length);
+});
+
 describe.each(MODES)('distinct by itself %s', (_, options) => {
   // Side by side, ('a', 'bc') and ('ab', 'c') are the same bytes.
   const pairs = times(30_000, (i) => {
@@ -252,6 +266,7 @@ test.each([
   [median, t.any, ['a'], /expected a number, got "a"/],
   [mean.of('width'), t.record({ height: t.int }), [{ height: 1 }], /no field "width"; it has height/],
   [fold({ init: 0, step() {} }), t.int, [1], /the fold's step must return the state/],
+  [fold({ init: 0, step: async (a, b) => a + b, finish: String }), t.int, [1], /the fold's step cannot be async/],
 ])('a fold that cannot work says why (%#)', async (reduce, type, values, message) => {
   await expect(resultOf(reduce, type, values)).rejects.toThrow(message);
 });

@@ -6,7 +6,8 @@ import { asLines, failureOf, jobFile, MODES, run, times } from '../support/jobs.
 import { chunks, collect } from '../support/streams.js';
 
 const ROWS = 6000;
-const TEXT = asLines(times(ROWS, String));
+/** Padded, so that there are many blocks. */
+const TEXT = asLines(times(ROWS, (row) => String(row).padEnd(80)));
 /** A row's values depend only on its number, so that every worker makes the same. Odd ones come only late. */
 const HELPERS = `
   const draw = (row, salt, limit) => (Math.imul(Math.imul(row + 1, 2654435761) >>> 9 ^ salt, 2246822519) >>> 8) % limit;
@@ -30,76 +31,91 @@ async function expectAsUncombined(value, valueSource, fold, options, role = 'red
   return counters;
 }
 
-describe.each(MODES)('%s', (_, options) => {
-  const RECORD = 't.record({ id: t.int, n: t.decimal(2).optional(), x: t.float.or(0), day: t.text, any: t.any })';
-  const record = '{ id, n: number(id), x: number(id), day: day(id), any: draw(id, 9, 2) ? number(id) : day(id) }';
+describe.each([...MODES, ['on workers whose tables hold all keys', { ...MODES.at(-1)[1], memory: '4M' }]])(
+  '%s',
+  (_, options) => {
+    const RECORD = 't.record({ id: t.int, n: t.decimal(2).optional(), x: t.float.or(0), day: t.text, any: t.any })';
+    const record = '{ id, n: number(id), x: number(id), day: day(id), any: draw(id, 9, 2) ? number(id) : day(id) }';
 
-  test.each([
-    'first',
-    'last',
-    "first.of('n')",
-    "last.of('any')",
-    "maxBy('n')",
-    "minBy('n')",
-    "maxBy('id')",
-    "minBy('x')",
-    "maxBy('day')",
-    "minBy('day')",
-    "maxBy('any')",
-    "min.of('any')",
-    "top(3, 'n')",
-    "top(2).of('day')",
-    "folds({ latest: maxBy('day').map((row) => row.id) })",
-  ])('%s keeps the same values', async (fold) => {
-    for (const value of [RECORD, 't.any']) {
-      const counters = await expectAsUncombined(value, record, fold, options);
-      if (!options.memory) expect(counters.reduceInputRecords).toBeLessThanOrEqual(3 * 300);
-    }
-  });
+    test.each([
+      'first',
+      'last',
+      "first.of('n')",
+      "last.of('any')",
+      "maxBy('n')",
+      "minBy('n')",
+      "maxBy('id')",
+      "minBy('x')",
+      "maxBy('day')",
+      "minBy('day')",
+      "maxBy('any')",
+      "min.of('any')",
+      "top(3, 'n')",
+      "top(2).of('day')",
+      "folds({ latest: maxBy('day').map((row) => row.id) })",
+    ])('%s keeps the same values', async (fold) => {
+      for (const value of [RECORD, 't.any']) {
+        const counters = await expectAsUncombined(value, record, fold, options);
+        if (!options.memory) expect(counters.reduceInputRecords).toBeLessThanOrEqual(3 * 300);
+      }
+    });
 
-  test.each([
-    ['t.any', 'isOdd(id) ? pick(id, 9, [true, [1, id], { a: 1 }, { b: 1 }, NaN, 2 ** 60]) : number(id)', 'max'],
-    ['t.any', "isOdd(id) ? pick(id, 9, [{ a: 1 }, { b: 1 }, 'x']) : number(id)", 'folds({ min, max, count })'],
-    ['t.any', 'isOdd(id) ? { id } : number(id)', 'last'],
-    ['t.text', "isOdd(id) ? pick(id, 9, ['é', '\\u{1f600}', '\\uff5e']) : day(id)", 'max'],
-    ['t.any', '{ id, n: isOdd(id) ? pick(id, 9, [NaN, Infinity, -0, undefined, [id]]) : number(id) }', "maxBy('n')"],
-    ['t.any', 'isOdd(id) ? pick(id, 9, [null, 7, new Point(id)]) : { id, n: number(id) }', "first.of('n')"],
-    ['t.any', '[id, number(id)]', 'top(2, 1)'],
-  ])('%s of %s, with %s', async (value, source, fold) => {
-    await expectAsUncombined(value, source, fold, options);
-  });
+    test.each([
+      ['t.any', 'isOdd(id) ? pick(id, 9, [true, [1, id], { a: 1 }, { b: 1 }, NaN, 2 ** 60]) : number(id)', 'max'],
+      ['t.any', "isOdd(id) ? pick(id, 9, [{ a: 1 }, { b: 1 }, 'x']) : number(id)", 'folds({ min, max, count })'],
+      ['t.any', 'isOdd(id) ? { id } : number(id)', 'last'],
+      ['t.text', "isOdd(id) ? pick(id, 9, ['é', '\\u{1f600}', '\\uff5e']) : day(id)", 'max'],
+      ['t.any', '{ id, n: isOdd(id) ? pick(id, 9, [NaN, Infinity, -0, undefined, [id]]) : number(id) }', "maxBy('n')"],
+      ['t.any', 'isOdd(id) ? pick(id, 9, [null, 7, new Point(id)]) : { id, n: number(id) }', "first.of('n')"],
+      ['t.any', '[id, number(id)]', 'top(2, 1)'],
+    ])('%s of %s, with %s', async (value, source, fold) => {
+      await expectAsUncombined(value, source, fold, options);
+    });
 
-  test.each([
-    '{ id, n: number(id), day: day(id) }',
-    '{ ...(draw(id, 9, 3) && { n: number(id) }), id, day: pick(id, 10, [day(id), true, undefined]), rest: 5n }',
-    "isOdd(id) ? pick(id, 9, [null, 'text', 7, [1], new Point(id), { id, rest: {} }, { n: Infinity }]) : { n: number(id), id }",
-    "{ id, n: isOdd(id) ? pick(id, 9, [2 ** -90, 2 ** 53 + 0.5, 1e-7]) / 1024 : number(id), day: 'x'.repeat(isOdd(id) ? 9000 : 1) }",
-  ])('totals of the members of %s', async (source) => {
-    const parts = "rows: count, days: count.of('day'), total: sum.of('n'), mean: mean.of('id'), most: max.of('n')";
-    for (const fold of [`folds({ ${parts} })`, "count.of('n')", "folds({ day: max.of('day'), n: min.of('n') })"]) {
-      const counters = await expectAsUncombined('t.any', source, fold, options);
-      expect(counters.combineInputRecords).toBeGreaterThan(0);
-    }
-  });
+    test.each([
+      '{ id, n: number(id), day: day(id) }',
+      '{ ...(draw(id, 9, 3) && { n: number(id) }), id, day: pick(id, 10, [day(id), true, undefined]), rest: 5n }',
+      "isOdd(id) ? pick(id, 9, [null, 'text', 7, [1], new Point(id), { id, rest: {} }, { n: Infinity }]) : { n: number(id), id }",
+      "{ id, n: isOdd(id) ? pick(id, 9, [2 ** -90, 2 ** 53 + 0.5, 1e-7]) / 1024 : number(id), day: 'x'.repeat(isOdd(id) ? 9000 : 1) }",
+    ])('totals of the members of %s', async (source) => {
+      const parts = "rows: count, days: count.of('day'), total: sum.of('n'), mean: mean.of('id'), most: max.of('n')";
+      for (const fold of [`folds({ ${parts} })`, "count.of('n')", "folds({ day: max.of('day'), n: min.of('n') })"]) {
+        const counters = await expectAsUncombined('t.any', source, fold, options);
+        expect(counters.combineInputRecords).toBeGreaterThan(0);
+      }
+    });
 
-  test('totals of the items of an array', async () => {
-    await expectAsUncombined(
-      't.any',
-      '[id, number(id)]',
-      "folds({ a: sum.of(0), b: mean.of(1), n: max.of('length') })",
-      options,
-    );
-    await expectAsUncombined('t.any', '[id, number(id)]', 'folds({ a: sum.of(0), b: mean.of(1) })', options);
-  });
+    test.each([
+      "folds({ n: first.of('n'), rows: count, total: sum.of('id'), least: min.of('id') })",
+      "folds({ day: first.of('day'), n: first.of('n'), any: first.of('any'), mean: mean.of('n') })",
+    ])('%s adds up all but the first pairs', async (fold) => {
+      for (const value of [RECORD, 't.any']) {
+        const counters = await expectAsUncombined(value, record, fold, options);
+        if (!options.memory) expect(counters.reduceInputRecords).toBeLessThanOrEqual(4 * 300);
+      }
+      const odd = `draw(id, 11, 9) ? ${record} : pick(id, 12, [null, 7, new Point(id), { id, n: null, rest: {} }])`;
+      await expectAsUncombined('t.any', odd, fold, options);
+    });
 
-  test("as a job's combine", async () => {
-    await expectAsUncombined('t.any', '{ id, n: number(id) }', "maxBy('n')", options, 'combine');
-    await expectAsUncombined('t.any', '{ id, n: number(id) }', "folds({ n: sum.of('n') })", options, 'combine');
-  });
-});
+    test('totals of the items of an array', async () => {
+      await expectAsUncombined(
+        't.any',
+        '[id, number(id)]',
+        "folds({ a: sum.of(0), b: mean.of(1), n: max.of('length') })",
+        options,
+      );
+      await expectAsUncombined('t.any', '[id, number(id)]', 'folds({ a: sum.of(0), b: mean.of(1) })', options);
+    });
+
+    test("as a job's combine", async () => {
+      await expectAsUncombined('t.any', '{ id, n: number(id) }', "maxBy('n')", options, 'combine');
+      await expectAsUncombined('t.any', '{ id, n: number(id) }', "folds({ n: sum.of('n') })", options, 'combine');
+    });
+  },
+);
 
 test('a member that no fold looks at still has to be one that can be stored', async () => {
-  const map = (line, emit) => emit('k', { n: 1, other: line === '4000' ? () => 1 : 1 });
+  const map = (line, emit) => emit('k', { n: 1, other: Number(line) === 4000 ? () => 1 : 1 });
   const failure = await failureOf(run(api.defineJob({ map, reduce: api.sum.of('n') }), TEXT));
   expect(failure.message).toMatch(/line 4001.*cannot be stored/s);
 });

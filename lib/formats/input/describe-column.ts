@@ -24,7 +24,10 @@ export const ISO_DATE_START = /^\d{4}-\d\d(?:-\d\d|$)/;
 
 export const ISO_TIME_START = /^\d{4}-\d\d-\d\d[ T]\d/;
 
-export const MANY_DECIMALS = /[.,]\d{9}/;
+export const MANY_DECIMALS = /[.,]\d{9}|\de-\d/i;
+
+/** Such as `sku-148`. It is no number or date, and is quicker to know by this than by trying those. */
+const NUMBERED_WORD = /^[a-z][a-z_ -]*\d+[a-z_ -]*$/i;
 
 export const DAY_SHAPE = '0000-00-00';
 
@@ -53,6 +56,7 @@ function isDate(cell: string): boolean {
 
 /** `cell` is trimmed, and not empty. */
 export function kindOfCell(cell: string): 'number' | 'date' | 'text' {
+  if (NUMBERED_WORD.test(cell)) return 'text';
   return possibleMarks(withoutMoney(cell).number).length > 0 ? 'number' : isDate(cell) ? 'date' : 'text';
 }
 

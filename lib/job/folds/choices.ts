@@ -3,7 +3,7 @@
 import type { Reader } from '../../bytes/reader.js';
 import { detach } from '../../bytes/slice.js';
 import { valueAt } from '../../formats/input/json/json-paths.js';
-import { FROM_GREATEST, FROM_LEAST, MEASURE_GREATEST, MEASURE_LEAST } from '../../kernels/layouts.js';
+import { FROM_GREATEST, FROM_LEAST, MEASURE_GREATEST, MEASURE_LEAST, MEASURE_SEEN } from '../../kernels/layouts.js';
 import { show, UsageError } from '../../support/errors.js';
 import { DynamicType } from '../../types/any.js';
 import { formatDay } from '../../types/calendar.js';
@@ -16,6 +16,7 @@ import { DateType, TimestampType } from '../../types/time.js';
 import type { AnyType } from '../../types/type.js';
 import { type By, Fold, type Folding, type Many, type Ranking, type Same } from './fold.js';
 import { type FoldSource, keeper, totalsOf } from './source.js';
+import { WHOLE_VALUE } from './totals-plan.js';
 
 type FieldName = string | number;
 type Having<F extends FieldName> = { readonly [N in F]: unknown };
@@ -128,11 +129,17 @@ export const max: Fold<unknown, Same> = extreme(1);
 /** The first value in the group's order, which for equal keys is the input's. */
 export const first: Fold<unknown, Same> = new Fold((source) => {
   const read = keeper(source);
-  return choosing(source, {
+  const folding = choosing(source, {
     replaces: () => false,
     challenge: (kept, from) => (kept === null ? read(from) : null),
     ranking: rankingBy(source, 'first'),
   });
+  // So that the folds beside it can have totals. Its own value is in the pair that is left out of those.
+  const fromTotals = totalsOf(source, ({ indexOf }, field) => {
+    indexOf(field, MEASURE_SEEN);
+    return { stateOf: () => null, results: [] };
+  });
+  return source.place === WHOLE_VALUE ? folding : { ...folding, partials: { ...folding.partials!, fromTotals } };
 });
 export const last: Fold<unknown, Same> = new Fold((source) =>
   choosing(source, { replaces: () => true, ranking: rankingBy(source, 'last') }),

@@ -22,6 +22,7 @@ export interface FoldDefinition<Value, State, Result> {
 
 function returned<State>(state: State, name: string): State {
   if (state === undefined) throw new TypeError(`the fold's ${name} must return the state`);
+  if (state instanceof Promise) throw new TypeError(`the fold's ${name} cannot be async`);
   return state;
 }
 

@@ -1,7 +1,7 @@
 // Counts, sums and extremes need no object for each key. The kernels keep them as a few integers, the key's totals.
 
 import { Reader } from '../../bytes/reader.js';
-import { CELL, MEASURE_COUNT, MEASURE_LEAST, MEASURE_ROWS, OPAQUE_FIELD } from '../../kernels/layouts.js';
+import { CELL, MEASURE_COUNT, MEASURE_LEAST, MEASURE_ROWS, MEASURE_SEEN, OPAQUE_FIELD } from '../../kernels/layouts.js';
 import { CompositeType } from '../../types/composite.js';
 import { fieldsOf, isNullable, isSpread, memberField } from '../../types/fields.js';
 import { MOST_MEMBERS } from '../../types/flat-objects.js';
@@ -51,6 +51,8 @@ export interface TotalsPlan extends FromTotals<unknown> {
   measures: { field: number; measure: number }[];
   /** The members of an untyped value that are measured. Their fields follow the value's own. */
   members: string[];
+  /** Whether each key's first pair is left out of its totals, and goes on whole. */
+  leavesFirsts: boolean;
 }
 
 /** Undefined where the fold cannot work from totals, or a field is not of a form that the kernels read. */
@@ -86,7 +88,12 @@ export function planTotals(valueType: AnyType, { partials }: Folding, hasFewDeci
   const isUnreadable = measures.some(({ field }) => fields[field]?.kind === OPAQUE_FIELD);
   const needsWhole = measures.some(({ field, measure }) => field === 0 && measure !== MEASURE_COUNT);
   if (isUnreadable || measures.length === 0 || members.length > (needsWhole ? 0 : MOST_MEMBERS)) return undefined;
-  return { ...asked, measures, members };
+  return { ...asked, measures, members, leavesFirsts: measures.some(({ measure }) => measure === MEASURE_SEEN) };
+}
+
+/** Whether records of its totals, and of values that got past the combiner, are of use only to the fold's own code. */
+export function needsOwnFold({ members, leavesFirsts }: TotalsPlan): boolean {
+  return members.length > 0 || leavesFirsts;
 }
 
 const EXTREME = Reader.over(Buffer.alloc(CELL));

@@ -23,6 +23,9 @@ import type { TotalsPlaces } from './totals-places.js';
 /** A full table is judged on how it does with this many pairs for each of its keys. */
 const TRIAL_LENGTH = 0.25;
 
+/** Totals have no order. With a later block, they would hold up the earlier values that follow them in a run. */
+const TOTALS_ORIGIN = originOf(0, TOTALS);
+
 export class TotalsCombiner implements Combiner {
   private readonly heap: Heap;
   private readonly places: TotalsPlaces;
@@ -30,7 +33,7 @@ export class TotalsCombiner implements Combiner {
   private readonly backoff = new Backoff();
   private readonly width: number;
   private readonly unmeasured: PairWriter;
-  /** Set where pairs that cannot be measured have to keep their order, as for an extreme of untyped values. */
+  /** Set where pairs that cannot be measured have to keep their order, as for `first` or an untyped extreme. */
   private readonly heedsOrder: boolean;
   private general: Combiner | undefined;
   private ready: Batch[] = [];
@@ -216,9 +219,10 @@ export class TotalsCombiner implements Combiner {
     const bound = isWeighted ? kernels.weighChunk(this.places.weights, count) : measured;
     if (backoff.resting > 0) {
       backoff.resting -= count;
+      kernels.leaveOutFirsts(valueFields, first, count, 0, 0);
       return this.passOn(0, count) < count;
     }
-    const unplaced = this.table.findSlots(count);
+    const unplaced = this.table.findSlots(count) + kernels.leaveOutFirsts(valueFields, first, count, 1, 0);
     kernels.addChunk(count);
     this.bound += bound;
     this.heldPairs += count - unplaced;
@@ -246,7 +250,7 @@ export class TotalsCombiner implements Combiner {
       table.leftOut,
       count,
       amounts,
-      originOf(this.block, TOTALS),
+      TOTALS_ORIGIN,
       this.outgoingEnd,
     );
     this.outgoingEnd = kernels.writtenEnd();
@@ -289,7 +293,7 @@ export class TotalsCombiner implements Combiner {
         measures,
         this.width,
         Number(left === table.size),
-        originOf(this.block, TOTALS),
+        TOTALS_ORIGIN,
         outgoing,
         limit,
       );

@@ -75,7 +75,7 @@ class Mapper {
   private readonly inputs: InputMapping[];
   private readonly emitter: Emitter;
   private readonly context: MapContext;
-  /** Whether the next stage adds pairs up, and so can take one for many that are equal. */
+  /** Whether the next stage adds pairs up in any order, and so can take one for many that are equal. */
   private readonly mayWeigh: boolean;
   private block!: Block;
   private rows!: Rows;
@@ -92,7 +92,7 @@ class Mapper {
     buffer: OutputBuffer | undefined,
     lendsVectors: boolean,
   ) {
-    this.mayWeigh = lendsVectors && !!workspace.combiner.totals;
+    this.mayWeigh = lendsVectors && workspace.combiner.totals?.plan.leavesFirsts === false;
     const { params, side, state, stateOf, count, warn } = stepContext.context;
     this.emitter = buffer
       ? new RecordEmitter(stepContext, workspace, buffer)

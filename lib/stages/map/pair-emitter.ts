@@ -13,10 +13,8 @@ import { RECENT_TEXTS, RecentTexts } from '../../formats/input/recent-texts.js';
 import { lateEmit } from '../../job/emit-rules.js';
 import {
   CELL,
-  EXACT_LIMIT,
   IS_LAST,
   IS_OPTIONAL,
-  LEAST_LONG,
   LONG_CELL,
   LONGEST_SPAN,
   NULL_CELL,
@@ -27,7 +25,7 @@ import {
   TEXT_FIELD,
 } from '../../kernels/layouts.js';
 import type { Field, Vector } from '../../types/fields.js';
-import { isDynamic, isNullable, isSpread } from '../../types/fields.js';
+import { isDynamic, isLongNumeral, isNullable, isSpread } from '../../types/fields.js';
 import { generate, literal, numbered } from '../../types/generate.js';
 import type { AnyType } from '../../types/type.js';
 import { type Batch, batchesOf } from '../batch.js';
@@ -266,7 +264,7 @@ export class PairEmitter implements Emitter {
       spans: new Int32Array(bytes.buffer, place.cells, 2 * length),
       floats: new Float64Array(bytes.buffer, place.cells, length),
     };
-    const scope = { emitter: this, arena, bytes, cells, recent, Slice, asNumber, ...views };
+    const scope = { emitter: this, arena, bytes, cells, recent, Slice, asNumber, isLongNumeral, ...views };
     const storeOf = (body: string, others = {}): Store =>
       generate({ ...scope, ...others }, `(pair, item) => { ${body} }`);
     const tagged = (tag: number): string => `tags[pair] = ${tag}; return true;`;
@@ -276,9 +274,7 @@ export class PairEmitter implements Emitter {
     const other = `${isOptional ? storeNull : ''}emitter.storeField(${index}, pair, item)`;
     const number = `const number = asNumber(item);
       if (number === number) { floats[pair] = number; ${tagged(NUMBER_CELL)} }`;
-    const long = `if (typeof item === 'number' && Math.abs(item) >= ${LEAST_LONG} && Math.abs(item) < ${EXACT_LIMIT}) {
-      floats[pair] = item; ${tagged(LONG_CELL)}
-    }`;
+    const long = `if (isLongNumeral(item)) { floats[pair] = item; ${tagged(LONG_CELL)} }`;
     if (!takesText(field)) return storeOf(`${number} ${kind === NUMERAL_FIELD ? long : ''} return ${other};`);
 
     const storeAscii = storeOf(`

@@ -2,7 +2,7 @@
 
 import type { OutputSpec } from '../../formats/output/output-spec.js';
 import { inColumnOrder } from '../../formats/output/record-shape.js';
-import type { PrintableResult } from '../../job/folds/totals-plan.js';
+import { needsOwnFold, type PrintableResult } from '../../job/folds/totals-plan.js';
 import { valuesPassed } from '../../job/passing.js';
 import {
   FROM_COUNT,
@@ -97,7 +97,7 @@ function storedItems(stepContext: StepContext, keyCount: number, valueCount: num
   if (!reduce) return [...keys, ...values];
   if (valuesPassed(reduce)) return values;
   const plan = stepContext.totalsPlan(reduce);
-  const results = stepContext.folding(reduce)?.isMapped || plan?.members.length ? undefined : plan?.results;
+  const results = stepContext.folding(reduce)?.isMapped || !plan || needsOwnFold(plan) ? undefined : plan.results;
   return (
     results && [
       ...keys,

@@ -47,6 +47,7 @@ import {
   ITEM_TOTAL,
   JSON_STYLE,
   KEEPS_ZEROS,
+  LEAST_LONG,
   MAY_BE_NULL,
   MEASURE_LEAST,
   NULL_CELL,
@@ -191,9 +192,10 @@ function printExtreme(to: usize, item: usize, kind: i32, value: f64): usize {
   if (abs(value) > SAFE) return 0;
   if (kind === EXACT_FIELD)
     return printUnits(to, item, i64(nearest(value * load<f64>(load<u32>(item, ITEM_FIELD), FIELD_FACTOR))));
-  return kind === NUMERAL_FIELD && isShort(value, f64(FRACTION_UNITS))
-    ? printNumeral(to, i64(value), i64(fractionOf(value, trunc(value))))
-    : printNumber(to, value, mark);
+  if (kind !== NUMERAL_FIELD) return printNumber(to, value, mark);
+  if (isShort(value, f64(FRACTION_UNITS))) return printNumeral(to, i64(value), i64(fractionOf(value, trunc(value))));
+  // A tiny one would get an exponent.
+  return abs(value) < LEAST_LONG ? 0 : printNumber(to, value, mark);
 }
 
 /** The quotient of two safe integers is the float nearest to their ratio. */

@@ -75,3 +75,15 @@ test.each([0, 30_000])('group prints long totals and extremes whole, below %i ro
     ]),
   );
 });
+
+test('numerals with exponents add up exactly, and tiny ones print without one', async () => {
+  const cells = ['1.2e-08', '-8.75E-13', '1.5e+3', '0.000000012', '2.5e-16'];
+  const rows = times(20, (key) => cells.slice(0, key < 10 ? 4 : 5).map((cell) => `k${key},${cell}`)).flat();
+  const tiny = times(9, (key) => `t${key},1.2e-08`);
+  const { stdout } = await mrstream(['group', '--by', 'k', '--agg', 'sum:v,min:v,max:v'], {
+    input: asLines(['k,v', 'a,1.5', ...rows, ...tiny]),
+  });
+  expect(stdout).toContain('\nk1,1500.000000023999125,-0.000000000000875,1500\n');
+  expect(stdout).toContain('\nk11,1500.00000002399912525,-0.000000000000875,1500\n');
+  expect(stdout).toContain(asLines(times(9, (key) => `t${key},0.000000012,0.000000012,0.000000012`)));
+});

@@ -68,6 +68,8 @@ describe.each([...MODES, ['on workers whose tables hold all keys', { ...MODES.at
       ['t.any', '{ id, n: isOdd(id) ? pick(id, 9, [NaN, Infinity, -0, undefined, [id]]) : number(id) }', "maxBy('n')"],
       ['t.any', 'isOdd(id) ? pick(id, 9, [null, 7, new Point(id)]) : { id, n: number(id) }', "first.of('n')"],
       ['t.any', '[id, number(id)]', 'top(2, 1)'],
+      ['t.any', 'String(id).match(/\\d$/)', "folds({ total: sum.of('index'), digit: max.of(0) })"],
+      ['t.any', 'isOdd(id) || id < 300 ? 5n : 5', 'folds({ min, count })'],
     ])('%s of %s, with %s', async (value, source, fold) => {
       await expectAsUncombined(value, source, fold, options);
     });

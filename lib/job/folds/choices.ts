@@ -73,11 +73,16 @@ function valueOfCell(type: AnyType): ((cell: number) => unknown) | undefined {
     : undefined;
 }
 
+/** Totals do not know when a number came, so it wins a tie with a bigint wherever it is. */
+function isNumberForBigInt(later: unknown, kept: unknown): boolean {
+  return typeof kept === 'bigint' && typeof later === 'number';
+}
+
 function extreme(sign: 1 | -1): Fold<unknown, Same> {
   return new Fold((source) => {
     const toValue = valueOfCell(source.type);
     const folding = choosing(source, {
-      replaces: (later, kept) => sign * compareValues(later, kept) > 0,
+      replaces: (later, kept) => (sign * compareValues(later, kept) || Number(isNumberForBigInt(later, kept))) > 0,
       anyOrder: !!toValue,
       ranking: rankingBy(source, sign > 0 ? 'greatest' : 'least'),
     });

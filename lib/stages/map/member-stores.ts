@@ -1,6 +1,7 @@
 // Where the combiner looks at a few members of an untyped value, `emit` puts those into vectors of their own.
 
 import { OTHER_CELL } from '../../kernels/layouts.js';
+import { isIndex } from '../../support/ordered-object.js';
 import { flatHead, isSimple } from '../../types/flat-objects.js';
 import { generate, literal, numbered } from '../../types/generate.js';
 import type { PairVectors } from '../pair-vectors.js';
@@ -8,10 +9,10 @@ import type { PairVectors } from '../pair-vectors.js';
 /** Puts an item into a vector. Gives false if the vectors cannot take it. */
 export type Store = (pair: number, item: unknown) => boolean;
 
-/** Only of these do the stored value and the value itself surely have the same members. */
-function isPlain(value: unknown): boolean {
+/** Only of these do the stored value and the value itself surely have the same members. An array keeps only its items. */
+function isPlain(value: unknown, areIndexes: boolean): boolean {
   const prototype = typeof value === 'object' && value !== null && Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === Array.prototype;
+  return prototype === Object.prototype || (areIndexes && prototype === Array.prototype);
 }
 
 /** Anything else has to be stored, even if it is not needed, to find out whether it can be. */
@@ -61,7 +62,7 @@ export function storeWithMembers(vectors: PairVectors, [storeWhole, ...stores]: 
       ...numbered('blank', blanks),
     },
     `(pair, value) => {
-      let isUsual = ${mayDropRest || !replaceValue} && isPlain(value), ${each((i) => `member${i} = null`, ', ')};
+      let isUsual = ${mayDropRest || !replaceValue} && isPlain(value, ${names.every(isIndex)}), ${each((i) => `member${i} = null`, ', ')};
       if (isUsual)
         for (const name in value) {
           const item = value[name];

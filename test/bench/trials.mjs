@@ -99,8 +99,8 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 /** What limits a run on many cores: the main thread's share of the CPU, and what the combiners let through. */
 async function cores(rounds) {
   const SHARES = join(DIRECTORY, 'shares.json');
-  const cpuOf = async (job, copies) => {
-    const script = `"$NODE" -r "$ROOT/test/bench/cpu-shares.cjs" "$ROOT/bin/mrstream.js" --job ${job} ${'"$IN" '.repeat(copies)} > "$OUT"`;
+  const cpuOf = async (job, flags, copies) => {
+    const script = `"$NODE" -r "$ROOT/test/bench/cpu-shares.cjs" "$ROOT/bin/mrstream.js" --job ${job} ${flags} ${'"$IN" '.repeat(copies)} > "$OUT"`;
     const runs = [];
     for (let round = 0; round < rounds; round++) {
       await measure(script, { ...inputOf(job), SHARES });
@@ -110,12 +110,13 @@ async function cores(rounds) {
   };
   const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
   const rows = [];
-  for (const [job, copies] of [
+  for (const [job, copies, flags = ''] of [
     ['salary', 10],
+    ['salary', 10, '--workers 16'],
     ['sort', 3],
   ]) {
-    const [[main, all], [longMain, longAll]] = [await cpuOf(job, 1), await cpuOf(job, copies)];
-    rows.push([`\`${job}\``, percent(main / all), `${percent(longMain / longAll)} (${copies} ×)`]);
+    const [[main, all], [longMain, longAll]] = [await cpuOf(job, flags, 1), await cpuOf(job, flags, copies)];
+    rows.push([`\`${`${job} ${flags}`.trim()}\``, percent(main / all), `${percent(longMain / longAll)} (${copies} ×)`]);
   }
   printTable(['Main thread, share of all CPU', 'On its input', 'On a longer one'], rows);
   await measure(`${MRSTREAM} --job wordcount --workers 16 --stats "$SHARES" "$IN" > "$OUT"`, {

@@ -269,6 +269,24 @@ export const WORKLOADS = {
       duckdb(`SELECT "user", sum(ms) FROM ${events("{'user': 'TEXT', 'ms': 'BIGINT'}")} GROUP BY 1 ORDER BY 1`),
     ],
   },
+  members: {
+    title: "A user's folds over an untyped object",
+    input: GROUPBY,
+    contenders: [
+      mrstream('--job "$ROOT/test/bench/jobs/members.js"'),
+      duckdb(`SELECT id1, count(*), sum(v1), max(v2) FROM ${GROUPBY_TABLE} GROUP BY 1 ORDER BY 1`),
+    ],
+  },
+  latest: {
+    title: "A user's `maxBy` over JSONL, 150,000 keys",
+    input: ['events', 3e6, 'jsonl'],
+    contenders: [
+      mrstream('--job "$ROOT/test/bench/jobs/latest.ts"'),
+      duckdb(
+        `SELECT "user", max(id), arg_max(page, id) FROM ${events("{'id': 'BIGINT', 'user': 'TEXT', 'page': 'TEXT'}")} GROUP BY 1 ORDER BY 1`,
+      ),
+    ],
+  },
   floats: reshaped(
     'groupby-floats.csv',
     `"${DUCKDB}" -c "COPY (SELECT * REPLACE (v3 / 7 AS v3) FROM read_csv('$IN')) TO '$OUT' (FORMAT csv)"`,

@@ -23,7 +23,7 @@ export interface Partials<S> {
   readonly fromTotals?: ((planner: TotalsPlanner) => FromTotals<S>) | undefined;
 }
 
-/** Says that a fold's result depends only on the `most` values that it prefers. Nulls come last, and of equals the later. */
+/** Says that a fold's result depends only on the `most` values that it prefers. It never prefers a null. */
 export interface Ranking {
   /** Of what the values are compared by. */
   place: Place;

@@ -91,7 +91,7 @@ export function planTotals(valueType: AnyType, { partials }: Folding, hasFewDeci
   return { ...asked, measures, members, leavesFirsts: measures.some(({ measure }) => measure === MEASURE_SEEN) };
 }
 
-/** Whether records of its totals, and of values that got past the combiner, are of use only to the fold's own code. */
+/** Whether only the fold's own code can finish what the combiner passes on, because totals or values lack some part. */
 export function needsOwnFold({ members, leavesFirsts }: TotalsPlan): boolean {
   return members.length > 0 || leavesFirsts;
 }

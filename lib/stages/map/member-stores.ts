@@ -51,13 +51,11 @@ export function storeWithMembers(vectors: PairVectors, [storeWhole, ...stores]: 
   const blanks = names.map((_, index) => constantStore(vectors, index + 1, 0, 0));
   return generate(
     {
-      ...{
-        isPlain,
-        isSimple,
-        isSurelyStorable,
-        storeWhole,
-        storeFirst: replaceValue ? headStore(vectors) : storeWhole,
-      },
+      isPlain,
+      isSimple,
+      isSurelyStorable,
+      storeWhole,
+      storeFirst: replaceValue ? headStore(vectors) : storeWhole,
       ...numbered('store', stores),
       ...numbered('blank', blanks),
     },

@@ -63,7 +63,6 @@ export class Writer {
   append(bytes: Buffer, start: number, end: number): void {
     this.reserve(end - start);
     if (bytes === this.bytes && this.kernels !== undefined) this.kernels.copy(this.at, start, end - start);
-    else if (end - start <= SHORT_COPY) this.copyForeign(bytes, start, this.at, end - start);
     else bytes.copy(this.bytes, this.at, start, end);
     this.at += end - start;
   }

@@ -3,7 +3,7 @@
 
 import type { Reader } from '../bytes/reader.js';
 import type { Writer } from '../bytes/writer.js';
-import { readText } from './text.js';
+import { readText, writeText } from './text.js';
 import type { AnyType } from './type.js';
 
 /** Its tag, as a stored `t.any`. */
@@ -24,64 +24,41 @@ export function areSimple(members: readonly unknown[]): boolean {
   return true;
 }
 
-/** What comes before the members, given the JSON of their names. */
-export function flatHead(json: string): Buffer {
-  // JSON has no byte that stored text would have to escape.
-  return Buffer.from(`${String.fromCharCode(FLAT_OBJECT)}${json}\0`);
+/** What comes before the members. */
+export function writeFlatHead(out: Writer, json: string): void {
+  out.byte(FLAT_OBJECT);
+  writeText(out, json, false);
 }
 
 export class FlatObjects {
-  /** The last names that were written or read, and the head for those. */
+  /** The last names that were written or read, and their JSON. */
   private names: string[] = [];
-  private head = flatHead('[]');
+  private json = '[]';
 
   constructor(private readonly memberType: AnyType) {}
 
   /** Gives false, having written nothing, unless it is a flat object. */
   write(out: Writer, value: object): boolean {
     if (Object.getPrototypeOf(value) !== Object.prototype) return false;
-    if (this.writeAsBefore(out, value as Record<string, unknown>)) return true;
-    const [names, members] = [Object.keys(value), Object.values(value)];
-    // Assigning that name would set the prototype.
-    if (!areSimple(members) || names.includes('__proto__')) return false;
-    this.adopt(names, JSON.stringify(names));
-    out.append(this.head, 0, this.head.length);
+    const members = Object.values(value);
+    if (!areSimple(members)) return false;
+    const names = Object.keys(value);
+    if (names.length !== this.names.length || names.some((name, at) => name !== this.names[at])) {
+      // Assigning that name would set the prototype.
+      if (names.includes('__proto__')) return false;
+      [this.names, this.json] = [names, JSON.stringify(names)];
+    }
+    writeFlatHead(out, this.json);
     for (const member of members) this.memberType.write(out, member, false);
     return true;
   }
 
   /** The reader stands after the tag. */
   read(from: Reader): Record<string, unknown> {
-    if (!this.skipHead(from)) {
-      const json = readText(from, false);
-      this.adopt(JSON.parse(json), json);
-    }
+    const json = readText(from, false);
+    if (json !== this.json) [this.names, this.json] = [JSON.parse(json), json];
     const object: Record<string, unknown> = {};
     for (const name of this.names) object[name] = this.memberType.read(from, false);
     return object;
-  }
-
-  private adopt(names: string[], json: string): void {
-    [this.names, this.head] = [names, flatHead(json)];
-  }
-
-  /** For an object with the last names. It lists neither names nor members, which would take longer than writing them. */
-  private writeAsBefore(out: Writer, value: Record<string, unknown>): boolean {
-    const { names, head } = this;
-    let count = 0;
-    for (const name in value) if (name !== names[count++] || !isSimple(value[name])) return false;
-    if (count !== names.length) return false;
-    out.append(head, 0, head.length);
-    for (const name in value) this.memberType.write(out, value[name], false);
-    return true;
-  }
-
-  /** Only if it has the last names. */
-  private skipHead(from: Reader): boolean {
-    const { head } = this;
-    const { bytes, at } = from;
-    for (let index = 1; index < head.length; index++) if (bytes[at + index - 1] !== head[index]) return false;
-    from.at = at + head.length - 1;
-    return true;
   }
 }

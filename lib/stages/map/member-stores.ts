@@ -1,8 +1,9 @@
 // Where the combiner looks at a few members of an untyped value, `emit` puts those into vectors of their own.
 
+import { Writer } from '../../bytes/writer.js';
 import { OTHER_CELL } from '../../kernels/layouts.js';
 import { isIndex } from '../../support/ordered-object.js';
-import { flatHead, isSimple } from '../../types/flat-objects.js';
+import { isSimple, writeFlatHead } from '../../types/flat-objects.js';
 import { generate, literal, numbered } from '../../types/generate.js';
 import type { PairVectors } from '../pair-vectors.js';
 
@@ -36,7 +37,9 @@ function constantStore({ heap, places }: PairVectors, field: number, start: numb
 /** With the members after it, this makes the record of an object that has only those. */
 function headStore(vectors: PairVectors): Store {
   const { membersHead, members } = vectors.places;
-  const length = flatHead(JSON.stringify(members.names)).copy(vectors.heap.bytes, membersHead);
+  const head = new Writer();
+  writeFlatHead(head, JSON.stringify(members.names));
+  const length = head.bytes.copy(vectors.heap.bytes, membersHead, head.start, head.at);
   return constantStore(vectors, 0, membersHead, membersHead + length);
 }
 

@@ -132,6 +132,11 @@ export function isSpread(type: AnyType): type is CompositeType {
   return type instanceof CompositeType && type.fields.length <= MOST_FIELDS;
 }
 
+/** Whether it is a tuple or record that travels as one field, so that its own fields have no vectors. */
+export function hidesFields(type: AnyType): boolean {
+  return !isSpread(type) && type.base instanceof CompositeType;
+}
+
 export function fieldsOf(type: AnyType): Field[] {
   const types = isSpread(type) ? type.fields : [type];
   return types.map((field, index) => fieldOf(field, index === types.length - 1));

@@ -2,8 +2,7 @@
 
 import { Reader } from '../../bytes/reader.js';
 import { CELL, MEASURE_COUNT, MEASURE_LEAST, MEASURE_ROWS, MEASURE_SEEN, OPAQUE_FIELD } from '../../kernels/layouts.js';
-import { CompositeType } from '../../types/composite.js';
-import { fieldsOf, isNullable, isSpread, memberField } from '../../types/fields.js';
+import { fieldsOf, hidesFields, isNullable, memberField } from '../../types/fields.js';
 import { MOST_MEMBERS } from '../../types/flat-objects.js';
 import { readFloat } from '../../types/float.js';
 import type { Integer } from '../../types/integer-codec.js';
@@ -57,7 +56,7 @@ export interface TotalsPlan extends FromTotals<unknown> {
 
 /** Undefined where the fold cannot work from totals, or a field is not of a form that the kernels read. */
 export function planTotals(valueType: AnyType, { partials }: Folding, hasFewDecimals = false): TotalsPlan | undefined {
-  if (!partials?.fromTotals || (!isSpread(valueType) && valueType.base instanceof CompositeType)) return undefined;
+  if (!partials?.fromTotals || hidesFields(valueType)) return undefined;
   const fields = fieldsOf(valueType);
   const measures: TotalsPlan['measures'] = [];
   const members: string[] = [];

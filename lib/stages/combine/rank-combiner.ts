@@ -15,14 +15,13 @@ import {
   OPAQUE_FIELD,
 } from '../../kernels/layouts.js';
 import type { Budget } from '../../sort/budget.js';
-import { CompositeType } from '../../types/composite.js';
 import {
   describeFields,
   type Field,
   fieldsOf,
+  hidesFields,
   isDynamic,
   isNullable,
-  isSpread,
   type Vector,
 } from '../../types/fields.js';
 import type { Batch } from '../batch.js';
@@ -43,7 +42,7 @@ export function rankingOf(stepContext: StepContext): Ranking | undefined {
   const { combine, reduce, value } = stepContext.step;
   const { ranking, partials } = stepContext.folding(combine ?? reduce) ?? {};
   if (!ranking || (combine && !partials?.givesValue)) return undefined;
-  if (!isSpread(value) && value.base instanceof CompositeType) return undefined;
+  if (hidesFields(value)) return undefined;
   if (ranking.place === WHOLE_VALUE) return goesByOrder(ranking) ? ranking : undefined;
   return typeof ranking.place === 'number' && fieldsOf(value)[ranking.place]!.kind === OPAQUE_FIELD
     ? undefined

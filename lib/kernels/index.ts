@@ -12,6 +12,7 @@ export {
   weighChunk,
 } from './adding';
 export { heldSize, holdRecords, listContenders, openBest, sweepHeld, takeHeld } from './best';
+export { fillOffsetsTable } from './bit-offsets';
 export { copy, copyText, cutAtNth, find, findAll, findWords } from './bytes';
 export { checksum } from './checksum';
 export { readColumn, readJsonColumn } from './columns';

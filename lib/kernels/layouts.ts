@@ -231,3 +231,9 @@ export const TEXT_STYLE = 0;
 export const VERBATIM_STYLE = 1;
 export const TABLE_STYLE = 2;
 export const JSON_STYLE = 3;
+
+/** A text is scanned in pieces of this size, in which a lane of one byte can count all the line breaks. */
+export const SCANNED_PIECE = 63 * 64;
+/** The scan's room has a table of this size, and then two bytes for each field of a piece. */
+export const OFFSETS_TABLE = 4096;
+export const SCAN_ROOM = OFFSETS_TABLE + 2 * SCANNED_PIECE;

@@ -54,6 +54,7 @@ function onlySpacesFrom(from: usize, delimiter: i32): bool {
  * a closing quote to `faults`, ended by the highest address. Returns the number of rows.
  * Where rows are expected to have some `width`, it may stop early, before one that is not as plain as those above it.
  * It scans whole steps of 64 bytes. The last row of a text must end with a line break, and 64 zero bytes must follow that.
+ * `room` has SCAN_ROOM bytes, and starts with what `fillOffsetsTable` writes.
  */
 export function scanTable(
   start: usize,
@@ -64,9 +65,10 @@ export function scanTable(
   fields: usize,
   rows: usize,
   faults: usize,
+  room: usize,
 ): i32 {
   store<i32>(faults, i32.MAX_VALUE);
-  lineBreaks = width > 0 ? scanEvenRows(start, end, delimiter, quoting, width, fields, rows) : 0;
+  lineBreaks = width > 0 ? scanEvenRows(start, end, delimiter, quoting, width, fields, rows, room) : 0;
   if (lineBreaks === 0) return scanAnyRows(start, end, delimiter, quoting, fields, rows, faults);
   isAscii = isAllAscii;
   hasCr = endsInCrlf;

@@ -71,6 +71,24 @@ test('rows that are expected to be even are found wherever an uneven one or a li
   fc.assert(property, { seed: 4, numRuns: 120 });
 });
 
+test('even rows are found however long their fields are, and as that changes', () => {
+  const stretch = fc.tuple(fc.constantFrom(1, 2, 3, 8, 20, 40, 300), fc.integer({ min: 1, max: 9000 }));
+  const property = fc.property(
+    fc.array(stretch, { minLength: 1, maxLength: 4 }),
+    fc.integer({ min: 2, max: 20 }),
+    fc.constantFrom('\n', '\r\n'),
+    (stretches, width, end) => {
+      const rows = [];
+      for (const [bound, size] of stretches)
+        for (let left = size; left > 0; left -= rows.at(-1).join().length)
+          rows.push(Array.from({ length: width }, (_, at) => 'x'.repeat((rows.length * 7 + at * at) % bound)));
+      const bytes = Buffer.from(rows.map((cells) => cells.join() + end).join(''));
+      expect(JSON.stringify(scan(bytes, width).rows)).toBe(JSON.stringify(rows));
+    },
+  );
+  fc.assert(property, { seed: 4, numRuns: 150 });
+});
+
 test('blocks of every size hold the records that csv-parse finds', async () => {
   const head = { layout: { table: SEPARATORS, maxRecordSize: 1e6 }, size: 0, lines: 0, titles: 0 };
   const property = fc.asyncProperty(records, fc.boolean(), async (lines, lacksLastBreak) => {

@@ -3,7 +3,7 @@ import { CR, LF, QUOTE, SPACE, TAB } from '../../bytes/ascii.js';
 import { Heap, HeapPlan } from '../../bytes/heap.js';
 import { Page, WORDS_ROOM } from '../../bytes/page.js';
 import { formatSize, KB, MB } from '../../bytes/size.js';
-import { IRREGULAR_ROW } from '../../kernels/layouts.js';
+import { IRREGULAR_ROW, SCAN_ROOM } from '../../kernels/layouts.js';
 import { BadValue, DataError, MisreadValue } from '../../support/errors.js';
 import { option } from '../../support/option-names.js';
 import type { Separators } from './block.js';
@@ -49,6 +49,7 @@ export interface TextPlaces {
   rowStarts: number;
   rowFlags: number;
   wordEdges: number;
+  scanRoom: number;
   text: number;
   /** The longest text that fits. */
   textSize: number;
@@ -71,6 +72,7 @@ export function claimText(
     rowStarts: plan.claim(WORD * (windowSize + 1)),
     rowFlags: plan.claim(windowSize),
     wordEdges: plan.claim(WORDS_ROOM),
+    scanRoom: plan.claim(SCAN_ROOM),
     text: plan.claim(size),
     textSize: size,
     fields: plan.claim(indexSize),
@@ -123,6 +125,7 @@ export class IndexedText {
     let end = places.text + length;
     if (length > 0 && bytes[end - 1] !== LF && bytes[end - 1] !== CR) bytes[end++] = LF;
     bytes.fill(0, end, end + SCAN_STEP);
+    kernels.fillOffsetsTable(places.scanRoom);
     this.textEnd = end;
     this.nextStart = places.text;
     this.countedTo = places.text;
@@ -297,6 +300,7 @@ export class IndexedText {
         places.fields,
         places.rows,
         places.faults,
+        places.scanRoom,
       );
     }
     this.firstRow = places.rows >> 2;

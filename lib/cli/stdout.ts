@@ -1,4 +1,6 @@
-import { fstatSync } from 'node:fs';
+import { fstatSync, writeFile } from 'node:fs';
+import { promisify } from 'node:util';
+import { KB } from '../bytes/size.js';
 import { type ByteWriter, streamWriter } from '../storage/stream-output.js';
 import { codeOf, fileFailure } from '../support/errors.js';
 import { writeFully } from '../support/files.js';
@@ -14,12 +16,17 @@ export function mayStdoutBeSeen(): boolean {
   return isTerminal(1) || stats.isFIFO() || stats.isSocket();
 }
 
+/** From this size on, a write is worth the trip to Node's thread pool, which leaves this thread free to deal tasks. */
+const LARGE_WRITE = 128 * KB;
+
+function writeToFile(bytes: Buffer): unknown {
+  return bytes.length < LARGE_WRITE ? writeFully(1, bytes) : promisify(writeFile)(1, bytes);
+}
+
 /** For a file, process.stdout would drop the rest of a write that a full disk cuts short. */
 export function stdoutWriter(scope: Scope): ByteWriter {
   // Each worker's own stdout is piped into this one.
-  const write: ByteWriter = mayStdoutBeSeen()
-    ? streamWriter(process.stdout.setMaxListeners(0), scope)
-    : (bytes) => writeFully(1, bytes);
+  const write: ByteWriter = mayStdoutBeSeen() ? streamWriter(process.stdout.setMaxListeners(0), scope) : writeToFile;
   return async (bytes) => {
     try {
       await write(bytes);

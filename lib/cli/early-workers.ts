@@ -17,9 +17,8 @@ const MOST_EARLY = 4;
 /** With these, a run may use fewer workers or none. */
 const OTHER_PLANS = /^(?:--workers|--memory|-m|--spark|--help|-h$|check$)/;
 
-/** These run no job file, whose code might never return. */
 const TABLE_COMMAND = /^(?:cat|group|sort|join)$/;
-const STREAMING = /^--mapper(?:=|$)/;
+const JOB_OR_STREAMING = /^--(?:job|mapper)(?:=|$)/;
 
 const waiting: Worker[] = [];
 let earlyThreads = 0;
@@ -54,14 +53,14 @@ export function startEarlyWorkers(args: readonly string[]): void {
   if (count < 2 || args.some((argument) => OTHER_PLANS.test(argument))) return;
   // With few cores this thread has time to spare, and a worker less is that much less to start and to optimise.
   takesTasks =
-    usableCores() <= MOST_EARLY && (TABLE_COMMAND.test(args[0]!) || args.some((each) => STREAMING.test(each)));
+    usableCores() <= MOST_EARLY && (TABLE_COMMAND.test(args[0]!) || args.some((each) => JOB_OR_STREAMING.test(each)));
   const large = [...args, STANDARD_INPUT].flatMap(filesIfLarge);
   if (large.length > 0) earlyThreads = count;
   // Only the footers can show whether a group over Parquet is worth a worker.
   if (args[0] !== 'group' || !large.some((file) => file.endsWith('.parquet'))) startMissingWorkers();
 }
 
-/** For a user's code that may never return, which in this thread would leave Ctrl-C unheard. */
+/** For a run that may keep a thread busy for long, or for ever. In this one that would leave Ctrl-C unheard. */
 export function leaveTasksToWorkers(): void {
   takesTasks = false;
   startMissingWorkers();

@@ -7,6 +7,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { BuildFailure, BuildOptions, Loader, Plugin } from 'esbuild';
 import * as jobApi from '../job/api.js';
 import { UsageError } from '../support/errors.js';
+import { mayLoop } from './may-loop.js';
 import { ownDirectory, ownFile } from './own-files.js';
 
 export interface Compiled {
@@ -97,6 +98,10 @@ export function compiler(): typeof import('esbuild') {
   return createRequire(ownDirectory())('esbuild');
 }
 
+function banner(base: string): string {
+  return `import { createRequire as $createRequire } from 'node:module'; const require = $createRequire(${base});`;
+}
+
 /** One ES module for Node. `base` is source for the path or URL that its `require` searches from. */
 export async function bundle(directory: string, base: string, options: BuildOptions): Promise<Compiled> {
   const { build } = compiler();
@@ -114,9 +119,7 @@ export async function bundle(directory: string, base: string, options: BuildOpti
       absWorkingDir: directory,
       outfile: 'compiled job.mjs',
       logLevel: 'silent',
-      banner: {
-        js: `import { createRequire as $createRequire } from 'node:module'; const require = $createRequire(${base});`,
-      },
+      banner: { js: banner(base) },
       ...options,
     });
     const textOf = (ending: string): string => outputFiles!.find(({ path }) => path.endsWith(ending))!.text;
@@ -134,23 +137,30 @@ export async function bundle(directory: string, base: string, options: BuildOpti
   }
 }
 
-/** Every thread has the names that define a job already. Only an import of any other needs the rest of the library. */
-function withLightImports(code: string): string {
-  const [library, core] = (['index.js', 'core.js'] as const).map((name) => JSON.stringify(ownFile(name).href));
+/** Replaces each import that takes only the names that define a job. */
+function replaceLightImports(code: string, replacement: (names: string) => string): string {
+  const library = JSON.stringify(ownFile('index.js').href);
   return code.replace(/^import \{([\w\s,$]*)\} from (".*");$/gm, (statement, names: string, from: string) =>
     from === library && names.split(',').every((name) => name.trim().split(' ')[0]! in jobApi)
-      ? `import {${names}} from ${core};`
+      ? replacement(names)
       : statement,
   );
 }
 
 /** `file` is absolute. */
-export async function compileJob(file: string): Promise<Compiled> {
-  const compiled = await bundle(dirname(file), JSON.stringify(file), {
+export async function compileJob(file: string): Promise<Compiled & { mayLoop: boolean }> {
+  const base = JSON.stringify(file);
+  const compiled = await bundle(dirname(file), base, {
     entryPoints: [file],
     // Escapes would hide which columns a job reads.
     charset: 'utf8',
     plugins: [ownPackage(true), installedPackages, ownPlaces()],
   });
-  return { ...compiled, code: withLightImports(compiled.code) };
+  // Every thread has those names already. Only an import of any other needs the rest of the library.
+  const core = JSON.stringify(ownFile('core.js').href);
+  return {
+    ...compiled,
+    code: replaceLightImports(compiled.code, (names) => `import {${names}} from ${core};`),
+    mayLoop: mayLoop(replaceLightImports(compiled.code.replace(banner(base), ''), (names) => names)),
+  };
 }

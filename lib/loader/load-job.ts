@@ -18,6 +18,8 @@ export interface LoadedJob {
   job: Job;
   /** Undefined for a job that exists only in this thread. */
   source: JobSource | undefined;
+  /** Set for a job file, unless its source shows that its functions return. */
+  mayLoop?: boolean;
   /** Makes the stack of what caused an error point into the job's own files. */
   applySourceMap(error: unknown): unknown;
 }
@@ -52,6 +54,7 @@ export function sourceMapper(
 
 interface JobModule extends Omit<JobFile, 'file'> {
   applySourceMap: LoadedJob['applySourceMap'];
+  mayLoop: boolean;
   files: string[];
   digest: string | undefined;
 }
@@ -80,7 +83,7 @@ async function compileModule(path: string, { cache, isOnlyRun }: LoadOptions): P
   const sought = known?.files ?? [path];
   const digest = cache && digestOfFiles(sought);
   if (known && digest && digest === known.digest) return known;
-  const { code, map, files } = await compileJob(path);
+  const { code, map, files, mayLoop } = await compileJob(path);
   const script = `mrstream-job-${createHash('sha1').update(code).digest('hex')}`;
   const url = `data:text/javascript;base64,${Buffer.from(`${isOnlyRun ? code : await asFactory(code)}\n//# sourceURL=${script}`).toString('base64')}`;
   const module = {
@@ -88,6 +91,7 @@ async function compileModule(path: string, { cache, isOnlyRun }: LoadOptions): P
     script,
     isFactory: !isOnlyRun,
     applySourceMap: sourceMapper(script, map, dirname(path), url),
+    mayLoop,
     files,
     digest: String(files) === String(sought) ? digest : undefined,
   };
@@ -98,11 +102,12 @@ async function compileModule(path: string, { cache, isOnlyRun }: LoadOptions): P
 async function loadFile(file: string, options: LoadOptions): Promise<LoadedJob> {
   const path = resolve(file);
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`there is no job file ${show(file)}`);
-  const { url, script, isFactory, applySourceMap } = await compileModule(path, options);
+  const { url, script, isFactory, applySourceMap, mayLoop } = await compileModule(path, options);
   const source = { file, url, script, isFactory };
   return {
     job: await importJob(source).catch((error) => Promise.reject(applySourceMap(error))),
     source,
+    mayLoop,
     applySourceMap,
   };
 }

@@ -1,4 +1,4 @@
-// Left to choose, a plain table command on few cores works in its own thread beside the workers.
+// Left to choose, a plain table command or job on few cores works in its own thread beside the workers.
 import { createHash } from 'node:crypto';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { afterAll, expect, test } from 'vitest';
@@ -11,7 +11,20 @@ const rows = times(
   250_000,
   (index) => `k${(index * 7919) % 5003},${(index * 31) % 1000},"row\n${index} of the large file"`,
 );
-const cwd = folder({ 'in.csv': asLines(['k,v,note', ...rows]) }, afterAll);
+const jobOf = (statement, rest = 'reduce: sum') => `import { csv, defineJob, sum, t } from 'mrstream';
+  export default defineJob({ input: csv({ k: t.text, v: t.int }), map(row, emit) { ${statement} }, ${rest} });`;
+const cwd = folder(
+  {
+    'in.csv': asLines(['k,v,note', ...rows]),
+    'plain.ts': jobOf('for (const half of [0, 1]) emit(row.k + half, row.v / 2);'),
+    'loops.ts': jobOf('let v = row.v; while (v > 9) v -= 9; emit(row.k, v);'),
+    'sorts.ts': jobOf('emit(row.k, row.v);', ''),
+    'side.ts': jobOf('emit(row.k, row.v);', 'reduce: sum, sideInputs: { more: csv() }'),
+    'more.csv': 'a,b\n1,2\n',
+    'count.cjs': "process.on('worker', () => console.error('a worker'));",
+  },
+  afterAll,
+);
 const TELLS_OF_WORKERS = "process.once('worker', () => console.error('a worker'));";
 const digest = ({ bytes }) => createHash('sha1').update(bytes).digest('hex');
 
@@ -20,6 +33,8 @@ test.each([
   'mrstream sort --by v:n FLAGS in.csv',
   "mrstream group --let 'w=v * 2' --where 'v > 9' --by k --agg sum:w FLAGS in.csv",
   'cat in.csv | mrstream cat --select note,k FLAGS',
+  'mrstream --job ./plain.ts FLAGS in.csv',
+  'cat in.csv | mrstream --job ./plain.ts FLAGS',
 ])('%s gives the bytes of one thread', async (command) => {
   const [beside, alone] = await Promise.all(
     ['', '--workers 0'].map((flags) => shell(command.replace('FLAGS', flags), { cwd })),
@@ -27,6 +42,26 @@ test.each([
   expect([beside.code, beside.stderr]).toEqual([0, '']);
   expect(beside.bytes.length).toBeGreaterThan(50_000);
   expect(digest(beside)).toBe(digest(alone));
+});
+
+test.skipIf(usableCores() < 2 || usableCores() > 4).each([
+  ['./plain.ts', 1],
+  ['wordcount', 1],
+  ['./loops.ts', 0],
+  ['./sorts.ts', 0],
+  ['./side.ts --input more=more.csv', 0],
+])('--job %s starts %i fewer workers than there are cores', async (job, fewer) => {
+  const { code, stderr } = await shell(`mrstream --job ${job} in.csv`, {
+    cwd,
+    env: { NODE_OPTIONS: '--require ./count.cjs' },
+  });
+  expect([code, stderr]).toEqual([0, 'a worker\n'.repeat(usableCores() - fewer)]);
+});
+
+test('a large result reaches a file as it does a pipe, after what the file holds', async () => {
+  const command = 'mrstream --job ./sorts.ts in.csv';
+  const script = `{ echo a; ${command}; echo z; } > out.txt; { echo a; ${command}; echo z; } | cmp - out.txt && wc -l < out.txt`;
+  expect((await shell(script, { cwd })).stdout.trim()).toBe('250002');
 });
 
 test('a bad record far into the file is named by its line', async () => {

@@ -5,6 +5,7 @@ import { type ByteWriter, streamWriter } from '../storage/stream-output.js';
 import { codeOf, fileFailure } from '../support/errors.js';
 import { writeFully } from '../support/files.js';
 import type { Scope } from '../support/scope.js';
+import { commandThreads } from './early-workers.js';
 import { isTerminal } from './terminal.js';
 
 /** Whoever read the results wants no more, which is no failure. */
@@ -19,8 +20,11 @@ export function mayStdoutBeSeen(): boolean {
 /** From this size on, a write is worth the trip to Node's thread pool, which leaves this thread free to deal tasks. */
 const LARGE_WRITE = 128 * KB;
 
+/** A thread that is busy with tasks of its own would hear late that a write has ended. */
 function writeToFile(bytes: Buffer): unknown {
-  return bytes.length < LARGE_WRITE ? writeFully(1, bytes) : promisify(writeFile)(1, bytes);
+  return bytes.length < LARGE_WRITE || commandThreads().takesTasks
+    ? writeFully(1, bytes)
+    : promisify(writeFile)(1, bytes);
 }
 
 /** For a file, process.stdout would drop the rest of a write that a full disk cuts short. */

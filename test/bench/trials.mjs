@@ -110,13 +110,13 @@ async function cores(rounds) {
   };
   const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
   const rows = [];
-  for (const [job, copies, flags = ''] of [
-    ['salary', 10],
+  for (const [job, copies, flags] of [
+    ['salary', 10, '--workers 2'],
     ['salary', 10, '--workers 16'],
-    ['sort', 3],
+    ['sort', 3, '--workers 2'],
   ]) {
     const [[main, all], [longMain, longAll]] = [await cpuOf(job, flags, 1), await cpuOf(job, flags, copies)];
-    rows.push([`\`${`${job} ${flags}`.trim()}\``, percent(main / all), `${percent(longMain / longAll)} (${copies} ×)`]);
+    rows.push([`\`${job} ${flags}\``, percent(main / all), `${percent(longMain / longAll)} (${copies} ×)`]);
   }
   printTable(['Main thread, share of all CPU', 'On its input', 'On a longer one'], rows);
   await measure(`${MRSTREAM} --job wordcount --workers 16 --stats "$SHARES" "$IN" > "$OUT"`, {

@@ -34,6 +34,7 @@ test.each([
   "mrstream group --let 'w=v * 2' --where 'v > 9' --by k --agg sum:w FLAGS in.csv",
   'cat in.csv | mrstream cat --select note,k FLAGS',
   'mrstream --job ./plain.ts FLAGS in.csv',
+  'mrstream --job ./sorts.ts FLAGS in.csv',
   'cat in.csv | mrstream --job ./plain.ts FLAGS',
 ])('%s gives the bytes of one thread', async (command) => {
   const [beside, alone] = await Promise.all(
@@ -48,7 +49,6 @@ test.skipIf(usableCores() < 2 || usableCores() > 4).each([
   ['./plain.ts', 1],
   ['wordcount', 1],
   ['./loops.ts', 0],
-  ['./sorts.ts', 0],
   ['./side.ts --input more=more.csv', 0],
 ])('--job %s starts %i fewer workers than there are cores', async (job, fewer) => {
   const { code, stderr } = await shell(`mrstream --job ${job} in.csv`, {
@@ -59,7 +59,7 @@ test.skipIf(usableCores() < 2 || usableCores() > 4).each([
 });
 
 test('a large result reaches a file as it does a pipe, after what the file holds', async () => {
-  const command = 'mrstream --job ./sorts.ts in.csv';
+  const command = 'mrstream --job ./sorts.ts --workers 2 in.csv';
   const script = `{ echo a; ${command}; echo z; } > out.txt; { echo a; ${command}; echo z; } | cmp - out.txt && wc -l < out.txt`;
   expect((await shell(script, { cwd })).stdout.trim()).toBe('250002');
 });

@@ -19,7 +19,7 @@ import { Gate, yieldToEventLoop } from '../support/gate.js';
 import { countGroups } from './counters.js';
 import type { Plan } from './plan.js';
 import type { ProgressMeter } from './progress-meter.js';
-import { rangesOf } from './reduce-ranges.js';
+import { areOneRange, rangesOf, sizeOf } from './reduce-ranges.js';
 import type { RunState } from './run-state.js';
 import type { RunThreads } from './workers/run-threads.js';
 import type { Assignment, Scheduler } from './workers/scheduler.js';
@@ -220,6 +220,7 @@ export class Coordinator {
     const { meter, checkpoint, threads } = this.parts;
     const { step, runs } = state;
     const nextRuns: Run[] = [];
+    if (step === this.plan.steps.length - 1 && areOneRange(runs)) this.scheduler.goOnAlone();
     meter.begin('reduce', sizeOf(runs) - state.bytesReduced, step);
     yield* this.work(this.reduceAssignments(stepContext, nextRuns));
     Object.assign(state, { step: step + 1, runs: nextRuns, rangesDone: 0, bytesReduced: 0 });
@@ -266,8 +267,4 @@ export class Coordinator {
     if (isLast && file !== undefined) savePoints(file, points, order);
     return points;
   }
-}
-
-function sizeOf(runs: readonly Run[]): number {
-  return runs.reduce((total, run) => total + run.size, 0);
 }

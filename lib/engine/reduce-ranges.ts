@@ -10,18 +10,28 @@ const LEAST_RANGES = 8;
 /** A range reads a frame or two too many from each run, which must stay a small part of what it reads. */
 const LEAST_FRAMES_PER_RUN = 4;
 
+function leastRange(runs: readonly Run[]): number {
+  return LEAST_FRAMES_PER_RUN * runs.reduce((sum, run) => sum + run.largestFrame, 0);
+}
+
+export function sizeOf(runs: readonly Run[]): number {
+  return runs.reduce((total, run) => total + run.size, 0);
+}
+
+/** Whether the runs are too small to cut. */
+export function areOneRange(runs: readonly Run[]): boolean {
+  return sizeOf(runs) <= leastRange(runs);
+}
+
 /** Cuts a step's reduce work into ranges of about `size` bytes. Only bytes can show where a job's groups end. */
 export function rangesOf({ step, order, tools }: StepContext, runs: readonly Run[], size: number): Iterable<Range> {
   if (runs.length === 0) return [];
-  const total = runs.reduce((sum, run) => sum + run.size, 0);
-  const frames = runs.reduce((sum, run) => sum + run.largestFrame, 0);
-  const least = LEAST_FRAMES_PER_RUN * frames;
-  if (size === Infinity || total <= least || step.compare || step.sameGroup) return [wholeRange(runs)];
+  if (size === Infinity || areOneRange(runs) || step.compare || step.sameGroup) return [wholeRange(runs)];
   const reader = new Reader();
   const groupEnd = (bytes: Buffer, start: number, end: number): number => {
     if (reader.bytes !== bytes) reader.on(new Page(bytes));
     order.skipGroupKey(reader.span(start, end));
     return reader.at;
   };
-  return planRanges(runs, Math.max(Math.min(size, total / LEAST_RANGES), least), groupEnd, tools);
+  return planRanges(runs, Math.max(Math.min(size, sizeOf(runs) / LEAST_RANGES), leastRange(runs)), groupEnd, tools);
 }

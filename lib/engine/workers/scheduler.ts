@@ -44,7 +44,8 @@ interface ThreadQueue {
 }
 
 export class Scheduler {
-  private readonly queues: ThreadQueue[];
+  private queues: ThreadQueue[];
+  private readonly dismissed: Thread[] = [];
   private readonly gate = new Gate();
   private crash: Error | undefined;
   private isHolding = true;
@@ -62,6 +63,18 @@ export class Scheduler {
       this.gate.open();
     } catch (error) {
       this.stop(error as Error);
+    }
+  }
+
+  /** Between two runs of tasks. If this thread takes tasks, it does all the rest, while the workers are shut down. */
+  goOnAlone(): void {
+    const [own, ...others] = this.queues;
+    if (!own!.thread.isBesideWorkers) return;
+    this.queues = [own!];
+    for (const { thread } of others) {
+      this.dismissed.push(thread);
+      // `close` reports a failure.
+      Promise.resolve(thread.close()).catch(() => {});
     }
   }
 
@@ -101,7 +114,7 @@ export class Scheduler {
 
   async close(reason: Error): Promise<void> {
     this.stop(reason);
-    const closings = this.queues.map(({ thread }) => thread.close());
+    const closings = [...this.queues.map(({ thread }) => thread), ...this.dismissed].map((thread) => thread.close());
     await Promise.allSettled(closings);
     await Promise.all(closings);
   }

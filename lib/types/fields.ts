@@ -52,6 +52,8 @@ export interface Field {
   flags: number;
   /** How many units an exact number has in 1. */
   factor: number;
+  /** Set for a decimal. */
+  scale?: number;
   /** What stands in for a missing value. */
   fill: unknown;
   /** The value as a cell's number, or NaN if a cell cannot hold it exactly or it is of the wrong type. */
@@ -91,14 +93,15 @@ function shortDecimal(type: DecimalType, factor: number): Field['asNumber'] {
   };
 }
 
-function storageOf(base: AnyType): Pick<Field, 'kind' | 'asNumber'> & { factor?: number } {
+function storageOf(base: AnyType): Pick<Field, 'kind' | 'asNumber' | 'scale'> & { factor?: number } {
   const exact = (asNumber: Field['asNumber'], factor = 1): ReturnType<typeof storageOf> => ({
     kind: EXACT_FIELD,
     asNumber,
     factor,
   });
   if (base instanceof IntType) return exact(safeInteger);
-  if (base instanceof DecimalType) return exact(shortDecimal(base, 10 ** base.scale), 10 ** base.scale);
+  if (base instanceof DecimalType)
+    return { ...exact(shortDecimal(base, 10 ** base.scale), 10 ** base.scale), scale: base.scale };
   if (base instanceof BigIntType)
     return exact((value) => safeInteger(typeof value === 'bigint' ? Number(value) : value));
   if (base instanceof DateType)

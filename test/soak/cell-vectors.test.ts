@@ -91,7 +91,7 @@ function read(format, layout, text, usesVectors, members) {
     },
     mustPause: () => false,
     loopsOverWords: false,
-    recentTextsIn: () => undefined,
+    recentCellsIn: () => undefined,
   };
   while (true) {
     if (usesVectors) rows.mapPlainRows(target);

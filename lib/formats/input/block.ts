@@ -7,7 +7,7 @@ import type { NamedType } from '../column-type.js';
 import type { InputFormatName } from '../format.js';
 import type { FileRange, SeekableFile } from './file-range.js';
 import type { FolderColumn } from './folder-columns.js';
-import type { RecentTexts } from './recent-texts.js';
+import type { RecentCells } from './recent-cells.js';
 
 export interface Separators {
   delimiter: string;
@@ -216,7 +216,7 @@ export interface RowTarget {
   /** Whether a row is a line, and `map` only loops over its words. */
   readonly loopsOverWords: boolean;
   /** Where to note a row's strings, if `emit` can use their bytes in this heap. */
-  recentTextsIn(heap: Heap): RecentTexts | undefined;
+  recentCellsIn(heap: Heap): RecentCells | undefined;
   /** Where `map` only passes columns on: takes rows straight from their vectors, and gives how many it took. */
   readonly takeColumns: ((page: Page, columns: readonly Vector[], start: number, end: number) => number) | undefined;
   /** Where those are only added up: takes a block's distinct rows in place of all its rows, and says whether it did. */

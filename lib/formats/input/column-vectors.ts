@@ -38,7 +38,7 @@ import { Optional } from '../../types/type.js';
 import type { ReadColumn } from '../format.js';
 import type { RowTarget } from './block.js';
 import { Dictionary } from './dictionary.js';
-import { RECENT_TEXTS } from './recent-texts.js';
+import { RECENT_DECIMALS, RECENT_TEXTS, type RecentCells } from './recent-cells.js';
 
 /** A window has as many rows as keep its vectors near this size, within the bounds below. */
 const WINDOW_BYTES = 512 * KB;
@@ -234,20 +234,29 @@ export class ColumnVectors {
     }`;
   }
 
+  /** Source that notes the value for `emit`, in the first few columns of decimals. */
+  private decimalNote(column: number, recent: RecentCells | undefined): string {
+    const noted = this.columns.filter(
+      ([, { base }]) => base instanceof DecimalType && base.scale <= (recent?.scale ?? -1),
+    );
+    const rank = noted.slice(0, RECENT_DECIMALS).indexOf(this.columns[column]!);
+    return rank < 0 ? '' : `recent.decimal${rank} = value${column};`;
+  }
+
   /** Source that sets `value${column}`, or leaves the loop before the row. */
-  private cellSource(column: number, notesRecent: boolean, isForWords: boolean): string {
+  private cellSource(column: number, recent: RecentCells | undefined, isForWords: boolean): string {
     const reading = this.readings[column]!;
     const { text, longNumbers, isoCells, emptyTag } = reading;
     const span = `spans${column}[row << 1], spans${column}[(row << 1) | 1]`;
     const setText =
       text === 'slice'
         ? `value${column} = new ${isForWords ? 'Words' : 'Slice'}(page, ${span});`
-        : this.stringSource(column, span, notesRecent);
+        : this.stringSource(column, span, !!recent?.takesText);
     const number = `floats${column}[row]`;
     const setNumber = `value${column} = ${isoCells === 'days' ? `recentDayText(${number} | 0)` : number};`;
     const cases: [tag: number, source: string][] = [];
     if (text) cases.push([TEXT_CELL, setText]);
-    if (hasNumbers(reading)) cases.push([NUMBER_CELL, setNumber]);
+    if (hasNumbers(reading)) cases.push([NUMBER_CELL, setNumber + this.decimalNote(column, recent)]);
     if (longNumbers & TAKES_LONG_CELLS) cases.push([LONG_CELL, setNumber]);
     if (emptyTag === NULL_CELL) cases.push([NULL_CELL, `value${column} = null;`]);
     // In a row with no flag, a cell that can have only one tag has it.
@@ -277,23 +286,38 @@ export class ColumnVectors {
   /** With `map` and `emit` as constants of one loop, V8 can inline both and do without the row. */
   private generateLoop({ heap, places }: RowWindow, target: RowTarget): RowLoop {
     const { map, emit, context } = target;
-    const recent = target.recentTextsIn(heap);
+    const recent = target.recentCellsIn(heap);
     const flags = new Uint8Array(heap.bytes.buffer, places.rowFlags, this.shape.windowSize);
     const names = this.columns.map(([, , member]) => propertyName(member));
     const members = names.map((name, column) => `${name}: value${column}`);
     // Where a member has only ever held numbers, V8 would box each one, even if it does without the row.
     const rowOf = generate<(value: unknown) => object>({}, `(value) => ({ ${names.map((name) => `${name}: value`)} })`);
     [0, null].forEach(rowOf);
+    const scope = {
+      flags,
+      target,
+      map,
+      emit,
+      context,
+      recent,
+      Slice,
+      Words,
+      recentDayText,
+      UNREADABLE,
+      ...this.viewsOf(heap),
+    };
+    // V8 may compile a loop that is under way, and then keep that code for good. There it knows a prototype's members, but no outer variables.
     const loop = generate<RowLoop>(
-      { flags, target, map, emit, context, recent, Slice, Words, recentDayText, UNREADABLE, ...this.viewsOf(heap) },
+      { recent, constants: Object.create(scope) },
       `(text, reader, end) => {
         const { page } = text;
         recent?.forget();
         for (let row = text.index + 1, last = end | 0; row < last; row++) {
+          const { ${Object.keys(scope)} } = constants;
           const flag = flags[row];
           if (flag !== 0 && flag & ${IRREGULAR_ROW}) return;
           text.index = row;
-          ${this.columns.map((_, column) => this.cellSource(column, !!recent, target.loopsOverWords)).join('\n')}
+          ${this.columns.map((_, column) => this.cellSource(column, recent, target.loopsOverWords)).join('\n')}
           target.beginRow();
           const result = map(${this.shape.isScalar ? 'value0' : `{ ${members} }`}, emit, context);
           if (result !== undefined || target.mustPause()) return result;

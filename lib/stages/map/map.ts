@@ -167,7 +167,7 @@ class Mapper {
       mustPause: () => emitter.isFull || mapper.rejection !== undefined,
       // Not for a table's cells. Those with quotes come as slices, and a loop that gets both kinds is slower than with either.
       loopsOverWords: !!format.lineType?.holdsSlices && loopsOverWords(map),
-      recentTextsIn: (heap) => (emitter instanceof PairEmitter ? emitter.recentTextsIn(heap) : undefined),
+      recentCellsIn: (heap) => (emitter instanceof PairEmitter ? emitter.recentCellsIn(heap) : undefined),
       takeColumns: (passedColumns ?? passedLine) && takeColumns,
       takeTally: this.mayWeigh ? passedColumns && takeTally : undefined,
     };

@@ -6,9 +6,7 @@ import { isIndex } from '../../support/ordered-object.js';
 import { isSimple, writeFlatHead } from '../../types/flat-objects.js';
 import { generate, literal, numbered } from '../../types/generate.js';
 import type { PairVectors } from '../pair-vectors.js';
-
-/** Puts an item into a vector. Gives false if the vectors cannot take it. */
-export type Store = (pair: number, item: unknown) => boolean;
+import type { Store } from './field-stores.js';
 
 /** Only of these do the stored value and the value itself surely have the same members. An array keeps only its items. */
 function isPlain(value: unknown, areIndexes: boolean): boolean {

@@ -6,26 +6,14 @@ import type { Heap } from '../../bytes/heap.js';
 import type { Page } from '../../bytes/page.js';
 import { recycle } from '../../bytes/pool.js';
 import { Slice } from '../../bytes/slice.js';
-import { SHORT_STRING, Writer } from '../../bytes/writer.js';
+import { Writer } from '../../bytes/writer.js';
 import type { Block, Tally } from '../../formats/input/block.js';
 import type { OpenBlock } from '../../formats/input/block-reader.js';
-import { RECENT_TEXTS, RecentTexts } from '../../formats/input/recent-texts.js';
+import { RecentCells } from '../../formats/input/recent-cells.js';
 import { lateEmit } from '../../job/emit-rules.js';
-import {
-  CELL,
-  IS_LAST,
-  IS_OPTIONAL,
-  LONG_CELL,
-  LONGEST_SPAN,
-  NULL_CELL,
-  NUMBER_CELL,
-  NUMERAL_FIELD,
-  OTHER_CELL,
-  TEXT_CELL,
-  TEXT_FIELD,
-} from '../../kernels/layouts.js';
-import type { Field, Vector } from '../../types/fields.js';
-import { isDynamic, isLongNumeral, isNullable, isSpread } from '../../types/fields.js';
+import { CELL, IS_LAST, IS_OPTIONAL, LONGEST_SPAN, NULL_CELL, OTHER_CELL, TEXT_CELL } from '../../kernels/layouts.js';
+import type { Vector } from '../../types/fields.js';
+import { isNullable, isSpread } from '../../types/fields.js';
 import { generate, literal, numbered } from '../../types/generate.js';
 import type { AnyType } from '../../types/type.js';
 import { type Batch, batchesOf } from '../batch.js';
@@ -35,7 +23,8 @@ import type { StepContext } from '../step-context.js';
 import type { Workspace } from '../workspace.js';
 import { Draws } from './draws.js';
 import type { Emitter } from './emitter.js';
-import { type Store, storeWithMembers } from './member-stores.js';
+import { fieldStore, takesText } from './field-stores.js';
+import { storeWithMembers } from './member-stores.js';
 import { Overflow } from './overflow.js';
 
 /** A string of this many UTF-16 units fits a span, whatever they are. */
@@ -47,10 +36,6 @@ const CACHED_PAIRS = 16384;
 /** Asked only of what is no plain object, because V8 has to make any object that `typeof` might look at. */
 function isObject(value: unknown): boolean {
   return typeof value === 'object' && value !== null;
-}
-
-function takesText(field: Field): boolean {
-  return field.kind === TEXT_FIELD || isDynamic(field);
 }
 
 /** Source for each field of a key or a value, and for the test that it has those fields. */
@@ -74,7 +59,7 @@ export class PairEmitter implements Emitter {
   /** Slices of this page stay where they are. */
   page: Page | undefined = undefined;
   private readonly vectors: PairVectors;
-  private readonly recent = new RecentTexts();
+  private readonly recent: RecentCells;
   /** It is full when the vectors have so many pairs. That is 0 once anything else has filled. */
   private fullCount = 0;
   private readonly arena = new Writer();
@@ -100,6 +85,9 @@ export class PairEmitter implements Emitter {
   ) {
     const { step, budget } = stepContext;
     this.vectors = workspace.pairs;
+    const { fields } = this.vectors;
+    const scales = fields.flatMap(({ scale }) => scale ?? []);
+    this.recent = new RecentCells(fields.some(takesText), scales.length > 0 ? Math.min(...scales) : -1);
     this.fullCount = this.vectors.places.fullCount;
     this.records = new PairWriter(step.key, step.value, budget.batch);
     this.draws = new Draws(stepContext);
@@ -111,8 +99,8 @@ export class PairEmitter implements Emitter {
     return this.vectors.count >= this.fullCount;
   }
 
-  recentTextsIn(heap: Heap): RecentTexts | undefined {
-    return heap === this.vectors.heap && this.vectors.fields.some(takesText) ? this.recent : undefined;
+  recentCellsIn(heap: Heap): RecentCells | undefined {
+    return heap === this.vectors.heap ? this.recent : undefined;
   }
 
   open(): void {
@@ -226,7 +214,7 @@ export class PairEmitter implements Emitter {
    * just takes the pair apart, and each field has a function of its own.
    */
   private generateEmit(): (key: unknown, value?: unknown) => void {
-    const { vectors } = this;
+    const { vectors, arena, recent } = this;
     const { key, value } = this.stepContext.step;
     const halves = [spread('key', key), spread('value', value)];
     const items = halves.flatMap((half) => half.items);
@@ -235,7 +223,7 @@ export class PairEmitter implements Emitter {
       ...halves.flatMap(({ hasShape }) => hasShape ?? []),
       ...items.map((item, index) => `store${index}(pair, ${item})`),
     ];
-    const stores = vectors.fields.map((_, index) => this.generateStore(index));
+    const stores = vectors.fields.map((_, index) => fieldStore(index, { emitter: this, vectors, arena, recent }));
     if (stores.length > items.length)
       stores.push(storeWithMembers(vectors, stores.splice(items.length - 1), this.feedsCombiner));
     return generate(
@@ -245,67 +233,6 @@ export class PairEmitter implements Emitter {
         if (!(${conditions.join(' && ')})) return emitter.writeRecord(key, value);
         vectors.count = pair + 1;
       }`,
-    );
-  }
-
-  /**
-   * Each kind of field gets the few lines that store its usual values. It gives false if the vectors cannot take one.
-   * Slices and strings have a function each, so that the one which a job never uses takes none of V8's room for inlining.
-   */
-  private generateStore(index: number): Store {
-    const { arena, vectors, recent } = this;
-    const { bytes, floats: cells } = vectors.heap;
-    const field = vectors.fields[index]!;
-    const { asNumber, kind } = field;
-    const place = vectors.places.vectors[index]!;
-    const length = 2 * vectors.places.fullCount;
-    const views = {
-      tags: new Uint8Array(bytes.buffer, place.tags, length),
-      spans: new Int32Array(bytes.buffer, place.cells, 2 * length),
-      floats: new Float64Array(bytes.buffer, place.cells, length),
-    };
-    const scope = { emitter: this, arena, bytes, cells, recent, Slice, asNumber, isLongNumeral, ...views };
-    const storeOf = (body: string, others = {}): Store =>
-      generate({ ...scope, ...others }, `(pair, item) => { ${body} }`);
-    const tagged = (tag: number): string => `tags[pair] = ${tag}; return true;`;
-    const span = `spans[pair << 1] = start; spans[(pair << 1) | 1] = end; ${tagged(TEXT_CELL)}`;
-    const isOptional = field.flags & IS_OPTIONAL && field.fill === undefined;
-    const storeNull = `(item === null || item === undefined) && ((tags[pair] = ${NULL_CELL}), true) || `;
-    const other = `${isOptional ? storeNull : ''}emitter.storeField(${index}, pair, item)`;
-    const number = `const number = asNumber(item);
-      if (number === number) { floats[pair] = number; ${tagged(NUMBER_CELL)} }`;
-    const long = `if (isLongNumeral(item)) { floats[pair] = item; ${tagged(LONG_CELL)} }`;
-    if (!takesText(field)) return storeOf(`${number} ${kind === NUMERAL_FIELD ? long : ''} return ${other};`);
-
-    const storeAscii = storeOf(`
-      const { length } = item, start = arena.at, end = start + length;
-      if (length > ${SHORT_STRING} || end - arena.start >= ${vectors.places.size}) return false;
-      for (let at = 0; at < length; at++) {
-        const code = item.charCodeAt(at);
-        if (code > 0x7f) return false;
-        bytes[start + at] = code;
-      }
-      arena.at = end; ${span}`);
-    const matches = Array.from(
-      { length: RECENT_TEXTS },
-      (_, rank) => `item === recent.text${rank} ? recent.cell${rank} : `,
-    );
-    const storeString = storeOf(
-      `if (typeof item !== 'string') return false;
-      const cell = ${matches.join('')} -1;
-      if (cell < 0) return storeAscii(pair, item);
-      floats[pair] = cells[cell]; ${tagged(TEXT_CELL)}`,
-      { storeAscii },
-    );
-    if (kind !== TEXT_FIELD) return storeOf(`${number} return storeString(pair, item) || ${other};`, { storeString });
-    const storeSlice = storeOf(`
-      const { page, start, end } = item;
-      if (page !== emitter.page || end - start > ${LONGEST_SPAN}) return false;
-      ${span}`);
-    // With `instanceof` or `typeof` here, V8 would have to make the Slice that it could otherwise do without.
-    return storeOf(
-      `return (item !== undefined && item !== null && item.constructor === Slice ? storeSlice(pair, item) : storeString(pair, item)) || ${other};`,
-      { storeSlice, storeString },
     );
   }
 

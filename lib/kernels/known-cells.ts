@@ -1,7 +1,8 @@
 // Remembers the slot that a key's cell led to. Equal cells are equal keys, so those need not be stored and looked up again.
 // An entry is a cell, its tag plus one, and its slot. The entries follow a random word, which is the hash's factor.
 
-import { CELL, CHUNK, FIELD_CELLS, FIELD_TAGS, KNOWN_ENTRIES, KNOWN_ENTRY, NULL_CELL } from './layouts';
+import { CELL, CHUNK, FIELD_CELLS, FIELD_TAGS, KNOWN_ENTRIES, KNOWN_ENTRY, NULL_CELL, NUMBER_CELL } from './layouts';
+import { emptyings } from './table';
 
 const TAG = 8;
 const SLOT = 12;
@@ -18,15 +19,19 @@ const FACTOR_STEP: u64 = 0x9e3779b97f4a7c15;
 /** Since the entries were emptied. */
 let noted: u32 = 0;
 let notedAway: u32 = 0;
+/** The table's count of emptyings, while the entries hold for later pairs too. */
+let validFor: i64 = -1;
 
 /**
- * To be called for each new set of pairs, because a text's cell is only its place.
+ * To be called for each new set of pairs, because a text's cell is only its place. Entries that are all of numbers are kept.
  * Returns how many cells may be noted.
  */
 export function forgetCells(known: usize, pairs: u32): u32 {
   if (pairs < FEWEST_PAIRS) return 0;
   // Evenly spaced numbers crowd together under some factors, and then take several times as long to find.
   if (notedAway * ONE_AWAY_IN > noted) store<u64>(known, (load<u64>(known) | 1) * FACTOR_STEP);
+  else if (validFor === emptyings && noted < MOST_CELLS) return MOST_CELLS - noted;
+  validFor = emptyings;
   noted = 0;
   notedAway = 0;
   memory.fill(known + KNOWN_ENTRY, 0, KNOWN_ENTRIES * KNOWN_ENTRY);
@@ -105,6 +110,7 @@ export function noteSlots(known: usize, field: usize, first: u32, count: u32, fo
     store<u64>(entry, cell);
     store<u32>(entry, tag, TAG);
     store<u32>(entry, slot, SLOT);
+    if (tag !== NUMBER_CELL + 1 && tag !== NULL_CELL + 1) validFor = -1;
     left--;
     noted++;
     notedAway += u32(entry !== known + KNOWN_ENTRY + homeOf(factor, cell));

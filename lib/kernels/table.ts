@@ -32,6 +32,8 @@ export let slotSize: u32 = 0;
 let index: usize = 0;
 let indexEnd: usize = 0;
 let keyCount: u32 = 0;
+/** Slots stay with their keys until this changes. */
+export let emptyings: i64 = 0;
 let keysStart: usize = 0;
 let keysAt: usize = 0;
 let seedA: u64 = 0;
@@ -98,6 +100,7 @@ export function openTable(workspace: usize, buckets: usize, spare: usize, size: 
 }
 
 export function emptyTable(bucketCount: u32): void {
+  emptyings++;
   slotsEnd = slots;
   keyCount = 0;
   keysAt = keysStart;

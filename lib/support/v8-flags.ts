@@ -7,6 +7,8 @@ import { setFlagsFromString } from 'node:v8';
 const PATIENT = '--interrupt-budget=500000';
 /** Next to nothing outlives a row, so threads that help to collect garbage would only take cores from other workers. */
 const NO_HELPERS = '--no-parallel-scavenge';
+/** With no core to spare, a loop that ran on slowly while it was being optimised would only hold that up. */
+const WAITS_FOR_LOOPS = '--no-concurrent-osr';
 
 let isSet = false;
 
@@ -17,5 +19,5 @@ let isSet = false;
 export function tuneV8(): void {
   if (isSet || !process.versions.v8.startsWith('11.')) return;
   isSet = true;
-  setFlagsFromString(`${PATIENT} ${NO_HELPERS}`);
+  setFlagsFromString(`${PATIENT} ${NO_HELPERS} ${WAITS_FOR_LOOPS}`);
 }

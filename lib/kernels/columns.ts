@@ -3,7 +3,7 @@
 
 import { find } from './bytes';
 import { FRACTION_UNITS } from './codec';
-import { fourDecimals, fourIntegers } from './four-numbers';
+import { bytesUpTo, fourDecimals, fourIntegers } from './four-numbers';
 import {
   CELL,
   IRREGULAR_ROW,
@@ -100,6 +100,17 @@ const DECIMALS = 2;
 
 /** The rows that `readFours` stopped at and did not read, as a bit for each of four. */
 let unread: u32 = 0;
+/** The column's tags, and what turns a tag into that of an empty cell. It is negative where those need the general reader. */
+let columnTags: usize = 0;
+let toEmpty: i32 = 0;
+
+/** Settles those of four rows' cells that are empty, if it can. Returns the lanes that are left. */
+function tagEmpties(row: u32, lanes: u32, empties: u32): u32 {
+  if (toEmpty < 0) return lanes;
+  const aByteEach = (empties * 0x204081) & 0x01010101;
+  store<u32>(columnTags + row, load<u32>(columnTags + row) ^ (aByteEach * toEmpty));
+  return lanes & ~empties;
+}
 
 /**
  * Reads four rows at a time from `from` on, and returns the first four with a cell of another form.
@@ -115,19 +126,27 @@ function readFours(form: i32, from: u32, position: i32, rule: u32, cells: usize)
   for (const count = rowCount; row + 4 <= count; row += 4) {
     if (load<u32>(rowFlags + row) & (IRREGULAR_ROW * 0x01010101)) break;
     const before = rowsBefore + (row << 2);
-    // For each row, where the field before the cell ends, and where the cell does.
-    const first = v128.load64_zero(ends + (load<i32>(before) << 2));
-    const third = v128.load64_zero(ends + (load<i32>(before, 8) << 2));
-    const early = v128.load64_lane(ends + (load<i32>(before, 4) << 2), first, 1);
-    const late = v128.load64_lane(ends + (load<i32>(before, 12) << 2), third, 1);
+    // For each row, the place in the index that has where the field before the cell ends, and then where the cell does.
+    const a = ends + (load<i32>(before) << 2);
+    const b = ends + (load<i32>(before, 4) << 2);
+    const c = ends + (load<i32>(before, 8) << 2);
+    const d = ends + (load<i32>(before, 12) << 2);
+    const early = v128.load64_lane(b, v128.load64_zero(a), 1);
+    const late = v128.load64_lane(d, v128.load64_zero(c), 1);
     const cellEnds = v128.shuffle<u32>(early, late, 1, 3, 5, 7);
-    let cellStarts = i32x4.add(v128.shuffle<u32>(early, late, 0, 2, 4, 6), i32x4.splat(1));
+    let cellStarts = i32x4.sub(v128.shuffle<u32>(early, late, 0, 2, 4, 6), i32x4.splat(-1));
     if (position === 0) cellStarts = v128.load(rowStarts + (row << 2));
     const to = cells + row * CELL;
     let lanes: u32;
     if (form === TEXTS) lanes = inline.always(fourTexts(cellStarts, cellEnds, rule, to));
-    else if (form === INTEGERS) lanes = inline.always(fourIntegers(cellStarts, cellEnds, to));
-    else lanes = inline.always(fourDecimals(cellStarts, cellEnds, rule, to));
+    else if (form === DECIMALS) lanes = inline.always(fourDecimals(cellStarts, cellEnds, rule, to));
+    else {
+      const earlyBytes = inline.always(bytesUpTo(load<u32>(a, 4), load<u32>(b, 4)));
+      const lateBytes = inline.always(bytesUpTo(load<u32>(c, 4), load<u32>(d, 4)));
+      lanes = inline.always(fourIntegers(earlyBytes, lateBytes, i32x4.sub(cellEnds, cellStarts), to));
+    }
+    if (lanes === 0) continue;
+    lanes = inline.always(tagEmpties(row, lanes, i32x4.bitmask(i32x4.eq(cellStarts, cellEnds))));
     if (lanes === 0) continue;
     others = lanes;
     break;
@@ -167,7 +186,10 @@ export function readColumn(
   }
   const bare: u32 = wrapping & IS_PADDED ? 0xff : wrapping === 0 ? 0 : QUOTE;
   let form = points === 0 ? TEXTS : INTEGERS;
-  memory.fill(tags, form === TEXTS ? u8(TEXT_CELL) : u8(NUMBER_CELL), rowCount);
+  const usualTag = form === TEXTS ? TEXT_CELL : NUMBER_CELL;
+  memory.fill(tags, u8(usualTag), rowCount);
+  columnTags = tags;
+  toEmpty = emptyTag === OTHER_CELL ? -1 : emptyTag ^ usualTag;
   for (let four: u32 = 0; four < rowCount; four += 4) {
     if (form === TEXTS) four = readFourTexts(four, position, bare, cells);
     else if (form === INTEGERS) four = readFourIntegers(four, position, cells);
@@ -226,7 +248,10 @@ function fourJsonIntegers(row: u32, slot: usize, stride: u32, cells: usize): u32
   const late = v128.load64_lane(slot + 3 * stride, v128.load64_zero(slot + 2 * stride), 1);
   const cellStarts = v128.shuffle<u32>(early, late, 0, 2, 4, 6);
   if (load<u32>(flags + row) & (IRREGULAR_ROW * 0x01010101) || !i32x4.all_true(cellStarts)) return 15;
-  return inline.always(fourIntegers(cellStarts, v128.shuffle<u32>(early, late, 1, 3, 5, 7), cells + row * CELL));
+  const earlyBytes = inline.always(bytesUpTo(load<u32>(slot, 4), load<u32>(slot + stride, 4)));
+  const lateBytes = inline.always(bytesUpTo(load<u32>(slot + 2 * stride, 4), load<u32>(slot + 3 * stride, 4)));
+  const lengths = i32x4.sub(v128.shuffle<u32>(early, late, 1, 3, 5, 7), cellStarts);
+  return inline.always(fourIntegers(earlyBytes, lateBytes, lengths, cells + row * CELL));
 }
 
 /** Fills a vector from one of the scanJson kernel's slots, which is `stride` further on for each row. No `points` takes no numbers. */

@@ -14,24 +14,36 @@ function bytesBefore(): v128 {
   return i64x2.splat(0x0706050403020100);
 }
 
-/** Eight bytes from each of two places, less '0' each. Only those whose `rank` is below their half's length are kept. */
-function digitsAt(first: u32, second: u32, lengths: v128, ranks: v128): v128 {
-  const bytes = v128.load64_lane(second, v128.load64_zero(first), 1);
+/** Bytes less '0' each. Only those whose `rank` is below their half's length are kept. */
+function keptDigits(bytes: v128, lengths: v128, ranks: v128): v128 {
   return v128.and(v128.xor(bytes, i8x16.splat(0x30)), i8x16.gt_s(lengths, ranks));
 }
 
+/** The first two lanes' low bytes, each all over a half. */
+function earlyLengths(lengths: v128): v128 {
+  return i8x16.swizzle(lengths, i64x2(0, 0x0404040404040404));
+}
+
+function lateLengths(lengths: v128): v128 {
+  return i8x16.swizzle(lengths, i64x2(0x0808080808080808, 0x0c0c0c0c0c0c0c0c));
+}
+
 function earlyDigits(places: v128, lengths: v128, ranks: v128): v128 {
-  const spread = i8x16.swizzle(lengths, i64x2(0, 0x0404040404040404));
-  return inline.always(digitsAt(i32x4.extract_lane(places, 0), i32x4.extract_lane(places, 1), spread, ranks));
+  const bytes = v128.load64_lane(i32x4.extract_lane(places, 1), v128.load64_zero(i32x4.extract_lane(places, 0)), 1);
+  return inline.always(keptDigits(bytes, earlyLengths(lengths), ranks));
 }
 
 function lateDigits(places: v128, lengths: v128, ranks: v128): v128 {
-  const spread = i8x16.swizzle(lengths, i64x2(0x0808080808080808, 0x0c0c0c0c0c0c0c0c));
-  return inline.always(digitsAt(i32x4.extract_lane(places, 2), i32x4.extract_lane(places, 3), spread, ranks));
+  const bytes = v128.load64_lane(i32x4.extract_lane(places, 3), v128.load64_zero(i32x4.extract_lane(places, 2)), 1);
+  return inline.always(keptDigits(bytes, lateLengths(lengths), ranks));
+}
+
+function pastNine(digits: v128): v128 {
+  return i8x16.sub_sat_u(digits, i8x16.splat(9));
 }
 
 function areDigits(digits: v128): u32 {
-  return i64x2.bitmask(i64x2.eq(i8x16.sub_sat_u(digits, i8x16.splat(9)), i64x2.splat(0)));
+  return i64x2.bitmask(i64x2.eq(inline.always(pastNine(digits)), i64x2.splat(0)));
 }
 
 function lanesOfDigits(early: v128, late: v128): u32 {
@@ -61,16 +73,21 @@ function hasOneToEight(lengths: v128): v128 {
   return inline.always(isAtMost(i32x4.sub(lengths, i32x4.splat(1)), 7));
 }
 
-/** Up to eight digits, and nothing else. */
-export function fourIntegers(starts: v128, ends: v128, cells: usize): u32 {
-  const lengths = i32x4.sub(ends, starts);
-  const places = i32x4.sub(ends, i32x4.splat(8));
-  const early = inline.always(earlyDigits(places, lengths, bytesAfter()));
-  const late = inline.always(lateDigits(places, lengths, bytesAfter()));
+/** The eight bytes before each of two cells' ends. */
+export function bytesUpTo(firstEnd: u32, secondEnd: u32): v128 {
+  return v128.load64_lane(secondEnd - 8, v128.load64_zero(firstEnd - 8), 1);
+}
+
+/** Up to eight digits, and nothing else. Their bytes come from `bytesUpTo`, since to take an address out of a lane is slow. */
+export function fourIntegers(earlyBytes: v128, lateBytes: v128, lengths: v128, cells: usize): u32 {
+  const early = inline.always(keptDigits(earlyBytes, earlyLengths(lengths), bytesAfter()));
+  const late = inline.always(keptDigits(lateBytes, lateLengths(lengths), bytesAfter()));
   const values = inline.always(valuesOf(early, late));
   v128.store(cells, f64x2.convert_low_i32x4_s(values));
   v128.store(cells, f64x2.convert_low_i32x4_s(lateHalf(values)), 16);
-  return (inline.always(lanesOfDigits(early, late)) & i32x4.bitmask(inline.always(hasOneToEight(lengths)))) ^ 15;
+  const pastEight = i32x4.shr_u(i32x4.add(lengths, i32x4.splat(-1)), 3);
+  if (!v128.any_true(v128.or(inline.always(pastNine(i8x16.max_u(early, late))), pastEight))) return 0;
+  return (inline.always(lanesOfDigits(early, late)) & i32x4.bitmask(i32x4.eq(pastEight, i32x4.splat(0)))) ^ 15;
 }
 
 function lanesOf(a: u32, b: u32, c: u32, d: u32): v128 {

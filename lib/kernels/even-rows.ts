@@ -75,7 +75,7 @@ function scanSparsePiece(
   return next;
 }
 
-/** The same, at a cost that hardly grows with the number of fields. As a constant, `sixteens` would be made anew at each use. */
+/** The same, at a cost that hardly grows with the number of fields. */
 function scanDensePiece(
   start: usize,
   end: usize,
@@ -85,12 +85,12 @@ function scanDensePiece(
   quotes: v128,
   to: usize,
   room: usize,
-  sixteens: v128,
 ): usize {
   let next = room + OFFSETS_TABLE;
   let counts = i8x16.splat(0);
   let allBits = i8x16.splat(0);
   let bases = i16x8.splat(0);
+  const sixteens = i16x8.splat(16);
   for (let at = start; at < end; at += 32) {
     const a = v128.load(at);
     const b = v128.load(at, 16);
@@ -133,7 +133,7 @@ export function scanEvenRows(
     const pieceEnd = min(at + PIECE, at + ((end - at + 63) & ~63));
     const first = next;
     next = isDense
-      ? scanDensePiece(at, pieceEnd, delimiters, breaks, others, quotes, first, room, i16x8.splat(16))
+      ? scanDensePiece(at, pieceEnd, delimiters, breaks, others, quotes, first, room)
       : scanSparsePiece(at, pieceEnd, delimiters, breaks, others, quotes, first);
     isDense = ((next - first) >> 2) * DENSE_FIELD > pieceEnd - at;
     let row = rows + (count << 2);

@@ -254,6 +254,20 @@ function fourJsonIntegers(row: u32, slot: usize, stride: u32, cells: usize): u32
   return inline.always(fourIntegers(earlyBytes, lateBytes, lengths, cells + row * CELL));
 }
 
+/** Writes spans for as long as the values are strings with no escapes, and returns the first row left. The loop is kept bare for speed. */
+function readJsonTexts(from: u32, firstSlot: usize, stride: u32, cells: usize): u32 {
+  const rowFlags = flags;
+  let row = from;
+  for (let slot = firstSlot + from * stride, count = rowCount; row < count; row++, slot += stride) {
+    const start = load<u32>(slot);
+    if (load<u8>(rowFlags + row) & IRREGULAR_ROW || start === 0) break;
+    if ((u32(load<u8>(start)) ^ QUOTE) | load<u32>(slot, 8)) break;
+    store<u32>(cells + row * CELL, start + 1);
+    store<u32>(cells + row * CELL, load<u32>(slot, 4) - 1, 4);
+  }
+  return row;
+}
+
 /** Fills a vector from one of the scanJson kernel's slots, which is `stride` further on for each row. No `points` takes no numbers. */
 export function readJsonColumn(
   firstSlot: usize,
@@ -275,6 +289,10 @@ export function readJsonColumn(
       readJsonCell(other, firstSlot + other * stride, takesText, points, emptyTag, cells, tags);
     }
   }
-  for (; row < count; row++)
-    inline.always(readJsonCell(row, firstSlot + row * stride, takesText, points, emptyTag, cells, tags));
+  memory.fill(tags + row, u8(TEXT_CELL), count - row);
+  for (; row < count; row++) {
+    if (takesText) row = inline.always(readJsonTexts(row, firstSlot, stride, cells));
+    if (row < count)
+      inline.always(readJsonCell(row, firstSlot + row * stride, takesText, points, emptyTag, cells, tags));
+  }
 }

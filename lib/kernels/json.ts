@@ -6,6 +6,7 @@ import {
   ESCAPED_NAME,
   INVALID_JSON,
   LABELS_ROOM,
+  LINES_AT_ONCE,
   MAX_NESTING,
   NESTED_TOO_DEEP,
   NODE_CHILD,
@@ -27,14 +28,18 @@ const LABEL_SIBLINGS = 40;
 const LABEL_NODE = 44;
 const LONGEST_LABEL: u32 = 31;
 
-/** After so many lines in a row that `scanUsualObject` cannot take, a scan stops trying it. */
-const MOST_UNUSUAL = 8;
+/** After so many calls in a row of `scanUsualLines` that take no line, a scan stops trying it. */
+const MOST_FRUITLESS = 4;
+// What a line's cursor holds once it has stopped.
+const UNUSUAL_LINE: u32 = 0;
+const WHOLE_LINE: u32 = 1;
 
 const LF: u32 = 10;
 const CR: u32 = 13;
 const QUOTE: u32 = 0x22;
 const COMMA: u32 = 0x2c;
 const BACKSLASH: u32 = 0x5c;
+const OPEN_BRACE: u32 = 0x7b;
 const CLOSE_BRACE: u32 = 0x7d;
 
 let failure = INVALID_JSON;
@@ -237,42 +242,83 @@ function scanValue(at: usize, node: usize, depth: i32): usize {
   return end;
 }
 
+function endsLine(from: usize): bool {
+  const byte = load<u8>(inline.always(skipSpace(from)));
+  return byte === LF || byte === CR;
+}
+
 /**
- * As `scanObject` for the commonest kind of line: it has the labels of the line before, and no nesting, escapes or further
- * spaces. With no call, everything stays in registers. Returns 0 for any other line.
+ * Moves each line's cursor over its next member, which must have this label, and no nesting, escapes or further spaces.
+ * Says whether any line has more members.
  */
-function scanUsualObject(open: usize, children: usize, labels: usize, lineSlots: usize): usize {
-  let at = open;
-  for (let label = labels; label < labels + LABELS_ROOM; label += LABEL) {
-    if (inline.always(differences(at + 1, label, children)) !== 0) return 0;
-    const start = at + 1 + load<u32>(label, LABEL_LENGTH);
+function scanUsualMembers(label: usize, cursors: usize, count: u32, stride: u32): bool {
+  const early = v128.load(label);
+  const late = v128.load(label, 16);
+  const bits = load<u32>(label, LABEL_BITS);
+  const length = load<u32>(label, LABEL_LENGTH);
+  const node = load<u32>(label, LABEL_NODE);
+  let slot = slots + load<u32>(node, NODE_SLOT);
+  let hasMore = false;
+  for (let cursor = cursors, end = cursors + (count << 2); cursor < end; cursor += 4, slot += stride) {
+    let at = load<usize>(cursor);
+    if (at <= WHOLE_LINE) continue;
+    store<usize>(cursor, UNUSUAL_LINE);
+    if (i8x16.bitmask(i8x16.ne(v128.load(at), early)) & bits) continue;
+    if (length > 16 && i8x16.bitmask(i8x16.ne(v128.load(at, 16), late)) & (bits >> 16)) continue;
+    const start = at + length;
     const first = u32(load<u8>(start));
     if (first === QUOTE) {
       let stops = inline.always(stopsAt(start + 1));
       for (at = start + 1; stops === 0; stops = inline.always(stopsAt(at))) at += 32;
       at += ctz(stops);
-      if (load<u8>(at++) !== QUOTE) return 0;
+      if (load<u8>(at++) !== QUOTE) continue;
     } else {
       at = start + inline.always(leadingDigits(v128.load(start)));
-      const after = u32(load<u8>(at));
       // Anything but a short whole number above zero.
-      if (i32(first - 0x31 > 8) | (i32(after !== COMMA) & i32(after !== CLOSE_BRACE))) {
+      if (first - 0x31 > 8 || (load<u8>(at) !== COMMA && load<u8>(at) !== CLOSE_BRACE)) {
         at = first <= 0x39 ? inline.always(skipNumber(start)) : inline.always(skipLiteral(start));
-        if (at === 0) return 0;
+        if (at === 0) continue;
       }
     }
-    const node = load<u32>(label, LABEL_NODE);
-    if (node !== 0) inline.always(storeValue(lineSlots + load<u32>(node, NODE_SLOT), start, at, 0));
-    if (load<u8>(at) !== COMMA) return load<u8>(at) === CLOSE_BRACE ? at + 1 : 0;
+    if (node !== 0) inline.always(storeValue(slot, start, at, 0));
+    if (load<u8>(at) === COMMA) {
+      store<usize>(cursor, at + 1);
+      hasMore = true;
+    } else if (load<u8>(at) === CLOSE_BRACE && inline.always(endsLine(at + 1))) store<usize>(cursor, WHOLE_LINE);
   }
-  return 0;
+  return hasMore;
+}
+
+/**
+ * As `scanObject` for the commonest lines, which have the labels of the last one that it read. Their cursors end as WHOLE_LINE.
+ * It takes one member of every line at a time, because within a line each step has to wait for the one before.
+ */
+function scanUsualLines(lineStarts: usize, count: u32, children: usize, labels: usize, stride: u32): void {
+  const cursors = labels + LABELS_ROOM;
+  memory.fill(slots, 0, count * stride);
+  for (let offset: u32 = 0; offset < count << 2; offset += 4) {
+    const start = load<u32>(lineStarts + offset);
+    store<u32>(cursors + offset, load<u8>(start) === OPEN_BRACE ? start + 1 : UNUSUAL_LINE);
+  }
+  for (let label = labels; label < cursors && load<u32>(label, LABEL_SIBLINGS) === ~u32(children); label += LABEL)
+    if (!scanUsualMembers(label, cursors, count, stride)) break;
+}
+
+function scanLine(start: usize, root: usize, labels: usize, stride: u32, onlyObjects: bool): bool {
+  for (let cleared: u32 = 0; cleared < stride; cleared += 16) v128.store(slots + cleared, i8x16.splat(0));
+  nextLabel = labels;
+  if (onlyObjects && load<u8>(start) !== OPEN_BRACE) return false;
+  const end = scanValue(inline.always(skipSpace(start)), root, 0);
+  if (end === 0 || !inline.always(endsLine(end))) return false;
+  if (escapedName) failure = ESCAPED_NAME;
+  return !escapedName;
 }
 
 /**
  * Scans the lines whose starts are listed at `lineStarts`, and gives each the next `stride` bytes of `[firstSlots, slotsEnd)`.
  * A field's slot there gets the value's start, its end and the number of escapes in it; a missing field's is zero. It stops
  * before a line that is not plain JSON or, with `onlyObjects`, does not start with a brace, and returns where that line's
- * slots are. The 6 KB at `labels` must start as zeros.
+ * slots are. The LABELS_ROOM at `labels` must start as zeros, and is followed by a word for each of LINES_AT_ONCE.
  */
 export function scanJson(
   lineStarts: usize,
@@ -287,23 +333,18 @@ export function scanJson(
   escapedName = false;
   lastLabel = labels + LABELS_ROOM - LABEL;
   const children = load<u32>(root, NODE_CHILD);
-  let unusualLines = 0;
+  const cursors = labels + LABELS_ROOM;
+  let triesLeft = onlyObjects ? MOST_FRUITLESS : 0;
+  // A scan that stops at once, as among many bad lines, is not to lose much work.
+  let count: u32 = 1;
   let line = lineStarts;
-  for (slots = firstSlots; slots < slotsEnd; slots += stride, line += 4) {
-    let at = load<usize>(line);
-    for (let zeroed: u32 = 0; zeroed < stride; zeroed += 16) v128.store(slots + zeroed, i8x16.splat(0));
-    nextLabel = labels;
-    if (onlyObjects && load<u8>(at) !== 0x7b) break;
-    const usualEnd = onlyObjects && unusualLines < MOST_UNUSUAL ? scanUsualObject(at, children, labels, slots) : 0;
-    unusualLines = usualEnd === 0 ? unusualLines + 1 : 0;
-    at = usualEnd === 0 ? scanValue(inline.always(skipSpace(at)), root, 0) : usualEnd;
-    if (at === 0) break;
-    at = inline.always(skipSpace(at));
-    const ending = load<u8>(at);
-    if (ending !== LF && ending !== CR) break;
-    if (escapedName) {
-      failure = ESCAPED_NAME;
-      break;
+  for (slots = firstSlots; slots < slotsEnd; count = min<u32>(2 * count, LINES_AT_ONCE)) {
+    const end = min(slots + count * stride, slotsEnd);
+    const hasTried = triesLeft-- > 0;
+    if (hasTried) scanUsualLines(line, u32(end - slots) / stride, children, labels, stride);
+    for (let cursor = cursors; slots < end; cursor += 4, slots += stride, line += 4) {
+      if (hasTried && load<u32>(cursor) === WHOLE_LINE) triesLeft = MOST_FRUITLESS;
+      else if (!scanLine(load<usize>(line), root, labels, stride, onlyObjects)) return slots;
     }
   }
   return slots;

@@ -47,6 +47,7 @@ export const NODE_RANK = 24;
 export const NODE = 28;
 /** The memory in which the JSON scanner remembers the names of the line before. */
 export const LABELS_ROOM = 6144;
+export const LINES_AT_ONCE = 64;
 export const MAX_NESTING = 1000;
 
 // Why the JSON scanner stopped short.

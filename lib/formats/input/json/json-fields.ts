@@ -2,6 +2,7 @@ import { aligned, type Heap, SLACK } from '../../../bytes/heap.js';
 import {
   JSON_SLOT,
   LABELS_ROOM,
+  LINES_AT_ONCE,
   NODE,
   NODE_CHILD,
   NODE_INDEX,
@@ -12,6 +13,9 @@ import {
   NODE_SLOT,
 } from '../../../kernels/layouts.js';
 import { routesOf } from './json-paths.js';
+
+/** The scanner's labels and cursors. */
+const SCANNER_ROOM = LABELS_ROOM + 4 * LINES_AT_ONCE;
 
 /** Addresses in a heap. */
 export interface JsonPlaces {
@@ -49,7 +53,7 @@ export class JsonFields {
     private readonly windowSize: number,
   ) {
     this.stride = aligned(JSON_SLOT * (paths.length + 1));
-    let size = SLACK + LABELS_ROOM + (windowSize + 1) * this.stride + NODE;
+    let size = SLACK + SCANNER_ROOM + (windowSize + 1) * this.stride + NODE;
     paths.forEach((path, slot) => {
       for (const [rank, names] of routesOf(path).reverse().entries()) {
         Object.assign(names.reduce(descend, this.root), { slot, rank });
@@ -62,7 +66,7 @@ export class JsonFields {
   /** A line's slots are in the order of `paths`. */
   layOut(heap: Heap, start: number): JsonPlaces {
     const { bytes } = heap;
-    const slots = start + LABELS_ROOM;
+    const slots = start + SCANNER_ROOM;
     const generalSlots = slots + this.windowSize * this.stride;
     bytes.fill(0, start, slots);
     const generalStart = generalSlots + this.stride;

@@ -152,3 +152,11 @@ test('lines that differ in their names, order, spacing and endings each give the
     objects.map((each) => ({ a: each.a ?? null, 'n.a': each.n?.a ?? null, [long]: each[long] ?? null })),
   );
 });
+
+test('long names that differ only at their ends are told apart', async () => {
+  const [one, other] = ['a name of over 16 bytes 1', 'a name of over 16 bytes 2'];
+  const rows = Array.from({ length: 300 }, (_, index) => ({ [index % 9 === 0 ? other : one]: index }));
+  expect(await rowsOf(jsonl({ [one]: t.int.optional() }), toJsonLines(rows))).toEqual(
+    rows.map((row) => ({ [one]: row[one] ?? null })),
+  );
+});

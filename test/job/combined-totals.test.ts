@@ -51,3 +51,23 @@ test.each([1050, 1150, 1250, 1350])(
     expect(new Map(await recordsOf(job, asLines(pairs), { chunk: 1 << 20, memory: '16M' }))).toEqual(new Map(expected));
   },
 );
+
+test.each([
+  ['while large totals keep emptying the table', (index) => (index + Math.floor(index / 1000)) % 7, 10 ** 14],
+  [
+    'where some are too long for a cell, and are stored in the same place',
+    (index) => (index % 3000 === 0 ? 10n ** 20n + BigInt(index) : index % 7),
+    1,
+  ],
+])('a few keys keep their own totals through many sets of pairs, %s', async (_name, keyAt, value) => {
+  const keys = times(200_000, keyAt);
+  const job = defineJob({
+    key: t.bigint,
+    value: t.bigint,
+    map: (line, emit) => emit(BigInt(line), value),
+    reduce: sum,
+  });
+  const totals = new Map();
+  for (const key of keys.map(BigInt)) totals.set(key, (totals.get(key) ?? 0n) + BigInt(value));
+  expect(new Map(await recordsOf(job, asLines(keys), { workers: 0, memory: '16M' }))).toEqual(totals);
+});

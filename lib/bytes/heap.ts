@@ -7,6 +7,8 @@ export const SLACK = 128;
 /** Heaps are reused within a purpose, so that the pages one of them has touched stay within that purpose's budget. */
 export type Purpose = 'map' | 'rows' | 'table' | 'partition' | 'sort' | 'index' | 'reduce' | 'record';
 
+const SYSTEM_PAGE = 4096;
+
 const idle = new Map<Purpose, WeakRef<Heap>[]>();
 
 export function aligned(position: number): number {
@@ -76,5 +78,14 @@ export class HeapPlan {
     const start = aligned(this.end);
     this.end = start + size + SLACK;
     return start;
+  }
+
+  /**
+   * The same, for bytes that are read from near the start of a file's page. AMD processors copy five times slower where
+   * the target is just a few bytes further into its page than the source.
+   */
+  claimMidPage(size: number): number {
+    this.end = (Math.ceil(this.end / SYSTEM_PAGE) + 0.5) * SYSTEM_PAGE;
+    return this.claim(size);
   }
 }

@@ -73,7 +73,7 @@ export function claimText(
     rowFlags: plan.claim(windowSize),
     wordEdges: plan.claim(WORDS_ROOM),
     scanRoom: plan.claim(SCAN_ROOM),
-    text: plan.claim(size),
+    text: plan.claimMidPage(size),
     textSize: size,
     fields: plan.claim(indexSize),
     rows: plan.claim(indexSize) + WORD,

@@ -274,8 +274,9 @@ function scanUsualMembers(label: usize, cursors: usize, count: u32, stride: u32)
       if (load<u8>(at++) !== QUOTE) continue;
     } else {
       at = start + inline.always(leadingDigits(v128.load(start)));
-      // Anything but a short whole number above zero.
-      if (first - 0x31 > 8 || (load<u8>(at) !== COMMA && load<u8>(at) !== CLOSE_BRACE)) {
+      const after = u32(load<u8>(at));
+      // Anything but a short whole number above zero. V8 makes slow code of `&&` and `||` here.
+      if (select<u32>((after ^ COMMA) * (after ^ CLOSE_BRACE), 1, first - 0x31 <= 8)) {
         at = first <= 0x39 ? inline.always(skipNumber(start)) : inline.always(skipLiteral(start));
         if (at === 0) continue;
       }

@@ -9,9 +9,15 @@ import { cleanUpBeforeExit } from './interruption.js';
 import { jobAndInputs } from './job-inputs.js';
 import type { Invocation } from './parse.js';
 
-/** With a side input, each row may search a whole table. */
-function mayBeLong({ job, mayLoop }: LoadedJob): boolean {
-  return !!mayLoop || job.steps.some(({ sideInputs }) => Object.keys(sideInputs).length > 0);
+/**
+ * With a side input, each row may search a whole table. A reduce function may gather more than the heap holds, which
+ * only in a worker ends with a message.
+ */
+function needsWorkers({ job, mayLoop }: LoadedJob): boolean {
+  return (
+    !!mayLoop ||
+    job.steps.some(({ sideInputs, reduce }) => Object.keys(sideInputs).length > 0 || typeof reduce === 'function')
+  );
 }
 
 export async function jobCommand(invocation: Invocation, scope: Scope): Promise<void> {
@@ -19,7 +25,7 @@ export async function jobCommand(invocation: Invocation, scope: Scope): Promise<
   const given = await jobAndInputs(invocation);
   if (flags.spark !== undefined) return (await import('./spark-command.js')).sparkCommand(given, flags, scope);
 
-  if (mayBeLong(given.loaded)) leaveTasksToWorkers();
+  if (needsWorkers(given.loaded)) leaveTasksToWorkers();
   // The compiler is a process of its own, which would sit idle for the rest of the run.
   if (given.loaded.source?.file) await compiler().stop();
   if (hasCleanup(given.loaded.job)) cleanUpBeforeExit(scope);

@@ -19,6 +19,7 @@ const cwd = folder(
     'plain.ts': jobOf('for (const half of [0, 1]) emit(row.k + half, row.v / 2);'),
     'loops.ts': jobOf('let v = row.v; while (v > 9) v -= 9; emit(row.k, v);'),
     'sorts.ts': jobOf('emit(row.k, row.v);', ''),
+    'gathers.ts': jobOf('emit(row.k, row.v);', 'reduce: (key, values) => [...values].length'),
     'side.ts': jobOf('emit(row.k, row.v);', 'reduce: sum, sideInputs: { more: csv() }'),
     'more.csv': 'a,b\n1,2\n',
     'count.cjs': "process.on('worker', () => console.error('a worker'));",
@@ -49,6 +50,7 @@ test.skipIf(usableCores() < 2 || usableCores() > 4).each([
   ['./plain.ts', 1],
   ['wordcount', 1],
   ['./loops.ts', 0],
+  ['./gathers.ts', 0],
   ['./side.ts --input more=more.csv', 0],
 ])('--job %s starts %i fewer workers than there are cores', async (job, fewer) => {
   const { code, stderr } = await shell(`mrstream --job ${job} in.csv`, {

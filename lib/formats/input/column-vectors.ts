@@ -44,6 +44,8 @@ import { RECENT_DECIMALS, RECENT_TEXTS, type RecentCells } from './recent-cells.
 const WINDOW_BYTES = 512 * KB;
 const [FEWEST_ROWS, MOST_ROWS] = [16, 4096];
 const MOST_DICTIONARIES = 16;
+/** With many more columns, the loop over rows is too long for V8 to optimise. */
+const MOST_OPTIMISED = 100;
 /** A new string is noted for `emit` from this length on. A shorter one is cheap to encode again. */
 const SHORTEST_NOTED = 16;
 
@@ -307,13 +309,14 @@ export class ColumnVectors {
       ...this.viewsOf(heap),
     };
     // V8 may compile a loop that is under way, and then keep that code for good. There it knows a prototype's members, but no outer variables.
+    const pinned = this.columns.length <= MOST_OPTIMISED ? Object.keys(scope) : [];
     const loop = generate<RowLoop>(
-      { recent, constants: Object.create(scope) },
+      { ...scope, constants: Object.create(scope) },
       `(text, reader, end) => {
         const { page } = text;
         recent?.forget();
         for (let row = text.index + 1, last = end | 0; row < last; row++) {
-          const { ${Object.keys(scope)} } = constants;
+          const { ${pinned} } = constants;
           const flag = flags[row];
           if (flag !== 0 && flag & ${IRREGULAR_ROW}) return;
           text.index = row;

@@ -2,7 +2,7 @@ import { Page } from '../bytes/page.js';
 import { Reader } from '../bytes/reader.js';
 import type { Range } from '../sort/merge.js';
 import { planRanges, wholeRange } from '../sort/ranges.js';
-import type { Run } from '../sort/run-store.js';
+import { type Run, sizeOf } from '../sort/run-store.js';
 import type { StepContext } from '../stages/step-context.js';
 
 /** Small work is still cut this many ways, so that every thread has some. */
@@ -12,10 +12,6 @@ const LEAST_FRAMES_PER_RUN = 4;
 
 function leastRange(runs: readonly Run[]): number {
   return LEAST_FRAMES_PER_RUN * runs.reduce((sum, run) => sum + run.largestFrame, 0);
-}
-
-export function sizeOf(runs: readonly Run[]): number {
-  return runs.reduce((total, run) => total + run.size, 0);
 }
 
 /** Whether the runs are too small to cut. */

@@ -217,13 +217,13 @@ function scanArray(open: usize, children: usize, depth: i32): usize {
 
 function scanOther(at: usize, node: usize, depth: i32): usize {
   const first = load<u8>(at);
-  if (first !== 0x7b && first !== 0x5b) return skipLiteral(at);
+  if (first !== OPEN_BRACE && first !== 0x5b) return skipLiteral(at);
   if (depth === MAX_NESTING) {
     failure = NESTED_TOO_DEEP;
     return 0;
   }
   const children: usize = node === 0 ? 0 : load<u32>(node, NODE_CHILD);
-  return first === 0x7b ? scanObject(at, children, depth + 1) : scanArray(at, children, depth + 1);
+  return first === OPEN_BRACE ? scanObject(at, children, depth + 1) : scanArray(at, children, depth + 1);
 }
 
 function scanValue(at: usize, node: usize, depth: i32): usize {

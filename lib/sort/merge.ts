@@ -7,7 +7,7 @@ import type { Budget } from './budget.js';
 import { Cursor, leastWindow, type RunPart, wholeRun } from './cursor.js';
 import { LongRecord } from './long-record.js';
 import type { CustomOrder } from './record.js';
-import type { Run, RunStore } from './run-store.js';
+import { type Run, type RunStore, sizeOf } from './run-store.js';
 import { type HeapRange, RunWriter } from './run-writer.js';
 import { CustomTournament, KernelTournament, type Tournament } from './tournament.js';
 
@@ -89,7 +89,7 @@ export function* merge(
 
 /** Merges runs that are neighbours in their list into one. It pauses often, so that the caller can let other work run. */
 export function* mergeIntoRun(runs: readonly Run[], tools: SortTools): Generator<undefined, Run> {
-  const size = runs.reduce((total, run) => total + run.size, 0);
+  const size = sizeOf(runs);
   const writer = new RunWriter(tools.store, size, tools.budget.frame);
   for (const item of merge({ parts: runs.map(wholeRun) }, tools.budget.frame, tools)) {
     if (item instanceof LongRecord) writer.addLongRecord(item.fragments());

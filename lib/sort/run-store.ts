@@ -19,6 +19,10 @@ export interface Run {
   compressed: boolean;
 }
 
+export function sizeOf(runs: readonly Run[]): number {
+  return runs.reduce((total, run) => total + run.size, 0);
+}
+
 /** A part of the shared memory. */
 export interface Region {
   memory: SharedArrayBuffer;

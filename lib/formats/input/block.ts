@@ -215,7 +215,7 @@ export interface RowTarget {
   countRows(count: number): void;
   /** Whether a row is a line, and `map` only loops over its words. */
   readonly loopsOverWords: boolean;
-  /** Where to note a row's strings, if `emit` can use their bytes in this heap. */
+  /** Where to note a row's strings and decimals, if `emit` writes to this heap. */
   recentCellsIn(heap: Heap): RecentCells | undefined;
   /** Where `map` only passes columns on: takes rows straight from their vectors, and gives how many it took. */
   readonly takeColumns: ((page: Page, columns: readonly Vector[], start: number, end: number) => number) | undefined;

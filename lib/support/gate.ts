@@ -26,13 +26,13 @@ const LONGEST_BUSY_MS = 20;
 
 let lastYield = 0;
 
-export function isBusyTooLong(): boolean {
-  return clock() - lastYield >= LONGEST_BUSY_MS;
+export function isBusyTooLong(longest: number = LONGEST_BUSY_MS): boolean {
+  return clock() - lastYield >= longest;
 }
 
 /** Lets timers, signals and other streams have a turn, if they have waited long. Promises alone would starve them. */
-export async function yieldToEventLoop(): Promise<void> {
-  if (!isBusyTooLong()) return;
+export async function yieldToEventLoop(longest: number = LONGEST_BUSY_MS): Promise<void> {
+  if (!isBusyTooLong(longest)) return;
   await setImmediate();
   lastYield = clock();
 }

@@ -25,6 +25,8 @@ import { reducePipeline, through } from './pipelines.js';
 
 /** A reduce task reports its progress after merging about this much. */
 const ADVANCE = 4 * MB;
+/** Workers stop once a range of their output is unwritten, so a thread that both reduces and writes has to listen often. */
+const LONGEST_REDUCING_MS = 3;
 
 /** Tells the types of the first step's columns whether any of their cells had a time of day. */
 export function adoptTimes({ inputs }: Step, timedColumns: readonly string[]): void {
@@ -207,6 +209,7 @@ export class TaskRunner {
       await (isLast
         ? this.deliver({ kind: 'output', output })
         : this.mapTask(step + 1, spec).feed({ block, threshold }));
+      await yieldToEventLoop(LONGEST_REDUCING_MS);
     }
     report();
   }

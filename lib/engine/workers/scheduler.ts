@@ -7,7 +7,7 @@ import type { Message, Task, Thread } from '../tasks/messages.js';
 import type { ThreadListener } from './threads.js';
 
 /** A thread has its next task in hand while it works, because the scheduler's own thread may be busy. */
-const QUEUED: Record<Task['kind'], number> = { map: 3, reduce: 2, merge: 1, endMap: Infinity };
+const QUEUED: Record<Task['kind'], number> = { map: 3, reduce: 3, merge: 1, endMap: Infinity };
 /** A whole file takes so long that a queue of them would leave other threads idle at the end. */
 const QUEUED_FILES = 2;
 const MOST_UNREAD_PER_THREAD = 16;
@@ -18,7 +18,8 @@ function roomFor(task: Task): number {
 
 /** How many more tasks the workers should hold than the scheduler's own thread, which deals none while it runs one. */
 function workersLead(task: Task): number {
-  if (task.kind !== 'map') return 0;
+  // It also writes what every thread has reduced.
+  if (task.kind !== 'map') return task.kind === 'reduce' ? 1 : 0;
   // Where it has to read or unpack the blocks too, it maps one only when the workers can take no more.
   if (task.block.bytes) return roomFor(task) - 1;
   return task.block.range ? 1.5 : 0;

@@ -71,6 +71,9 @@ interface InputMapping {
   target: RowTarget;
 }
 
+/** Undefined only gives other work a turn. */
+type Mapped = PairVectors | Batch | Output | BlockReport | undefined;
+
 class Mapper {
   private readonly inputs: InputMapping[];
   private readonly emitter: Emitter;
@@ -173,7 +176,7 @@ class Mapper {
     };
   }
 
-  async *map({ block, threshold }: MapInput): AsyncGenerator<PairVectors | Batch | Output | BlockReport> {
+  async *map({ block, threshold }: MapInput): AsyncGenerator<Mapped> {
     const { reader } = this.inputs[block.input]!;
     for await (const inner of reader.blocksWithin(block, this.stepContext.budget.block)) {
       yield* this.mapBlock(inner, threshold);
@@ -181,7 +184,7 @@ class Mapper {
     }
   }
 
-  private async *mapBlock(block: Block, threshold: number): AsyncGenerator<PairVectors | Batch | Output | BlockReport> {
+  private async *mapBlock(block: Block, threshold: number): AsyncGenerator<Mapped> {
     const { emitter, stepContext } = this;
     const { reader, target } = this.inputs[block.input]!;
     const opened = reader.open(block);
@@ -199,7 +202,10 @@ class Mapper {
         this.rowsRead = 0;
         yield* emitter.take();
         const [{ badRows, ending }, candidates] = [this, emitter.takeCandidates()];
-        if (!ending && !candidates && badRows.length === 0) continue;
+        if (!ending && !candidates && badRows.length === 0) {
+          yield undefined;
+          continue;
+        }
         this.badRows = [];
         yield {
           file: block.file,
@@ -238,7 +244,7 @@ class Mapper {
     // Under a limit, it matters whether a bad row came before or after each record.
     const mostBadRows = this.stepContext.step.limit === undefined ? MOST_BAD_RECORDS_HELD : 1;
     while (!this.ending && this.badRows.length < mostBadRows) {
-      if (emitter.isFull && (isBusyTooLong() || !emitter.makeRoom())) break;
+      if (emitter.isFull && (!emitter.makeRoom() || isBusyTooLong())) break;
       try {
         const pending = this.mapRows(target);
         if (pending) this.noteReturned(await pending);
@@ -247,6 +253,7 @@ class Mapper {
       }
       if (this.rejection) this.dropRow(this.rejection);
     }
+    if (this.ending) emitter.makeRoom();
     // Not awaited before this, so a callback that map left behind finds it closed.
     emitter.close();
   }
@@ -352,7 +359,8 @@ export function mapStage(host: StageHost, listener: MapListener): Stage {
     );
     for await (const input of inputs) {
       for await (const item of mapper.map(input)) {
-        if (item instanceof PairVectors) yield* listener.lendsVectors ? lending([item]) : item.batches();
+        if (item === undefined) yield item;
+        else if (item instanceof PairVectors) yield* listener.lendsVectors ? lending([item]) : item.batches();
         else if ('badRows' in item) await listener.onReport(item);
         else if ('spans' in item && listener.onOutput) await listener.onOutput(item);
         else yield item;

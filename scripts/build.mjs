@@ -34,13 +34,14 @@ function kernelSignatures() {
 }
 
 async function buildKernels() {
-  const header = `// Generated from lib/kernels (${digest(filesUnder('lib/kernels'))}).\n`;
+  const header = `// Generated from lib/kernels (${digest([...filesUnder('lib/kernels'), ...filesUnder('scripts')])}).\n`;
   if (existsSync(GENERATED) && readFileSync(GENERATED, 'utf8').startsWith(header)) return;
   const { main } = await import('assemblyscript/asc');
   const flags = '-O3 --noAssert --runtime stub --importMemory --noExportMemory --enable simd --use abort= -o k.wasm';
   let binary;
   const { error } = await main(['lib/kernels/index.ts', ...flags.split(' ')], {
     stderr: process.stderr,
+    transforms: [(await import('./invert-loops.mjs')).invertLoops],
     writeFile: (_name, contents) => {
       binary = Buffer.from(contents);
     },

@@ -3,7 +3,7 @@
 
 import { find } from './bytes';
 import { FRACTION_UNITS } from './codec';
-import { bytesUpTo, fourDecimals, fourIntegers } from './four-numbers';
+import { bytesUpTo, fourDecimals, fourIntegers, fourSmallIntegers } from './four-numbers';
 import {
   CELL,
   IRREGULAR_ROW,
@@ -20,7 +20,7 @@ import {
 } from './layouts';
 import { isShort } from './long-numerals';
 import { commonNumber, longNumber, plainNumber, scientificNumber } from './numbers';
-import { fields, flag, flags, rowCount, rows, starts } from './window';
+import { fields, flag, flags, nextIrregularRow, rowCount, rows, starts } from './window';
 
 const SPACE: u32 = 0x20;
 const QUOTE: u32 = 0x22;
@@ -95,11 +95,14 @@ function fourTexts(cellStarts: v128, ends: v128, bare: u32, cells: usize): u32 {
 
 /** What a column's cells are expected to be. */
 const TEXTS = 0;
-const INTEGERS = 1;
-const DECIMALS = 2;
+const SMALL_INTEGERS = 1;
+const INTEGERS = 2;
+const DECIMALS = 3;
 
 /** The rows that `readFours` stopped at and did not read, as a bit for each of four. */
 let unread: u32 = 0;
+/** The rows from the one in hand up to this one are regular. */
+let regularEnd: u32 = 0;
 /** The column's tags, and what turns a tag into that of an empty cell. It is negative where those need the general reader. */
 let columnTags: usize = 0;
 let toEmpty: i32 = 0;
@@ -117,20 +120,18 @@ function tagEmpties(row: u32, lanes: u32, empties: u32): u32 {
  * Each caller has a constant `form`, so that the compiler gives it a loop of its own.
  */
 function readFours(form: i32, from: u32, position: i32, rule: u32, cells: usize): u32 {
-  const rowsBefore = rows - 4;
-  const rowFlags = flags;
   const rowStarts = starts;
-  const ends = fields + (position << 2);
+  const before = load<i32>(rows + (from << 2) - 4);
+  // Regular rows all have the same number of fields.
+  const stride = (load<i32>(rows + (from << 2)) - before) << 2;
+  if (from >= regularEnd) regularEnd = nextIrregularRow(from);
   let row = from;
   let others: u32 = 15;
-  for (const count = rowCount; row + 4 <= count; row += 4) {
-    if (load<u32>(rowFlags + row) & (IRREGULAR_ROW * 0x01010101)) break;
-    const before = rowsBefore + (row << 2);
-    // For each row, the place in the index that has where the field before the cell ends, and then where the cell does.
-    const a = ends + (load<i32>(before) << 2);
-    const b = ends + (load<i32>(before, 4) << 2);
-    const c = ends + (load<i32>(before, 8) << 2);
-    const d = ends + (load<i32>(before, 12) << 2);
+  // For each row, the place in the index that has where the field before the cell ends, and then where the cell does.
+  for (let a = fields + ((before + position) << 2), end = regularEnd & ~3; row < end; row += 4, a += 4 * stride) {
+    const b = a + stride;
+    const c = b + stride;
+    const d = c + stride;
     const early = v128.load64_lane(b, v128.load64_zero(a), 1);
     const late = v128.load64_lane(d, v128.load64_zero(c), 1);
     const cellEnds = v128.shuffle<u32>(early, late, 1, 3, 5, 7);
@@ -140,7 +141,13 @@ function readFours(form: i32, from: u32, position: i32, rule: u32, cells: usize)
     let lanes: u32;
     if (form === TEXTS) lanes = inline.always(fourTexts(cellStarts, cellEnds, rule, to));
     else if (form === DECIMALS) lanes = inline.always(fourDecimals(cellStarts, cellEnds, rule, to));
-    else {
+    else if (form === SMALL_INTEGERS) {
+      let bytes = v128.load32_zero(load<u32>(a, 4) - 4);
+      bytes = v128.load32_lane(load<u32>(b, 4) - 4, bytes, 1);
+      bytes = v128.load32_lane(load<u32>(c, 4) - 4, bytes, 2);
+      bytes = v128.load32_lane(load<u32>(d, 4) - 4, bytes, 3);
+      lanes = inline.always(fourSmallIntegers(bytes, i32x4.sub(cellEnds, cellStarts), to));
+    } else {
       const earlyBytes = inline.always(bytesUpTo(load<u32>(a, 4), load<u32>(b, 4)));
       const lateBytes = inline.always(bytesUpTo(load<u32>(c, 4), load<u32>(d, 4)));
       lanes = inline.always(fourIntegers(earlyBytes, lateBytes, i32x4.sub(cellEnds, cellStarts), to));
@@ -159,6 +166,10 @@ function readFours(form: i32, from: u32, position: i32, rule: u32, cells: usize)
 
 function readFourTexts(from: u32, position: i32, bare: u32, cells: usize): u32 {
   return inline.always(readFours(TEXTS, from, position, bare, cells));
+}
+
+function readFourSmallIntegers(from: u32, position: i32, cells: usize): u32 {
+  return inline.always(readFours(SMALL_INTEGERS, from, position, 0, cells));
 }
 
 function readFourIntegers(from: u32, position: i32, cells: usize): u32 {
@@ -185,13 +196,16 @@ export function readColumn(
     return;
   }
   const bare: u32 = wrapping & IS_PADDED ? 0xff : wrapping === 0 ? 0 : QUOTE;
-  let form = points === 0 ? TEXTS : INTEGERS;
+  let form = points === 0 ? TEXTS : SMALL_INTEGERS;
   const usualTag = form === TEXTS ? TEXT_CELL : NUMBER_CELL;
   memory.fill(tags, u8(usualTag), rowCount);
   columnTags = tags;
+  regularEnd = 0;
   toEmpty = emptyTag === OTHER_CELL ? -1 : emptyTag ^ usualTag;
   for (let four: u32 = 0; four < rowCount; four += 4) {
+    const tried = form;
     if (form === TEXTS) four = readFourTexts(four, position, bare, cells);
+    else if (form === SMALL_INTEGERS) four = readFourSmallIntegers(four, position, cells);
     else if (form === INTEGERS) four = readFourIntegers(four, position, cells);
     else four = readFourDecimals(four, position, points, cells);
     for (let lanes = unread; lanes !== 0; lanes &= lanes - 1) {
@@ -208,7 +222,8 @@ export function readColumn(
       const isWrapped = load<u32>(cells + row * CELL) !== start;
       inline.always(parseCell(row, points, commas, cells, tags));
       // So small a number most likely has a sign or a mark. A column pays for those only from its first on.
-      if (!isWrapped && load<f64>(cells + row * CELL) < NINE_DIGITS) form = DECIMALS;
+      if (tried === SMALL_INTEGERS) form = INTEGERS;
+      else if (!isWrapped && load<f64>(cells + row * CELL) < NINE_DIGITS) form = DECIMALS;
     }
   }
 }

@@ -90,6 +90,17 @@ export function fourIntegers(earlyBytes: v128, lateBytes: v128, lengths: v128, c
   return (inline.always(lanesOfDigits(early, late)) & i32x4.bitmask(i32x4.eq(pastEight, i32x4.splat(0)))) ^ 15;
 }
 
+/** The same for up to four digits, in half the steps. Each lane of `bytes` has the four before a cell's end. */
+export function fourSmallIntegers(bytes: v128, lengths: v128, cells: usize): u32 {
+  const spread = i8x16.swizzle(lengths, i32x4(0, 0x04040404, 0x08080808, 0x0c0c0c0c));
+  const digits = inline.always(keptDigits(bytes, spread, i32x4.splat(0x00010203)));
+  const values = inline.always(foursOf(digits));
+  v128.store(cells, f64x2.convert_low_i32x4_s(values));
+  v128.store(cells, f64x2.convert_low_i32x4_s(lateHalf(values)), 16);
+  const faults = v128.or(inline.always(pastNine(digits)), i32x4.shr_u(i32x4.add(lengths, i32x4.splat(-1)), 2));
+  return i32x4.bitmask(i32x4.eq(faults, i32x4.splat(0))) ^ 15;
+}
+
 function lanesOf(a: u32, b: u32, c: u32, d: u32): v128 {
   return i32x4.replace_lane(i32x4.replace_lane(i32x4.replace_lane(i32x4.splat(a), 1, b), 2, c), 3, d);
 }

@@ -150,3 +150,14 @@ export function nextFlaggedRow(from: u32): u32 {
   while (row < rowCount && load<u8>(flags + row) === 0) row++;
   return row;
 }
+
+/** The first irregular row from `from` on, or the window's end. */
+export function nextIrregularRow(from: u32): u32 {
+  for (let row = from; row < rowCount; row += 16) {
+    const irregular = i8x16.bitmask(
+      i8x16.ne(v128.and(v128.load(flags + row), i8x16.splat(i8(IRREGULAR_ROW))), i8x16.splat(0)),
+    );
+    if (irregular !== 0) return min<u32>(row + ctz(irregular), rowCount);
+  }
+  return rowCount;
+}

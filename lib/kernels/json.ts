@@ -263,7 +263,7 @@ function scanUsualMembers(label: usize, cursors: usize, count: u32, stride: u32)
     let at = load<usize>(cursor);
     if (at <= WHOLE_LINE) continue;
     store<usize>(cursor, UNUSUAL_LINE);
-    if (i8x16.bitmask(i8x16.ne(v128.load(at), early)) & bits) continue;
+    if (~i8x16.bitmask(i8x16.eq(v128.load(at), early)) & bits & 0xffff) continue;
     if (length > 16 && i8x16.bitmask(i8x16.ne(v128.load(at, 16), late)) & (bits >> 16)) continue;
     const start = at + length;
     const first = u32(load<u8>(start));

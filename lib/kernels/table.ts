@@ -252,12 +252,19 @@ function listUnsettled(count: u32, found: usize): usize {
   return listed;
 }
 
+/** A bucket lies within one cache line. */
+function bothEnds(start: usize, size: u32): u32 {
+  return size === BUCKET ? load<u32>(start) : load<u32>(start) | load<u32>(start + size - 4);
+}
+
 /** WebAssembly cannot prefetch. Loads that nothing waits for let the cache misses overlap just as well. */
-function touch(found: usize, count: u32): void {
-  const last = slotSize - 1;
+function touch(addresses: usize, count: u32, size: u32): void {
   let bits: u32 = 0;
-  for (let at = found; at < found + (count << 2); at += 4)
-    bits |= load<u8>(load<u32>(at)) | load<u8>(load<u32>(at) + last);
+  // The fewer steps there are between them, the more of them the processor begins at once.
+  for (let at = addresses, end = addresses + ((count & ~3) << 2); at < end; at += 16) {
+    bits |= inline.always(bothEnds(load<u32>(at), size)) | inline.always(bothEnds(load<u32>(at, 4), size));
+    bits |= inline.always(bothEnds(load<u32>(at, 8), size)) | inline.always(bothEnds(load<u32>(at, 12), size));
+  }
   // The result is stored only so that the compiler keeps the loads.
   store<u32>(masks, bits, 2 * SLOT_KEY * SLOT_KEY);
 }
@@ -272,8 +279,10 @@ const CACHED_BYTES: u32 = 65536;
 export function findSlots(spans: usize, count: u32, leftOut: usize, mostKeys: u32, keyRoom: u32, found: usize): u32 {
   loadKeys(spans, count);
   findHomes(count);
+  const isLarge = u32(slotsEnd - slots) > CACHED_BYTES;
+  if (isLarge) inline.always(touch(hashes + HOME, count, BUCKET));
   guessSlots(count, found);
-  if (u32(slotsEnd - slots) > CACHED_BYTES) touch(found, count);
+  if (isLarge) inline.always(touch(found, count, slotSize));
   const keys = lookups;
   let missed: u32 = 0;
   for (let listed = unsettled, end = listUnsettled(count, found); listed < end; listed += 4) {

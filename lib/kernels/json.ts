@@ -74,8 +74,9 @@ function skipEscape(at: usize): usize {
 
 /** A bit for each byte that ends a string's plain text. */
 function stopsIn(chunk: v128): i32 {
-  const marks = v128.or(i8x16.eq(chunk, i8x16.splat(0x22)), i8x16.eq(chunk, i8x16.splat(0x5c)));
-  return i8x16.bitmask(v128.or(marks, i8x16.le_u(chunk, i8x16.splat(0x1f))));
+  // With those two bits flipped, the control characters and the quote are the 33 least of signed bytes.
+  const marks = i8x16.lt_s(v128.xor(chunk, i8x16.splat(i8(0x82))), i8x16.splat(-128 + 33));
+  return i8x16.bitmask(v128.or(marks, i8x16.eq(chunk, i8x16.splat(i8(BACKSLASH)))));
 }
 
 /** The same for 32 bytes. Few strings are longer, so the processor foresees where a search ends. */

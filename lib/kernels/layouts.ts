@@ -163,7 +163,7 @@ export const BUCKET = 16;
 /** The most bytes of slots that those can lead to. */
 export const SLOTS_REACH = 1 << 27;
 /** The working memory of a table. */
-export const TABLE_WORKSPACE = TABLE_SEEDS + 3 * CHUNK * 4 + (CHUNK + 2 * SLOT_KEY + 1) * SLOT_KEY;
+export const TABLE_WORKSPACE = TABLE_SEEDS + 3 * CHUNK * 4 + (CHUNK + 2 * SLOT_KEY) * SLOT_KEY;
 /** How many entries there are for the cells whose slots are known, and the size of one. */
 export const KNOWN_ENTRIES = 2048;
 export const KNOWN_ENTRY = 16;

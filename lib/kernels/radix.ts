@@ -5,6 +5,7 @@
 import { compareBytes, copyRecord, MORE_BYTES, PREFIX_BYTES, prefixOf } from './bytes';
 import { HEADER, PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from './layouts';
 import { recordSize, setWrittenEnd, sortKeyLength } from './record';
+import { LONGEST_TOUCH, touch } from './touch';
 
 const ENTRY: u32 = SORT_ENTRY;
 const ADDRESS = SORT_ENTRY_ADDRESS;
@@ -13,6 +14,7 @@ const SMALL_RANGE: u32 = 24 * ENTRY;
 const BUCKETS: u32 = 256;
 const RANGE: u32 = 12;
 const STEPS_A_CALL = 64;
+const TOUCHED_AT_ONCE: u32 = 64;
 
 let spareEntries: usize = 0;
 let bucketEnds: usize = 0;
@@ -186,16 +188,19 @@ export function sortFurther(): bool {
 
 /** Copies the entries' records to `to` until they pass `limit`. Returns the first entry not copied. */
 export function gather(firstEntry: usize, end: usize, to: usize, limit: usize): usize {
-  // Reading the sizes in a loop of their own lets the cache misses overlap.
-  let stop = firstEntry;
-  for (let filled = to; stop < end && filled < limit; stop += ENTRY) filled += recordSize(load<u32>(stop, ADDRESS));
   let at = to;
-  for (let entry = firstEntry; entry < stop; entry += ENTRY) {
-    const record = load<u32>(entry, ADDRESS);
-    const size = recordSize(record);
-    inline.always(copyRecord(at, record, size));
-    at += size;
+  let entry = firstEntry;
+  while (entry < end && at < limit) {
+    const count = min<u32>(u32(end - entry) / ENTRY, TOUCHED_AT_ONCE);
+    // The first record's size is a guess for the others.
+    inline.always(touch(entry + ADDRESS, ENTRY, count, min(recordSize(load<u32>(entry, ADDRESS)), LONGEST_TOUCH)));
+    for (const stop = entry + count * ENTRY; entry < stop && at < limit; entry += ENTRY) {
+      const record = load<u32>(entry, ADDRESS);
+      const size = recordSize(record);
+      inline.always(copyRecord(at, record, size));
+      at += size;
+    }
   }
   setWrittenEnd(at);
-  return stop;
+  return entry;
 }

@@ -7,6 +7,7 @@
 
 import { areAll, compareBytes, copy, firstLanes } from './bytes';
 import { BUCKET, CELL, CHUNK, SLOT_KEY, TABLE_SEEDS } from './layouts';
+import { touch } from './touch';
 
 const LONG_ADDRESS = 8;
 const KIND = 15;
@@ -252,23 +253,6 @@ function listUnsettled(count: u32, found: usize): usize {
   return listed;
 }
 
-/** A bucket lies within one cache line. */
-function bothEnds(start: usize, size: u32): u32 {
-  return size === BUCKET ? load<u32>(start) : load<u32>(start) | load<u32>(start + size - 4);
-}
-
-/** WebAssembly cannot prefetch. Loads that nothing waits for let the cache misses overlap just as well. */
-function touch(addresses: usize, count: u32, size: u32): void {
-  let bits: u32 = 0;
-  // The fewer steps there are between them, the more of them the processor begins at once.
-  for (let at = addresses, end = addresses + ((count & ~3) << 2); at < end; at += 16) {
-    bits |= inline.always(bothEnds(load<u32>(at), size)) | inline.always(bothEnds(load<u32>(at, 4), size));
-    bits |= inline.always(bothEnds(load<u32>(at, 8), size)) | inline.always(bothEnds(load<u32>(at, 12), size));
-  }
-  // The result is stored only so that the compiler keeps the loads.
-  store<u32>(masks, bits, 2 * SLOT_KEY * SLOT_KEY);
-}
-
 /** Below this size the slots are in a near cache already. */
 const CACHED_BYTES: u32 = 65536;
 
@@ -280,9 +264,9 @@ export function findSlots(spans: usize, count: u32, leftOut: usize, mostKeys: u3
   loadKeys(spans, count);
   findHomes(count);
   const isLarge = u32(slotsEnd - slots) > CACHED_BYTES;
-  if (isLarge) inline.always(touch(hashes + HOME, count, BUCKET));
+  if (isLarge) inline.always(touch(hashes + HOME, 4, count, 1));
   guessSlots(count, found);
-  if (isLarge) inline.always(touch(found, count, slotSize));
+  if (isLarge) inline.always(touch(found, 4, count, slotSize));
   const keys = lookups;
   let missed: u32 = 0;
   for (let listed = unsettled, end = listUnsettled(count, found); listed < end; listed += 4) {

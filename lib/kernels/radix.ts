@@ -5,7 +5,7 @@
 import { compareBytes, copyRecord, MORE_BYTES, PREFIX_BYTES, prefixOf } from './bytes';
 import { HEADER, PARTITION, SORT_ENTRY, SORT_ENTRY_ADDRESS } from './layouts';
 import { recordSize, setWrittenEnd, sortKeyLength } from './record';
-import { LONGEST_TOUCH, touch } from './touch';
+import { touch } from './touch';
 
 const ENTRY: u32 = SORT_ENTRY;
 const ADDRESS = SORT_ENTRY_ADDRESS;
@@ -15,6 +15,8 @@ const BUCKETS: u32 = 256;
 const RANGE: u32 = 12;
 const STEPS_A_CALL = 64;
 const TOUCHED_AT_ONCE: u32 = 64;
+/** The processor foresees the rest of a longer record by itself. */
+const LONGEST_TOUCH: u32 = 128;
 
 let spareEntries: usize = 0;
 let bucketEnds: usize = 0;

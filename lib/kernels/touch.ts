@@ -1,24 +1,22 @@
 // WebAssembly cannot prefetch. Loads that nothing waits for let the cache misses overlap just as well.
 
-/** Three loads reach every cache line of so many bytes. */
-export const LONGEST_TOUCH: u32 = 128;
+const CACHE_LINE: u32 = 64;
 
 /** Only stored, so that the compiler keeps the loads. */
 let touched: u32 = 0;
 
-function bytesOf(start: usize, size: u32): u32 {
-  return size === 1 ? load<u8>(start) : load<u8>(start) | load<u8>(start + (size >> 1)) | load<u8>(start + size - 1);
+/** The fewer steps there are between the loads, the more of them the processor begins at once. */
+function touchAt(addresses: usize, stride: u32, count: u32, offset: u32): void {
+  let bits = touched;
+  for (let at = addresses, end = addresses + (count & ~3) * stride; at < end; at += 4 * stride) {
+    bits |= load<u8>(load<u32>(at) + offset) | load<u8>(load<u32>(at + stride) + offset);
+    bits |= load<u8>(load<u32>(at + 2 * stride) + offset) | load<u8>(load<u32>(at + 3 * stride) + offset);
+  }
+  touched = bits;
 }
 
 /** Brings `size` bytes at each of `count` addresses into the cache. The addresses lie `stride` apart. */
 export function touch(addresses: usize, stride: u32, count: u32, size: u32): void {
-  let bits = touched;
-  // The fewer steps there are between them, the more of them the processor begins at once.
-  for (let at = addresses, end = addresses + (count & ~3) * stride; at < end; at += 4 * stride) {
-    bits |= inline.always(bytesOf(load<u32>(at), size));
-    bits |= inline.always(bytesOf(load<u32>(at + stride), size));
-    bits |= inline.always(bytesOf(load<u32>(at + 2 * stride), size));
-    bits |= inline.always(bytesOf(load<u32>(at + 3 * stride), size));
-  }
-  touched = bits;
+  for (let offset: u32 = 0; offset < size + CACHE_LINE - 1; offset += CACHE_LINE)
+    inline.always(touchAt(addresses, stride, count, min(offset, size - 1)));
 }

@@ -122,6 +122,7 @@ function indexChunk(first: usize, count: u32): void {
     v128.store(lookups + key * SLOT_KEY, isLong ? i64x2(load<u64>(slot), LONG_TAIL) : v128.load(slot));
   }
   findHomes(count);
+  inline.always(touch(hashes + HOME, 4, count, 1));
   for (let offset: u32 = 0, slot = first; offset < count << 2; offset += 4, slot += slotSize) {
     let entry: usize = load<u32>(hashes + offset, HOME);
     const taken = popcnt(i32x4.bitmask(i32x4.ne(v128.load(entry), i32x4.splat(0))));

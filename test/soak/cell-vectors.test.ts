@@ -211,6 +211,41 @@ test.each([t.int, t.numeral.optional(), t.any].map((type, index) => [index, type
   },
 );
 
+test.each([
+  ['{"a":12,"b":"xy"}', '\n'],
+  ['{"b":"xy","a":12}', '\r\n'],
+  [`{"a":${'1'.repeat(16)},"b":"${'x'.repeat(32)}"}`, '\n'],
+])('among lines such as %s, no change of one byte goes unseen', (usual, lineEnd) => {
+  const edits = [...usual, ''].flatMap((_, at) =>
+    ['', ...'"\\,}0.x \t\x1f!#é'].flatMap((byte) =>
+      [at, at + 1].map((rest) => usual.slice(0, at) + byte + usual.slice(rest)),
+    ),
+  );
+  // A scan takes more lines at once the further it has come.
+  const text = edits.map((line) => (usual + lineEnd).repeat(5) + line + lineEnd).join('');
+  for (const format of [jsonl({ a: t.any, b: t.any }), jsonl({ b: t.any })]) {
+    const inputs = [format, { format: 'jsonl', style: {} }, text];
+    const { found, fast } = read(...inputs, true);
+    expect(found).toEqual(read(...inputs, false).found);
+    expect(fast).toBeGreaterThanOrEqual(5 * edits.length);
+  }
+});
+
+test('among small integers, any other cell or row is found in every lane of four', () => {
+  const table = { delimiter: ',', quote: true, names: ['a', 'b'], fields: 2, spareNames: [], positions: [0, 1] };
+  const layout = { format: 'csv', style: { decimal: '.' }, table: { ...table, missing: [] } };
+  const cells = ['', '0', '0007', '9999', '10000', '123456789', '-1', '1.5', '/1', '1:', ' 1', '"1"', 'é'];
+  for (const odd of [...cells.flatMap((cell) => [`${cell},1`, `1,${cell}`]), '1', '1,2,3']) {
+    for (let above = 0; above < 9; above++) {
+      const text = `${'1,234\n'.repeat(above)}${odd}\n${'5678,90\n'.repeat(13)}`;
+      const inputs = [csv({ a: t.int, b: t.numeral.optional() }), layout, text];
+      const { found, fast } = read(...inputs, true);
+      expect(found).toEqual(read(...inputs, false).found);
+      expect(fast).toBeGreaterThanOrEqual(above + 12);
+    }
+  }
+});
+
 test('whole lines', () => {
   holds(
     fc.tuple(

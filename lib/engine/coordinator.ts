@@ -239,7 +239,7 @@ export class Coordinator {
     const timedColumns = timedColumnsOf(state.counts.steps[0]!.taskCounters.observations);
     const isDivided = this.scheduler.threads > 1 || checkpoint !== undefined || this.recordsLeft < Infinity;
     let count = 0;
-    for (const range of rangesOf(stepContext, state.runs, isDivided ? state.rangeSize : Infinity)) {
+    for (const range of rangesOf(stepContext, state.runs, isDivided ? state.rangeSize : Infinity, isLast)) {
       const number = count++;
       if (number < kept) continue;
       const threshold = state.samplers[step + 1]?.threshold(0, 0, 0) ?? 0;

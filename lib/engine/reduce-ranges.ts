@@ -1,5 +1,6 @@
 import { Page } from '../bytes/page.js';
 import { Reader } from '../bytes/reader.js';
+import { MB } from '../bytes/size.js';
 import type { Range } from '../sort/merge.js';
 import { planRanges, wholeRange } from '../sort/ranges.js';
 import { type Run, sizeOf } from '../sort/run-store.js';
@@ -7,6 +8,8 @@ import type { StepContext } from '../stages/step-context.js';
 
 /** Small work is still cut this many ways, so that every thread has some. */
 const LEAST_RANGES = 8;
+/** Where records are only folded or passed on, a smaller range would take longer to set up than to reduce. */
+const LEAST_QUICK_RANGE = 2 * MB;
 /** A range reads a frame or two too many from each run, which must stay a small part of what it reads. */
 const LEAST_FRAMES_PER_RUN = 4;
 
@@ -20,7 +23,12 @@ export function areOneRange(runs: readonly Run[]): boolean {
 }
 
 /** Cuts a step's reduce work into ranges of about `size` bytes. Only bytes can show where a job's groups end. */
-export function rangesOf({ step, order, tools }: StepContext, runs: readonly Run[], size: number): Iterable<Range> {
+export function rangesOf(
+  { step, order, tools }: StepContext,
+  runs: readonly Run[],
+  size: number,
+  isLast: boolean,
+): Iterable<Range> {
   if (runs.length === 0) return [];
   if (size === Infinity || areOneRange(runs) || step.compare || step.sameGroup) return [wholeRange(runs)];
   const reader = new Reader();
@@ -29,5 +37,7 @@ export function rangesOf({ step, order, tools }: StepContext, runs: readonly Run
     order.skipGroupKey(reader.span(start, end));
     return reader.at;
   };
-  return planRanges(runs, Math.max(Math.min(size, sizeOf(runs) / LEAST_RANGES), leastRange(runs)), groupEnd, tools);
+  const isQuick = isLast && typeof step.reduce !== 'function';
+  const evenShare = Math.max(sizeOf(runs) / LEAST_RANGES, isQuick ? LEAST_QUICK_RANGE : 0);
+  return planRanges(runs, Math.max(Math.min(size, evenShare), leastRange(runs)), groupEnd, tools);
 }

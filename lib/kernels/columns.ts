@@ -20,7 +20,7 @@ import {
 } from './layouts';
 import { isShort } from './long-numerals';
 import { commonNumber, longNumber, plainNumber, scientificNumber } from './numbers';
-import { fields, flag, flags, nextIrregularRow, rowCount, rows, starts } from './window';
+import { fields, flag, flags, nextFlaggedRow, rowCount, rows, starts } from './window';
 
 const SPACE: u32 = 0x20;
 const QUOTE: u32 = 0x22;
@@ -124,7 +124,7 @@ function readFours(form: i32, from: u32, position: i32, rule: u32, cells: usize)
   const before = load<i32>(rows + (from << 2) - 4);
   // Regular rows all have the same number of fields.
   const stride = (load<i32>(rows + (from << 2)) - before) << 2;
-  if (from >= regularEnd) regularEnd = nextIrregularRow(from);
+  if (from >= regularEnd) regularEnd = nextFlaggedRow(from, IRREGULAR_ROW);
   let row = from;
   let others: u32 = 15;
   // For each row, the place in the index that has where the field before the cell ends, and then where the cell does.

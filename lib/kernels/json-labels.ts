@@ -36,8 +36,13 @@ export function storeValue(slot: usize, start: usize, end: usize, escapeCount: i
 }
 
 /** A bit for each of 32 bytes that differs. */
-export function bytesUnlike(at: usize, early: v128, late: v128): u32 {
+function bytesUnlike(at: usize, early: v128, late: v128): u32 {
   return ~(i8x16.bitmask(i8x16.eq(v128.load(at), early)) | (i8x16.bitmask(i8x16.eq(v128.load(at, 16), late)) << 16));
+}
+
+/** Zero if the text at `at` starts with the label's bytes. */
+export function unlikeLabel(at: usize, label: usize): u32 {
+  return inline.always(bytesUnlike(at, v128.load(label), v128.load(label, 16))) & load<u32>(label, LABEL_BITS);
 }
 
 /**
@@ -92,7 +97,7 @@ function scanUsualMembers(label: usize, cursors: usize, count: u32, slots: usize
     next += 4;
     if (at <= WHOLE_LINE) continue;
     store<usize>(cursor, UNUSUAL_LINE);
-    if (inline.always(bytesUnlike(at, v128.load(label), v128.load(label, 16))) & load<u32>(label, LABEL_BITS)) continue;
+    if (inline.always(unlikeLabel(at, label))) continue;
     const start = at + load<u32>(label, LABEL_LENGTH);
     const after = inline.always(skipFlatValue(start));
     if (after === 0) continue;

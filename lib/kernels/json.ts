@@ -3,7 +3,6 @@
 
 import { compareBytes } from './bytes';
 import {
-  bytesUnlike,
   LABEL,
   LABEL_BITS,
   LABEL_LENGTH,
@@ -11,6 +10,7 @@ import {
   LABEL_SIBLINGS,
   scanUsualLines,
   storeValue,
+  unlikeLabel,
   WHOLE_LINE,
 } from './json-labels';
 import {
@@ -71,8 +71,7 @@ function childAt(first: usize, index: i32): usize {
 
 /** Zero if the label is that of the member at `at`. */
 function differences(at: usize, label: usize, siblings: usize): u32 {
-  const unlike = inline.always(bytesUnlike(at, v128.load(label), v128.load(label, 16)));
-  return (unlike & load<u32>(label, LABEL_BITS)) | (load<u32>(label, LABEL_SIBLINGS) ^ ~u32(siblings));
+  return inline.always(unlikeLabel(at, label)) | (load<u32>(label, LABEL_SIBLINGS) ^ ~u32(siblings));
 }
 
 /** Reads a name and its colon, and leaves its node in the label. */

@@ -113,6 +113,7 @@ export const UTF8_MARK = 0xbfbbef;
 export const IRREGULAR_ROW = 1;
 /** It has a cell that cannot be copied straight into a pair. */
 export const NEEDS_MAP = 2;
+export const ANY_ROW_FLAG = 0xff;
 
 // What may be around a cell. A line has nothing.
 export const IN_TABLE = 1;

@@ -143,21 +143,11 @@ export function checkTableRows(width: i32, named: i32, delimiter: u32, headerLen
   }
 }
 
-/** The first row from `from` on that has a flag, or the window's end. */
-export function nextFlaggedRow(from: u32): u32 {
-  let row = from;
-  while (row + 8 <= rowCount && load<u64>(flags + row) === 0) row += 8;
-  while (row < rowCount && load<u8>(flags + row) === 0) row++;
-  return row;
-}
-
-/** The first irregular row from `from` on, or the window's end. */
-export function nextIrregularRow(from: u32): u32 {
+/** The first row from `from` on that has one of these flags, or the window's end. */
+export function nextFlaggedRow(from: u32, bits: i32): u32 {
   for (let row = from; row < rowCount; row += 16) {
-    const irregular = i8x16.bitmask(
-      i8x16.ne(v128.and(v128.load(flags + row), i8x16.splat(i8(IRREGULAR_ROW))), i8x16.splat(0)),
-    );
-    if (irregular !== 0) return min<u32>(row + ctz(irregular), rowCount);
+    const flagged = i8x16.bitmask(i8x16.ne(v128.and(v128.load(flags + row), i8x16.splat(i8(bits))), i8x16.splat(0)));
+    if (flagged !== 0) return min<u32>(row + ctz(flagged), rowCount);
   }
   return rowCount;
 }

@@ -1,3 +1,4 @@
+import { ANY_ROW_FLAG } from '../../kernels/layouts.js';
 import { BadValue } from '../../support/errors.js';
 import type { RowTarget } from './block.js';
 import type { CellReader, ColumnVectors, RowWindow } from './column-vectors.js';
@@ -31,7 +32,7 @@ export abstract class VectorRows<Window extends RowWindow> implements CellReader
         this.prepareWindow();
       }
       const start = text.index + 1;
-      const plainEnd = takeColumns ? text.heap.kernels.nextFlaggedRow(start) : start;
+      const plainEnd = takeColumns ? text.heap.kernels.nextFlaggedRow(start, ANY_ROW_FLAG) : start;
       const taken = plainEnd - start >= SHORTEST_COPY ? takeColumns!(text.page, columns.vectors, start, plainEnd) : 0;
       text.index += taken;
       if (taken > 0) continue;

@@ -3,7 +3,7 @@
 import type { Heap } from '../../../bytes/heap.js';
 import { Page } from '../../../bytes/page.js';
 import { Slice } from '../../../bytes/slice.js';
-import { NULL_CELL, OTHER_CELL } from '../../../kernels/layouts.js';
+import { ANY_ROW_FLAG, NULL_CELL, OTHER_CELL } from '../../../kernels/layouts.js';
 import { BadValue, DataError, MisreadValue } from '../../../support/errors.js';
 import type { CellStyle } from '../../../types/cell-style.js';
 import { toJson } from '../../../types/json.js';
@@ -168,7 +168,7 @@ export class ParquetRows extends VectorRows<StretchWindow> implements Rows {
     if (!tally) return false;
     const { runs, weights } = tally;
     this.fillWindow(this.fillsOf(runs, 0, weights.length), runs, 0, weights.length);
-    return heap.kernels.nextFlaggedRow(0) >= weights.length && take(page, this.vectors.vectors, tally);
+    return heap.kernels.nextFlaggedRow(0, ANY_ROW_FLAG) >= weights.length && take(page, this.vectors.vectors, tally);
   }
 
   /** Brings the texts of these rows into the heap, in place of any that were there. */

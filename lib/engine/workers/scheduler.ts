@@ -10,9 +10,12 @@ import type { ThreadListener } from './threads.js';
 const QUEUED: Record<Task['kind'], number> = { map: 3, reduce: 3, merge: 1, endMap: Infinity };
 /** A whole file takes so long that a queue of them would leave other threads idle at the end. */
 const QUEUED_FILES = 2;
+/** A pipe stands still while the thread that reads it maps a block, and the workers need enough to last until it flows again. */
+const QUEUED_BYTES = 4;
 const MOST_UNREAD_PER_THREAD = 16;
 
 function roomFor(task: Task): number {
+  if (task.kind === 'map' && task.block.bytes) return QUEUED_BYTES;
   return task.kind === 'map' && task.block.wholeFile ? QUEUED_FILES : QUEUED[task.kind];
 }
 

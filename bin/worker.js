@@ -1,2 +1,2 @@
-// Where the command's workers start, but for those of the table commands.
-require('./load.js')('cli-worker');
+// Where the command's workers start.
+require('../dist/load.cjs').load('./cli-worker.cjs');

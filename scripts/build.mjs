@@ -59,7 +59,7 @@ const stamp = digest([...filesUnder('lib'), ...filesUnder('scripts'), 'package.j
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) {
   await buildKernels();
   rmSync('dist', { recursive: true, force: true });
-  await (await import('./bundle.mjs')).bundle();
+  await (await import('./bundle.mjs')).bundle(stamp);
   if (spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], TO_STDERR).status !== 0) process.exit(1);
   writeFileSync(STAMP, stamp);
 }

@@ -1,25 +1,27 @@
-// Bundles lib into a few ES modules in dist/, because Node takes longer to load many small ones than a small run takes.
+// Bundles lib into a few files in dist/, because Node takes longer to load many small ones than a small run takes.
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import { build } from 'rolldown';
 import { builtins } from './builtins.mjs';
+import { commandScripts } from './command-scripts.mjs';
+import { writeFacades } from './facades.mjs';
 import { shortLines } from './short-lines.mjs';
 
-/** lib/loader/own-files.ts finds these by name. */
-const COMMAND_ENTRIES = {
-  cli: 'lib/cli/launch.ts',
-  'cli-main': 'lib/cli/main.ts',
-  'cli-worker': 'lib/cli/worker.ts',
-  // As an entry it also gets plain exports, which are quicker than a shared chunk's getters.
-  core: 'lib/core.ts',
-};
-const ENTRIES = {
-  ...COMMAND_ENTRIES,
+/** What programs and job files import, each through a facade. */
+const IMPORTED = {
   index: 'lib/index.ts',
   table: 'lib/table.ts',
   testing: 'lib/testing.ts',
-  worker: 'lib/worker.ts',
-  'spark-task': 'lib/runners/spark/task.ts',
+  // As an entry it also gets plain exports, which are quicker than a shared chunk's getters.
+  core: 'lib/core.ts',
+};
+/** lib/loader/own-files.ts and bin/ find the entries by name. */
+const LIBRARY_ENTRIES = { ...IMPORTED, worker: 'lib/worker.ts', 'spark-task': 'lib/runners/spark/task.ts' };
+const COMMAND_ENTRIES = {
+  ...IMPORTED,
+  cli: 'lib/cli/launch.ts',
+  'cli-main': 'lib/cli/main.ts',
+  'cli-worker': 'lib/cli/worker.ts',
 };
 /** These are large, and only some runs load them. */
 const LEFT_TO_NODE = /^(?:esbuild|stream-json|@exodus\/bytes)(?:\/|$)/;
@@ -45,7 +47,7 @@ function licencesOf(modules) {
   return [...packages].sort().map(noticeOf).join('\n\n');
 }
 
-async function bundleAs(format, extension, input) {
+async function bundleAs(format, input, { fileNames, plugins = [], define, isSplit = true }) {
   // Rolldown keeps top-level constants. esbuild makes each a `var`, which V8 loads again at every use in a hot loop.
   const { output } = await build({
     input,
@@ -56,16 +58,17 @@ async function bundleAs(format, extension, input) {
     preserveEntrySignatures: 'allow-extension',
     resolve: { alias: { 'string-width': resolve('scripts/string-width.mjs') } },
     // yargs uses it only for configuration files.
-    transform: { define: { 'import.meta.resolve': 'undefined' } },
-    plugins: [builtins, shortLines],
+    transform: { define: { 'import.meta.resolve': 'undefined', ...define } },
+    plugins: [builtins, shortLines, ...plugins],
     output: {
       dir: 'dist',
       format,
       strict: format === 'cjs',
-      entryFileNames: `[name].${extension}`,
-      chunkFileNames: `chunk-[hash].${extension}`,
+      entryFileNames: fileNames,
+      // The code cache has an entry for each name, so names stay the same from build to build.
+      chunkFileNames: `chunk-[name].${format === 'cjs' ? 'cjs' : 'js'}`,
       comments: false,
-      codeSplitting: {
+      codeSplitting: isSplit && {
         groups: GROUPS.map((test, index) => ({ name: `group${index}`, test, priority: GROUPS.length - index })),
       },
       // Text that is all ASCII is decoded faster.
@@ -77,10 +80,20 @@ async function bundleAs(format, extension, input) {
   return output;
 }
 
-export async function bundle() {
-  const output = await bundleAs('esm', 'js', ENTRIES);
-  // For the table commands: see bin/mrstream.js. Bundlers and test runners need the library to be ES modules.
-  await bundleAs('cjs', 'cjs', COMMAND_ENTRIES);
-  writeFileSync('dist/LICENSES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds ?? []).filter(isAbsolute)));
+/** `stamp` tells this build from any other. */
+export async function bundle(stamp) {
+  const key = `mrstream ${stamp}`;
+  const library = await bundleAs('esm', LIBRARY_ENTRIES, {
+    fileNames: ({ name }) => (name in IMPORTED ? 'own-[name].js' : '[name].js'),
+  });
+  writeFacades(key, library);
+  const command = await bundleAs('cjs', COMMAND_ENTRIES, { fileNames: '[name].cjs', plugins: [commandScripts] });
+  await bundleAs(
+    'cjs',
+    { load: 'lib/cli/load.ts' },
+    { fileNames: '[name].cjs', define: { RUNNING_COPY: `'${key}'` }, isSplit: false },
+  );
+  const modules = [...library, ...command].flatMap((chunk) => chunk.moduleIds ?? []);
+  writeFileSync('dist/LICENSES.txt', licencesOf(modules.filter(isAbsolute)));
   copyFileSync('lib/runners/spark/driver.py', 'dist/spark-driver.py');
 }

@@ -36,7 +36,7 @@ function filesIfLarge(path: string): string[] {
 }
 
 function start(): Worker {
-  return startWorker(ownFile(import.meta.url.endsWith('.cjs') ? 'cli-worker.cjs' : '../bin/worker.js'));
+  return startWorker(ownFile('../bin/worker.js'));
 }
 
 export function startMissingWorkers(): void {

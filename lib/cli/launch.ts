@@ -4,9 +4,9 @@ import { needsRestart, restart } from './address-space.js';
 import { startEarlyWorkers } from './early-workers.js';
 import { logToStderr } from './stderr-console.js';
 
-export async function launch(args: string[], loadMain: () => Promise<typeof import('./main.js')>): Promise<void> {
+export async function launch(args: string[], loadMain: () => typeof import('./main.js')): Promise<void> {
   if (needsRestart()) return restart();
   logToStderr();
   startEarlyWorkers(args);
-  (await loadMain()).main(args);
+  loadMain().main(args);
 }

@@ -4,14 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { UsageError } from '../support/errors.js';
 
 type OwnFile =
-  | 'index.js'
-  | 'core.js'
-  | 'table.js'
-  | 'worker.js'
-  | '../bin/worker.js'
-  | 'cli-worker.cjs'
-  | 'spark-task.js'
-  | 'spark-driver.py';
+  'index.js' | 'core.js' | 'table.js' | 'worker.js' | '../bin/worker.js' | 'spark-task.js' | 'spark-driver.py';
 
 export function hasOwnFiles(): boolean {
   // In a CommonJS bundle, import.meta has no URL.

@@ -1,0 +1,84 @@
+// Keeps the bytecode of the command's own files between runs, because compiling them takes a third of a small run.
+// Node has such a cache only from version 22, and that one leaves out every function that is not called at once.
+
+import { fstatSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
+import { isMainThread } from 'node:worker_threads';
+import { sweep, withDescriptor, writeFully } from '../support/files.js';
+
+/** What is in the cache gets run, so nobody else may have put it there. */
+function isOwn({ uid }: { uid: number }): boolean {
+  return uid === (process.getuid?.() ?? uid);
+}
+
+/** Undefined where there is to be no cache. That includes another user's home, as under `sudo -E`. */
+function entryFor(filename: string): string | undefined {
+  const { NODE_DISABLE_COMPILE_CACHE, XDG_CACHE_HOME = '' } = process.env;
+  const [owned, below] = isAbsolute(XDG_CACHE_HOME) ? [XDG_CACHE_HOME, ''] : [homedir(), '.cache'];
+  if (NODE_DISABLE_COMPILE_CACHE || !isOwn(statSync(owned))) return undefined;
+  // The tag stands for V8's flags and the processor's features.
+  return join(owned, below, 'mrstream', `${process.version}-${cachedDataVersionTag()}`, basename(filename));
+}
+
+/** An entry is the source and then its bytecode. V8 itself would take bytecode for any source of the same length. */
+function readEntry(entry: string, source: Buffer): Buffer | undefined {
+  return withDescriptor(openSync(entry, 'r'), (descriptor) => {
+    if (!isOwn(fstatSync(descriptor))) return undefined;
+    const bytes = readFileSync(descriptor);
+    return source.equals(bytes.subarray(0, source.length)) ? bytes.subarray(source.length) : undefined;
+  });
+}
+
+/** Compiles every function, so that the entry serves any later run. */
+function compileWhole(compile: () => Script): Script {
+  setFlagsFromString('--no-lazy');
+  try {
+    return compile();
+  } finally {
+    setFlagsFromString('--lazy');
+  }
+}
+
+/** V8 does not check bytecode for damage, so an entry gets its name only once it is on the disk. */
+function writeEntry(entry: string, source: Buffer, compile: () => Script): Script {
+  mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
+  const draft = `${entry}.${process.pid}`;
+  const descriptor = openSync(draft, 'wx', 0o600);
+  try {
+    const script = withDescriptor(descriptor, () => {
+      writeFully(descriptor, source);
+      const whole = compileWhole(compile);
+      writeFully(descriptor, whole.createCachedData());
+      fsyncSync(descriptor);
+      return whole;
+    });
+    renameSync(draft, entry);
+    return script;
+  } finally {
+    sweep(draft);
+  }
+}
+
+/** A cache that is missing, full or forbidden costs only time. */
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+export function cachedScript(filename: string): Script {
+  const source = readFileSync(filename);
+  const compile = (cachedData?: Buffer): Script => new Script(source.toString(), { filename, cachedData });
+  const entry = attempt(() => entryFor(filename));
+  if (!entry) return compile();
+  const bytecode = attempt(() => readEntry(entry, source));
+  const cached = bytecode && compile(bytecode);
+  if (cached && !cached.cachedDataRejected) return cached;
+  // Flags are the whole process's, so only one thread may change them.
+  return (isMainThread && attempt(() => writeEntry(entry, source, compile))) || cached || compile();
+}

@@ -20,15 +20,18 @@ function entryFor(filename: string): string | undefined {
   const [owned, below] = isAbsolute(XDG_CACHE_HOME) ? [XDG_CACHE_HOME, ''] : [homedir(), '.cache'];
   if (NODE_DISABLE_COMPILE_CACHE || !isOwn(statSync(owned))) return undefined;
   // The tag stands for V8's flags and the processor's features.
-  return join(owned, below, 'mrstream', `${process.version}-${cachedDataVersionTag()}`, basename(filename));
+  return join(owned, below, 'mrstream', 'code', `${process.version}-${cachedDataVersionTag()}`, basename(filename));
 }
 
-/** An entry is the source and then its bytecode. V8 itself would take bytecode for any source of the same length. */
-function readEntry(entry: string, source: Buffer): Buffer | undefined {
+/**
+ * An entry is the file's source and path, and then its bytecode. V8 itself would take bytecode for any source of the same
+ * length, and Node 20 would show the old path in stack traces.
+ */
+function readEntry(entry: string, origin: Buffer): Buffer | undefined {
   return withDescriptor(openSync(entry, 'r'), (descriptor) => {
     if (!isOwn(fstatSync(descriptor))) return undefined;
     const bytes = readFileSync(descriptor);
-    return source.equals(bytes.subarray(0, source.length)) ? bytes.subarray(source.length) : undefined;
+    return origin.equals(bytes.subarray(0, origin.length)) ? bytes.subarray(origin.length) : undefined;
   });
 }
 
@@ -43,13 +46,13 @@ function compileWhole(compile: () => Script): Script {
 }
 
 /** V8 does not check bytecode for damage, so an entry gets its name only once it is on the disk. */
-function writeEntry(entry: string, source: Buffer, compile: () => Script): Script {
+function writeEntry(entry: string, origin: Buffer, compile: () => Script): Script {
   mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
   const draft = `${entry}.${process.pid}`;
   const descriptor = openSync(draft, 'wx', 0o600);
   try {
     const script = withDescriptor(descriptor, () => {
-      writeFully(descriptor, source);
+      writeFully(descriptor, origin);
       const whole = compileWhole(compile);
       writeFully(descriptor, whole.createCachedData());
       fsyncSync(descriptor);
@@ -76,9 +79,10 @@ export function cachedScript(filename: string): Script {
   const compile = (cachedData?: Buffer): Script => new Script(source.toString(), { filename, cachedData });
   const entry = attempt(() => entryFor(filename));
   if (!entry) return compile();
-  const bytecode = attempt(() => readEntry(entry, source));
+  const origin = Buffer.concat([source, Buffer.from(`${filename}\0`)]);
+  const bytecode = attempt(() => readEntry(entry, origin));
   const cached = bytecode && compile(bytecode);
   if (cached && !cached.cachedDataRejected) return cached;
   // Flags are the whole process's, so only one thread may change them.
-  return (isMainThread && attempt(() => writeEntry(entry, source, compile))) || cached || compile();
+  return (isMainThread && attempt(() => writeEntry(entry, origin, compile))) || cached || compile();
 }

@@ -81,8 +81,10 @@ export function cachedScript(filename: string): Script {
   if (!entry) return compile();
   const origin = Buffer.concat([source, Buffer.from(`${filename}\0`)]);
   const bytecode = attempt(() => readEntry(entry, origin));
-  const cached = bytecode && compile(bytecode);
-  if (cached && !cached.cachedDataRejected) return cached;
   // Flags are the whole process's, so only one thread may change them.
-  return (isMainThread && attempt(() => writeEntry(entry, origin, compile))) || cached || compile();
+  if (!bytecode) return (isMainThread && attempt(() => writeEntry(entry, origin, compile))) || compile();
+  const script = compile(bytecode);
+  // The next run makes it again. In this one V8 would only give back what it has just compiled.
+  if (script.cachedDataRejected && isMainThread) sweep(entry);
+  return script;
 }

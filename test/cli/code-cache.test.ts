@@ -50,7 +50,7 @@ test('an entry that was cut short is made again', async () => {
   const entry = entryIn(cache, 'core.cjs');
   const { size } = statSync(entry);
   truncateSync(entry, size - 1000);
-  expect(await runWith(cache)).toBe(TOTALS);
+  expect([await runWith(cache), await runWith(cache)]).toEqual([TOTALS, TOTALS]);
   expect(statSync(entry).size).toBeGreaterThan(size - 1000);
 });
 

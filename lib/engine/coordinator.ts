@@ -171,7 +171,7 @@ export class Coordinator {
         mapped.open();
       };
       const spec = isMapOnly ? specFor(state.layout) : undefined;
-      yield { task: { kind: 'map', block, threshold, spec }, thread: block.lane, onDone };
+      yield { task: { kind: 'map', block, threshold, spec }, thread: block.lane, bytesLeft: meter.bytesLeft, onDone };
       // No more input is read ahead while a large record is in a thread's hands.
       if (isLarge) await mapped.until(() => isDone);
       if (!checkpoint || done < nextCheckpoint) continue;

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { roomFor } from '../../lib/engine/workers/queue-depth.js';
 import { Scheduler } from '../../lib/engine/workers/scheduler.js';
 import { claimNext, offsetOf, rangesOfFile } from '../../lib/formats/input/file-range.js';
 
@@ -87,4 +88,14 @@ test('workers have blocks in hand before the thread that deals them is given one
   }));
   void scheduler.run(blocksOfFile().map((block) => ({ task: { kind: 'map', block } }))).next();
   await expect.poll(() => order).toEqual([1, 1, 0, 1, 0]);
+});
+
+test('a queue is deep only for quick blocks of a file, far from the end, whose output does not wait', () => {
+  const task = { kind: 'map', block: blocksOfFile()[1] };
+  const outlook = { bytesLeft: 1000, taskMs: 5 };
+  expect(roomFor(task, outlook)).toBe(10);
+  expect(roomFor(task, { ...outlook, taskMs: 500 })).toBe(3);
+  expect(roomFor(task, { ...outlook, bytesLeft: 50 })).toBe(3);
+  expect(roomFor({ ...task, spec: {} }, outlook)).toBe(3);
+  expect(roomFor({ kind: 'map', block: { bytes: Buffer.alloc(1) } }, outlook)).toBe(4);
 });

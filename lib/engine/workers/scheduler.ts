@@ -2,36 +2,20 @@
 // error ends it do not depend on timing.
 
 import type { Run } from '../../sort/run-store.js';
+import { clock } from '../../support/clock.js';
 import { Gate, yieldToEventLoop } from '../../support/gate.js';
 import type { Message, Task, Thread } from '../tasks/messages.js';
+import { roomFor, workersLead } from './queue-depth.js';
 import type { ThreadListener } from './threads.js';
 
-/** A thread has its next task in hand while it works, because the scheduler's own thread may be busy. */
-const QUEUED: Record<Task['kind'], number> = { map: 3, reduce: 3, merge: 1, endMap: Infinity };
-/** A whole file takes so long that a queue of them would leave other threads idle at the end. */
-const QUEUED_FILES = 2;
-/** A pipe stands still while the thread that reads it maps a block, and the workers need enough to last until it flows again. */
-const QUEUED_BYTES = 4;
 const MOST_UNREAD_PER_THREAD = 16;
-
-function roomFor(task: Task): number {
-  if (task.kind === 'map' && task.block.bytes) return QUEUED_BYTES;
-  return task.kind === 'map' && task.block.wholeFile ? QUEUED_FILES : QUEUED[task.kind];
-}
-
-/** How many more tasks the workers should hold than the scheduler's own thread, which deals none while it runs one. */
-function workersLead(task: Task): number {
-  // It also writes what every thread has reduced.
-  if (task.kind !== 'map') return task.kind === 'reduce' ? 1 : 0;
-  // Where it has to read or unpack the blocks too, it maps one only when the workers can take no more.
-  if (task.block.bytes) return roomFor(task) - 1;
-  return task.block.range ? 1.5 : 0;
-}
 
 export interface Assignment {
   task: Task;
   /** The thread that has to run it. */
   thread?: number;
+  /** How much input is to be mapped after it, where that is known. */
+  bytesLeft?: number;
   /** Called once all its messages, and those of all earlier assignments, have been dealt with. */
   onDone?: (runs: Run[]) => void;
 }
@@ -45,6 +29,8 @@ interface PendingTask {
 interface ThreadQueue {
   thread: Thread;
   unfinished: PendingTask[];
+  /** The mean time that its tasks have taken, with any waiting. */
+  taskMs: number;
 }
 
 export class Scheduler {
@@ -125,17 +111,23 @@ export class Scheduler {
 
   private newQueue(start: (listener: ThreadListener) => Thread): ThreadQueue {
     const unfinished: PendingTask[] = [];
+    const started = clock();
+    let finished = 0;
     const thread = start({
       onMessage: (message) => {
         if (message.kind === 'claim') return this.trade(unfinished, message.block);
         unfinished[0]!.messages.push(message);
         // A task that has failed stays, so that its thread's later failures are not put down to other tasks.
-        if (message.kind === 'done') unfinished.shift();
+        if (message.kind === 'done') {
+          unfinished.shift();
+          queue.taskMs = (clock() - started) / ++finished;
+        }
         this.gate.open();
       },
       onCrash: (error) => this.stop(error),
     });
-    return { thread, unfinished };
+    const queue = { thread, unfinished, taskMs: Infinity };
+    return queue;
   }
 
   /** Threads keep the process alive only while they are waited for, so that an abandoned stream does not. */
@@ -180,13 +172,14 @@ export class Scheduler {
   }
 
   /** Undefined while none has room. */
-  private queueFor({ task, thread }: Assignment): ThreadQueue | undefined {
+  private queueFor({ task, thread, bytesLeft = 0 }: Assignment): ThreadQueue | undefined {
     const loadOf = ({ thread, unfinished }: ThreadQueue): number =>
       unfinished.length + (thread.isBesideWorkers ? workersLead(task) : 0);
     const able = thread === undefined ? this.queues : [this.queues[thread]!];
     const best = able.reduce((best, queue) => (loadOf(queue) < loadOf(best) ? queue : best));
     // Tasks are kept back for the workers that may yet come.
     const isAlone = this.threads === 1 && best.thread.isBesideWorkers;
-    return (isAlone ? best.unfinished.length === 0 : loadOf(best) < roomFor(task)) ? best : undefined;
+    const room = roomFor(task, { bytesLeft: bytesLeft / this.threads, taskMs: best.taskMs });
+    return (isAlone ? best.unfinished.length === 0 : loadOf(best) < room) ? best : undefined;
   }
 }

@@ -9,6 +9,7 @@ import { toPortable } from '../../support/portable-error.js';
 import type { Message, Task } from '../tasks/messages.js';
 import { stuckJob, weightOf } from '../tasks/messages.js';
 import { TaskRunner } from '../tasks/task-runner.js';
+import { QUEUED } from './queue-depth.js';
 import type { ToWorker, WorkerSetup } from './wire.js';
 import { expectMoves, packed, send } from './wire.js';
 
@@ -19,7 +20,8 @@ function movesBuffers(task: Task): boolean {
 
 /** Whether nothing waits for it, so that it can share the envelope of its task's next message. */
 function mayWait(message: Message): boolean {
-  return (message.kind === 'claim' || message.kind === 'report') && weightOf(message) === 0;
+  if (message.kind !== 'report') return message.kind === 'claim';
+  return weightOf(message) === 0 && !message.report.failure && !message.report.fault;
 }
 
 /** One run's work in this thread. */
@@ -99,8 +101,10 @@ class ServedRun {
     const messages = this.unsent ?? [];
     messages.push(packed(message));
     if (this.unsent && mayWait(message)) return;
-    this.unsent = [];
     const owed = message.kind === 'done' || message.kind === 'failed' ? this.borrowed.shift() : 0;
+    // With this much still in hand, the thread is in no hurry to be dealt more.
+    if (this.unsent && message.kind === 'done' && !owed && this.borrowed.length >= QUEUED.map) return;
+    this.unsent = [];
     const spare = owed ? takeBuffer(owed).buffer : undefined;
     send(this.port, { run: this.run, messages, spare }, [
       spare,

@@ -48,7 +48,7 @@ function compileWhole(compile: () => Script): Script {
 /** V8 does not check bytecode for damage, so an entry gets its name only once it is on the disk. */
 function writeEntry(entry: string, origin: Buffer, compile: () => Script): Script {
   mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
-  const draft = `${entry}.${process.pid}`;
+  const draft = `${entry}.${Math.random().toString(36).slice(2)}`;
   const descriptor = openSync(draft, 'wx', 0o600);
   try {
     const script = withDescriptor(descriptor, () => {

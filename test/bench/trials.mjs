@@ -32,6 +32,18 @@ async function overheads(rounds) {
   const pairs = [
     ['The 14-row sample, and `node -e 0`', mrstream('--job salary'), { script: '"$NODE" -e 0', view: null }, sample],
     [
+      'The same with no code cache, and with it',
+      { ...mrstream('--job salary'), variables: { NODE_DISABLE_COMPILE_CACHE: '1' } },
+      mrstream('--job salary'),
+      sample,
+    ],
+    [
+      'The same as a first run, which fills the cache, and as a later one',
+      { script: `mkdir "$OUT" && XDG_CACHE_HOME="$OUT" ${MRSTREAM} --job salary "$IN" > "$OUT/part"`, view: null },
+      { ...mrstream('--job salary'), view: null },
+      sample,
+    ],
+    [
       "`salary` of 1M rows as a user's `.ts` file, and built in",
       mrstream('--job "$ROOT/samples/salary.ts"'),
       mrstream('--job salary'),

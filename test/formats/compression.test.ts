@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync, inflateRawSync } from 'node:zlib';
 import { runJob } from 'mrstream';
 import { describe, expect, test } from 'vitest';
-import { shell } from '../support/cli.js';
+import { shell, start } from '../support/cli.js';
 import { folder, ROOT, readTree } from '../support/files.js';
 import { asLines, failureOf, jobFile, MODES, printed, recordsOf, times } from '../support/jobs.js';
 
@@ -37,6 +37,16 @@ test('a zstd frame that needs a wider window than any decoder has is refused at 
   const header = Buffer.from('28b52ffd80b0000000c0', 'hex');
   const { message } = await failureOf(recordsOf(salary(), Buffer.concat([header, Buffer.alloc(30)])));
   expect(message).toContain('zstd -dc --long=31');
+});
+
+test.each([
+  ['many blocks', 'f"{random.getrandbits(400):x},,,,,{row},,10\\n"', 30_000],
+  ['a block that unpacks to megabytes', 'f"{\'x\' * 9000},,,,,{row},,10\\n"', 500],
+])('bzip2 of %s is read whole', async (_, line, rows) => {
+  const script = `import bz2, random, sys; random.seed(1)
+sys.stdout.buffer.write(bz2.compress("".join(${line} for row in range(${rows})).encode()))`;
+  const { bytes } = await start('python3', ['-c', script]).done;
+  expect(await recordsOf(salary(), bytes)).toEqual([['10', (rows * (rows - 1)) / 2]]);
 });
 
 describe('gzip', () => {

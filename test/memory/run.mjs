@@ -60,6 +60,10 @@ const SHAPES = {
   zstd: packed('zstd -q'),
   xz: packed('xz -0'),
   bzip2: packed('bzip2'),
+  'bzip2 of padded lines': [
+    `{ yes "$(printf 'a%9000s' b)" || true; } | head -n $((1000 * SCALE)) | bzip2 > in.packed`,
+    '--job wordcount in.packed',
+  ],
   Streaming: [`${generated('tera', 100_000)} > in`, `${COPYING} -r 4 --split-size 8M in`],
 };
 

@@ -5,12 +5,12 @@ import xz from 'xz-decompress';
 import { KB } from '../../../bytes/size.js';
 import { InputFault } from '../byte-source.js';
 import type { PeekableSource } from '../peekable-source.js';
-import { throughDecoder } from './web-streams.js';
 
 const CHUNK = 64 * KB;
 /** A stream ends with a CRC-32 of the next six bytes, those bytes, and this. */
 const END = Buffer.from('YZ');
 const FOOTER_SIZE = 12;
+const DAMAGED = 'the xz data is cut short or damaged';
 
 /** Just past the first footer that `bytes` hold whole, or -1. */
 function footerEnd(bytes: Buffer): number {
@@ -24,7 +24,7 @@ async function* oneStream(source: PeekableSource): AsyncGenerator<Uint8Array> {
     const bytes = await source.peek(CHUNK);
     end = footerEnd(bytes);
     const size = end >= 0 ? end : bytes.length - FOOTER_SIZE;
-    if (size <= 0) throw new InputFault('the xz data is cut short or damaged');
+    if (size <= 0) throw new InputFault(DAMAGED);
     source.skip(size);
     yield Buffer.from(bytes.subarray(0, size));
   }
@@ -40,7 +40,28 @@ async function skipPadding(source: PeekableSource): Promise<boolean> {
   return false;
 }
 
+/** The decoder takes and gives web streams. Any failure that does not come from reading `chunks` is blamed on the data. */
+async function* throughDecoder(chunks: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let readFailure: unknown;
+  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+    const next = await chunks.next().catch((error) => {
+      readFailure = error;
+      throw error;
+    });
+    if (next.done) controller.close();
+    else controller.enqueue(next.value);
+  };
+  const reader = new xz.XzReadableStream(new ReadableStream({ pull }, { highWaterMark: 0 })).getReader();
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+  } catch {
+    throw readFailure ?? new InputFault(DAMAGED);
+  } finally {
+    reader.cancel().catch(() => {});
+  }
+}
+
 export async function* unpack(source: PeekableSource): AsyncGenerator<Uint8Array> {
-  do yield* throughDecoder('xz', oneStream(source), (packed) => new xz.XzReadableStream(packed));
+  do yield* throughDecoder(oneStream(source));
   while (await skipPadding(source));
 }

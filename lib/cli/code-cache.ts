@@ -7,12 +7,8 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { isMainThread } from 'node:worker_threads';
-import { sweep, withDescriptor, writeFully } from '../support/files.js';
-
-/** What is in the cache gets run, so nobody else may have put it there. */
-function isOwn({ uid }: { uid: number }): boolean {
-  return uid === (process.getuid?.() ?? uid);
-}
+import { randomWord } from '../support/chance.js';
+import { isOwn, orNothing, sweep, withDescriptor, writeFully } from '../support/files.js';
 
 /** Undefined where there is to be no cache. That includes another user's home, as under `sudo -E`. */
 function entryFor(filename: string): string | undefined {
@@ -29,6 +25,7 @@ function entryFor(filename: string): string | undefined {
  */
 function readEntry(entry: string, origin: Buffer): Buffer | undefined {
   return withDescriptor(openSync(entry, 'r'), (descriptor) => {
+    // What is in the cache gets run, so nobody else may have put it there.
     if (!isOwn(fstatSync(descriptor))) return undefined;
     const bytes = readFileSync(descriptor);
     return origin.equals(bytes.subarray(0, origin.length)) ? bytes.subarray(origin.length) : undefined;
@@ -48,7 +45,7 @@ function compileWhole(compile: () => Script): Script {
 /** V8 does not check bytecode for damage, so an entry gets its name only once it is on the disk. */
 function writeEntry(entry: string, origin: Buffer, compile: () => Script): Script {
   mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
-  const draft = `${entry}.${Math.random().toString(36).slice(2)}`;
+  const draft = `${entry}.${randomWord()}`;
   const descriptor = openSync(draft, 'wx', 0o600);
   try {
     const script = withDescriptor(descriptor, () => {
@@ -66,23 +63,15 @@ function writeEntry(entry: string, origin: Buffer, compile: () => Script): Scrip
 }
 
 /** A cache that is missing, full or forbidden costs only time. */
-function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
-
 export function cachedScript(filename: string): Script {
   const source = readFileSync(filename);
   const compile = (cachedData?: Buffer): Script => new Script(source.toString(), { filename, cachedData });
-  const entry = attempt(() => entryFor(filename));
+  const entry = orNothing(() => entryFor(filename));
   if (!entry) return compile();
   const origin = Buffer.concat([source, Buffer.from(`${filename}\0`)]);
-  const bytecode = attempt(() => readEntry(entry, origin));
+  const bytecode = orNothing(() => readEntry(entry, origin));
   // Flags are the whole process's, so only one thread may change them.
-  if (!bytecode) return (isMainThread && attempt(() => writeEntry(entry, origin, compile))) || compile();
+  if (!bytecode) return (isMainThread && orNothing(() => writeEntry(entry, origin, compile))) || compile();
   const script = compile(bytecode);
   // The next run makes it again. In this one V8 would only give back what it has just compiled.
   if (script.cachedDataRejected && isMainThread) sweep(entry);

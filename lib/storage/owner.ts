@@ -5,6 +5,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { randomWord } from '../support/chance.js';
 import { codeOf } from '../support/errors.js';
+import { isOwn, orNothing } from '../support/files.js';
 
 /** The machine, the process id, when that process started, and a random part. */
 const OWNER = /^([0-9a-f]{8})-(\d+)-(\d+)-[0-9a-f]{8}$/;
@@ -12,14 +13,6 @@ const STATE_FIELD = 0;
 const START_FIELD = 19;
 
 export type OwnerState = 'alive' | 'gone' | 'elsewhere';
-
-function orNothing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
 
 function hex(word: number): string {
   return (word >>> 0).toString(16).padStart(8, '0');
@@ -70,7 +63,7 @@ export function ownDirectories(parent: string, prefix: string): string[] {
   const names = orNothing(() => readdirSync(parent))?.filter((name) => name.startsWith(prefix)) ?? [];
   return names.filter((name) => {
     const stats = orNothing(() => lstatSync(join(parent, name)));
-    return stats?.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid);
+    return stats?.isDirectory() && isOwn(stats);
   });
 }
 

@@ -18,6 +18,20 @@ export function sweep(path: string): void {
   }
 }
 
+/** Undefined if the work fails, for whatever reason. */
+export function orNothing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether a file is this user's. Where the system has no user ids, every file is. */
+export function isOwn({ uid }: { uid: number }): boolean {
+  return uid === (process.getuid?.() ?? uid);
+}
+
 export function writeFully(descriptor: number, bytes: Uint8Array): void {
   for (let at = 0; at < bytes.length; ) at += writeSync(descriptor, bytes, at);
 }

@@ -47,7 +47,8 @@ function licencesOf(modules) {
   return [...packages].sort().map(noticeOf).join('\n\n');
 }
 
-async function bundleAs(format, input, { fileNames, plugins = [], define, isSplit = true }) {
+async function bundleAs(format, input, { nameOf = (name) => name, plugins = [], define, isSplit = true }) {
+  const extension = format === 'cjs' ? 'cjs' : 'js';
   // Rolldown keeps top-level constants. esbuild makes each a `var`, which V8 loads again at every use in a hot loop.
   const { output } = await build({
     input,
@@ -64,9 +65,9 @@ async function bundleAs(format, input, { fileNames, plugins = [], define, isSpli
       dir: 'dist',
       format,
       strict: format === 'cjs',
-      entryFileNames: fileNames,
+      entryFileNames: ({ name }) => `${nameOf(name)}.${extension}`,
       // The code cache has an entry for each name, so names stay the same from build to build.
-      chunkFileNames: `chunk-[name].${format === 'cjs' ? 'cjs' : 'js'}`,
+      chunkFileNames: `chunk-[name].${extension}`,
       comments: false,
       codeSplitting: isSplit && {
         groups: GROUPS.map((test, index) => ({ name: `group${index}`, test, priority: GROUPS.length - index })),
@@ -84,15 +85,11 @@ async function bundleAs(format, input, { fileNames, plugins = [], define, isSpli
 export async function bundle(stamp) {
   const key = `mrstream ${stamp}`;
   const library = await bundleAs('esm', LIBRARY_ENTRIES, {
-    fileNames: ({ name }) => (name in IMPORTED ? 'own-[name].js' : '[name].js'),
+    nameOf: (name) => (name in IMPORTED ? `own-${name}` : name),
   });
   writeFacades(key, library);
-  const command = await bundleAs('cjs', COMMAND_ENTRIES, { fileNames: '[name].cjs', plugins: [commandScripts] });
-  await bundleAs(
-    'cjs',
-    { load: 'lib/cli/load.ts' },
-    { fileNames: '[name].cjs', define: { RUNNING_COPY: `'${key}'` }, isSplit: false },
-  );
+  const command = await bundleAs('cjs', COMMAND_ENTRIES, { plugins: [commandScripts] });
+  await bundleAs('cjs', { load: 'lib/cli/load.ts' }, { define: { RUNNING_COPY: `'${key}'` }, isSplit: false });
   const modules = [...library, ...command].flatMap((chunk) => chunk.moduleIds ?? []);
   writeFileSync('dist/LICENSES.txt', licencesOf(modules.filter(isAbsolute)));
   copyFileSync('lib/runners/spark/driver.py', 'dist/spark-driver.py');

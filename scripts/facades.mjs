@@ -28,6 +28,5 @@ export function writeFacades(key, chunks) {
   for (const name of ['index', 'table', 'testing']) writeFileSync(`dist/${name}.js`, facade(key, entry(name)));
   // Its other exports are for the chunks.
   const exports = entry('core').exports.filter((name) => entry('index').exports.includes(name));
-  const { name, fileName } = entry('core');
-  writeFileSync('dist/core.js', awaitingFacade(key, { name, fileName, exports }));
+  writeFileSync('dist/core.js', awaitingFacade(key, { ...entry('core'), exports }));
 }
